@@ -29,7 +29,8 @@ def hand_written(paths: Sequence[str]) -> list[str]:
 
 def compiled_files() -> set[Path]:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    return {Path(entry["file"]).resolve() for entry in entries}
+    # clang-tidy cannot read nvcc's commands. It meets the kernels in the simulator's sources.
+    return {Path(entry["file"]).resolve() for entry in entries if entry["file"][-3:] != ".cu"}
 
 
 def mypy_runs(files: list[str]) -> list[list[str]]:
@@ -47,7 +48,9 @@ def mypy_runs(files: list[str]) -> list[list[str]]:
 
 
 def commands(files: list[str], fix: bool) -> list[list[str]]:
-    native = [name for name in files if name.endswith((".c", ".h", ".cc", ".cpp", ".hpp"))]
+    native = [
+        name for name in files if name.endswith((".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".cuh"))
+    ]
     python = [name for name in files if name.endswith(".py")]
     runs = []
     if native:

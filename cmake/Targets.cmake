@@ -9,6 +9,9 @@ foreach(root IN LISTS DTYPEKIT_INCLUDE_ROOTS)
                              INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${root}>)
 endforeach()
 target_compile_features(dtypekit_headers INTERFACE cxx_std_17)
+# Device code may then call the scalar classes, which are constexpr.
+target_compile_options(dtypekit_headers INTERFACE
+                       $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr>)
 
 # A private copy of fmt, in a namespace of its own so that it cannot clash with the user's.
 add_library(dtypekit_fmt STATIC ${PROJECT_SOURCE_DIR}/cmake/fmt.cc)
@@ -47,7 +50,8 @@ foreach(library dtypekit_shared dtypekit_static)
                                    PRIVATE $<BUILD_INTERFACE:Threads::Threads>)
 endforeach()
 set_target_properties(dtypekit_shared PROPERTIES VERSION ${PROJECT_VERSION}
-                                                 SOVERSION ${PROJECT_VERSION_MAJOR})
+                                                 SOVERSION ${PROJECT_VERSION_MAJOR}
+                                                 BUILD_RPATH $ORIGIN) # for libdtypekit_cuda
 if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
   set_target_properties(dtypekit_shared PROPERTIES LINK_DEPENDS ${exports})

@@ -16,12 +16,13 @@ struct dtk_registry {
 };
 
 struct dtk_engine {
-  dtk_engine_kind kind;
+  dtypekit::Engine engine;
 };
 
 struct dtk_stream {
   const dtk_engine* engine;
   dtypekit::ParallelFor parallel_for;
+  dtypekit::Stream stream;
 };
 
 // Returns from a C function unless `pointer` is set.
@@ -40,6 +41,12 @@ dtk_status Invalid(fmt::format_string<const Args&...> format, const Args&... arg
 
 inline const Registry& RegistryOf(const dtk_registry* registry) {
   return registry != nullptr ? registry->registry : Registry::Builtin();
+}
+
+inline constexpr dtk_stream kNoStream = {};
+
+inline const dtk_stream& StreamOf(const dtk_stream* stream) {
+  return stream != nullptr ? *stream : kNoStream;
 }
 
 // For options that are not simply this release's.

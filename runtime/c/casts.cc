@@ -4,6 +4,7 @@
 
 #include "c/bridge.hpp"
 #include "dtypekit/tensor.hpp"
+#include "engine/gpu.hpp"
 
 struct dtk_cast_plan {
   dtypekit::CastPlan plan;
@@ -31,23 +32,26 @@ template <typename Work>
         status != DTK_SUCCESS)
       return status;
   }
-  return ToC(work(CastOptions{
-      .rounding = static_cast<Rounding>(options->rounding),
-      .overflow = static_cast<Overflow>(options->overflow),
-      .src_storage = static_cast<Storage>(options->src_storage),
-      .dst_storage = static_cast<Storage>(options->dst_storage),
-      .discard_imaginary = options->discard_imaginary != 0,
-      .seed = options->seed,
-      .first_index = options->first_index,
-      .num_threads = options->num_threads,
-      .parallel_for = options->stream != nullptr ? options->stream->parallel_for : ParallelFor(),
-      .registry = options->registry != nullptr ? &options->registry->registry : nullptr,
-      .target = options->target}));
+  return ToC(work(
+      CastOptions{.rounding = static_cast<Rounding>(options->rounding),
+                  .overflow = static_cast<Overflow>(options->overflow),
+                  .src_storage = static_cast<Storage>(options->src_storage),
+                  .dst_storage = static_cast<Storage>(options->dst_storage),
+                  .discard_imaginary = options->discard_imaginary != 0,
+                  .seed = options->seed,
+                  .first_index = options->first_index,
+                  .num_threads = options->num_threads,
+                  .parallel_for = StreamOf(options->stream).parallel_for,
+                  .registry = options->registry != nullptr ? &options->registry->registry : nullptr,
+                  .target = options->target,
+                  .stream = StreamOf(options->stream).stream}));
 }
 
 template <typename Work>
 [[gnu::always_inline]] inline Status WithReport(dtk_cast_report* report, const Work& work) {
   if (report == nullptr) return work(nullptr);
+  static_assert(offsetof(dtk_cast_report, reserved) == sizeof(CastReport));
+  if (internal::IsOnGpu(report)) return work(reinterpret_cast<CastReport*>(report));
   CastReport own;
   const Status status = work(&own);
   *report = {own.num_clipped, own.num_zeroed, own.num_unrepresentable, own.error_index, {}};

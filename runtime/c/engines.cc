@@ -5,26 +5,21 @@ using namespace dtypekit;
 using namespace dtypekit::c;
 
 size_t dtk_engine_count(dtk_engine_kind kind) {
-  return kind == DTK_ENGINE_KIND_CPU || kind == DTK_ENGINE_KIND_ANY ? 1 : 0;
+  return Engine::Count(static_cast<EngineKind>(kind));
 }
 
 dtk_status dtk_engine_create(dtk_engine_kind kind, size_t index, dtk_engine** engine) {
   DTK_REQUIRE(engine);
   *engine = nullptr;
-  const char* const name = Name(static_cast<EngineKind>(kind));
-  if (name == nullptr) return Invalid("{} is not a dtk_engine_kind", static_cast<int>(kind));
-  const size_t count = dtk_engine_count(kind);
-  if (count == 0) {
-    return ToC(internal::Fail(Status::kUnimplemented, "this build has no {} engine", name));
-  }
-  if (index >= count) return Invalid("there is no {} engine {}, only {}", name, index, count - 1);
-  return Create(dtk_engine{DTK_ENGINE_KIND_CPU}, engine);
+  dtk_engine made;
+  const Status status = Engine::Create(static_cast<EngineKind>(kind), index, &made.engine);
+  return status == Status::kSuccess ? Create(made, engine) : ToC(status);
 }
 
 dtk_status dtk_engine_get_kind(const dtk_engine* engine, dtk_engine_kind* kind) {
   DTK_REQUIRE(engine);
   DTK_REQUIRE(kind);
-  *kind = engine->kind;
+  *kind = static_cast<dtk_engine_kind>(engine->engine.kind());
   return DTK_SUCCESS;
 }
 
@@ -35,9 +30,21 @@ dtk_status dtk_stream_create(const dtk_engine* engine, const dtk_thread_pool* po
   DTK_REQUIRE(stream);
   *stream = nullptr;
   DTK_REQUIRE(engine);
-  if (pool == nullptr) return Create(dtk_stream{engine, {}}, stream);
+  const Stream own(engine->engine);
+  if (pool == nullptr) return Create(dtk_stream{engine, {}, own}, stream);
+  if (own.IsGpu()) return Invalid("a GPU's stream takes no thread pool");
   DTK_REQUIRE(pool->run);
-  return Create(dtk_stream{engine, {pool->run, pool->context}}, stream);
+  return Create(dtk_stream{engine, {pool->run, pool->context}, own}, stream);
+}
+
+dtk_status dtk_stream_create_cuda(const dtk_engine* engine, CUstream_st* cuda_stream,
+                                  dtk_stream** stream) {
+  DTK_REQUIRE(stream);
+  *stream = nullptr;
+  DTK_REQUIRE(engine);
+  const Stream own(engine->engine, cuda_stream);
+  if (!own.IsGpu()) return Invalid("a CUDA stream needs a GPU engine, and this is the CPU");
+  return Create(dtk_stream{engine, {}, own}, stream);
 }
 
 dtk_status dtk_stream_get_engine(const dtk_stream* stream, const dtk_engine** engine) {
@@ -49,7 +56,7 @@ dtk_status dtk_stream_get_engine(const dtk_stream* stream, const dtk_engine** en
 
 dtk_status dtk_stream_wait(const dtk_stream* stream) {
   DTK_REQUIRE(stream);
-  return DTK_SUCCESS;  // a CPU stream never has work pending
+  return ToC(stream->stream.Wait());
 }
 
 void dtk_stream_destroy(dtk_stream* stream) { delete stream; }

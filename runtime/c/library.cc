@@ -11,13 +11,14 @@ const char* NameAt(dtypekit::Names names, size_t index) {
 }  // namespace
 
 const dtk_version_info* dtk_version(void) {
-  static constexpr dtk_version_info kVersion = {.major = DTYPEKIT_MAJOR,
-                                                .minor = DTYPEKIT_MINOR,
-                                                .patch = DTYPEKIT_PATCH,
-                                                .cpu_runtime = DTK_RUNTIME_THREAD_POOL,
-                                                .gpu_runtime = DTK_RUNTIME_NONE,
-                                                .git_hash = DTYPEKIT_GIT_HASH,
-                                                .schema_hash = DTK_SCHEMA_HASH};
+  static constexpr dtk_version_info kVersion = {
+      .major = DTYPEKIT_MAJOR,
+      .minor = DTYPEKIT_MINOR,
+      .patch = DTYPEKIT_PATCH,
+      .cpu_runtime = DTK_RUNTIME_THREAD_POOL,
+      .gpu_runtime = DTYPEKIT_HAS_CUDA ? DTK_RUNTIME_CUDA : DTK_RUNTIME_NONE,
+      .git_hash = DTYPEKIT_GIT_HASH,
+      .schema_hash = DTK_SCHEMA_HASH};
   return &kVersion;
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "c/bridge.hpp"
+#include "engine/gpu.hpp"
 
 namespace dtypekit::c {
 namespace {
@@ -28,6 +29,7 @@ To Converted(const From& from) {
   copy(to.recipe, from.recipe);
   to.fraction_bits = from.fraction_bits;
   to.tensor_scale = from.tensor_scale;
+  to.gpu_tensor_scale = from.gpu_tensor_scale;
   to.rank = from.rank;
   std::ranges::copy(from.sizes, to.sizes);
   std::ranges::copy(from.block, to.block);
@@ -60,14 +62,16 @@ dtk_status WithOptions(const dtk_quantize_options* options, const Work& work) {
       .seed = options->seed,
       .first_index = options->first_index,
       .num_threads = options->num_threads,
-      .parallel_for = options->stream != nullptr ? options->stream->parallel_for : ParallelFor(),
+      .parallel_for = StreamOf(options->stream).parallel_for,
       .registry = options->registry != nullptr ? &options->registry->registry : nullptr,
-      .target = options->target}));
+      .target = options->target,
+      .stream = StreamOf(options->stream).stream}));
 }
 
 template <typename Work>
 dtk_status Fill(dtk_quantized& dst, const dtk_quantize_options* options,
                 dtk_quantize_report* report, const Work& work) {
+  if (internal::IsOnGpu(report)) return Invalid("a dtk_quantize_report must lie in host memory");
   return WithTensor(dst, [&](QuantizedTensor& tensor) {
     QuantizeReport own;
     const dtk_status status = WithOptions(options, [&](const QuantizeOptions& converted) {

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <iterator>
 
+#include "cast/gpu.hpp"
 #include "cast/parallel.hpp"
 #include "cast/resolve.hpp"
 #include "cast/run.hpp"
@@ -32,8 +33,12 @@ Span MakeSpan(const void* src, void* dst, std::uint64_t num_elements, const Cast
 }
 
 Status CheckBuffers(const Resolved& cast, const Span& span, std::size_t src_bits,
-                    std::size_t dst_bits) {
-  if (span.num_elements == 0) return Status::kSuccess;
+                    std::size_t dst_bits, const Stream& stream, const CastReport* report) {
+  if (span.num_elements == 0) return CheckSides(cast, stream, nullptr, nullptr, report);
+  if (const Status status = CheckSides(cast, stream, span.src, span.dst, report);
+      status != Status::kSuccess) {
+    return status;
+  }
   const auto refuse = [&](Status status, const char* why) {
     return Fail(status, "cannot cast {} to {}: {}", cast.from, cast.to, why);
   };
@@ -65,15 +70,36 @@ Status Finish(const Resolved& cast, const Span& span, const CastReport& result,
                                   fmt::format("index {}", result.error_index));
 }
 
+// Converts the span's elements from `begin` on, and then back again if there is such a program.
+Status CastSpanOnGpu(const Resolved& cast, const Program* back, const Span& span, std::size_t begin,
+                     const CastOptions& options, CastReport* report) {
+  const auto src_bits = static_cast<int>(cast.program->SrcElementBits());
+  const auto dst_bits = static_cast<int>((back != nullptr ? back : cast.program)->DstElementBits());
+  const auto count = static_cast<std::int64_t>(span.num_elements - begin);
+  const internal::Position step{src_bits, dst_bits, 1};
+  const internal::Nest nest{
+      .src = span.src,
+      .dst = span.dst,
+      .src_bits = src_bits,
+      .dst_bits = dst_bits,
+      .num_elements = count,
+      .in_place = span.src == span.dst,
+      .start = internal::Position().Plus(step, static_cast<std::int64_t>(begin)),
+      .rank = 1,
+      .loops = {{count, step}}};
+  return CastOnGpu(cast, back, nest, count, false, options, report);
+}
+
 Status CastSpan(const Resolved& cast, const Span& span, const CastOptions& options,
                 CastReport* report) {
   const Program& program = *cast.program;
   const std::size_t src_bits = program.SrcElementBits();
   const std::size_t dst_bits = program.DstElementBits();
-  if (const Status status = CheckBuffers(cast, span, src_bits, dst_bits);
+  if (const Status status = CheckBuffers(cast, span, src_bits, dst_bits, options.stream, report);
       status != Status::kSuccess) {
     return status;
   }
+  if (options.stream.IsGpu()) return CastSpanOnGpu(cast, nullptr, span, 0, options, report);
   const CastReport result = RunThreaded(program, span, options, report != nullptr);
   return Finish(cast, span, result, report);
 }
@@ -166,10 +192,11 @@ Status RoundThrough(const void* src, void* dst, DType dtype, DType grid, std::ui
     const Span span = MakeSpan(src, dst, num_elements, options);
     const std::size_t src_bits = there.program->SrcElementBits();
     const std::size_t dst_bits = back.program->DstElementBits();
-    if (const Status status = CheckBuffers(there, span, src_bits, dst_bits);
+    if (const Status status = CheckBuffers(there, span, src_bits, dst_bits, options.stream, report);
         status != Status::kSuccess) {
       return status;
     }
+    if (options.stream.IsGpu()) return CastSpanOnGpu(there, back.program, span, 0, options, report);
     constexpr std::size_t kBufferBytes = 8192;
     const std::size_t block =
         8 * kBufferBytes / std::max({src_bits, there.program->DstElementBits(), std::size_t{32}});
@@ -240,7 +267,7 @@ Status CastPlan::RunWindow(const void* src, void* dst, std::uint64_t begin, std:
   const Span span = MakeSpan(src, dst, end, options_);
   const std::size_t src_bits = program_->SrcElementBits();
   const std::size_t dst_bits = program_->DstElementBits();
-  if (const Status status = CheckBuffers(cast, span, src_bits, dst_bits);
+  if (const Status status = CheckBuffers(cast, span, src_bits, dst_bits, options_.stream, report);
       status != Status::kSuccess)
     return status;
   if (src == dst && src_bits != dst_bits && end != 0) {
@@ -248,6 +275,8 @@ Status CastPlan::RunWindow(const void* src, void* dst, std::uint64_t begin, std:
                 "cannot cast {} to {}: windows in place need dtypes of equal width", cast.from,
                 cast.to);
   }
+  if (options_.stream.IsGpu())
+    return Guarded([&] { return CastSpanOnGpu(cast, nullptr, span, begin, options_, report); });
   const Span window = span.Slice(*program_, begin, end);
   CastReport result;
   const std::uint64_t failed = internal::Run(
@@ -262,11 +291,13 @@ std::uint64_t CastPlan::WindowAlignment() const noexcept {
 }
 
 const char* CastPlan::KernelName() const noexcept {
-  return program_ == nullptr ? "" : program_->name.c_str();
+  if (program_ == nullptr) return "";
+  return options_.stream.IsGpu() ? "cuda" : program_->name.c_str();
 }
 
 const char* CastPlan::TargetName() const noexcept {
-  return program_ == nullptr ? "" : program_->request.catalog->TargetName();
+  if (program_ == nullptr) return "";
+  return options_.stream.IsGpu() ? "CUDA" : program_->request.catalog->TargetName();
 }
 
 }  // namespace dtypekit

@@ -7,6 +7,7 @@
 
 #include "cast/targets.hpp"
 #include "dtypekit/registry.hpp"
+#include "engine/gpu.hpp"
 
 namespace dtypekit::internal {
 namespace {
@@ -96,6 +97,15 @@ Status CheckSize(const char* name, std::uint64_t num_elements, std::size_t bits)
   if (num_elements <= std::numeric_limits<std::ptrdiff_t>::max() / bits) return Status::kSuccess;
   return Fail(Status::kInvalidArgument, "{} elements of {} are more than memory can hold",
               num_elements, name);
+}
+
+Status CheckSides(const Resolved& cast, const Stream& stream, const void* src, const void* dst,
+                  const CastReport* report) {
+  Status status = CheckSide(stream, "the source", src);
+  if (status == Status::kSuccess) status = CheckSide(stream, "the destination", dst);
+  if (status == Status::kSuccess) status = CheckResult(stream, "the report", report);
+  if (status == Status::kSuccess) return status;
+  return Fail(status, "cannot cast {} to {}: {}", cast.from, cast.to, LastError());
 }
 
 Status FailOutOfRange(const Resolved& cast, const Exact& value, std::string_view where) {

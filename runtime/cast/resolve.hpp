@@ -3,11 +3,10 @@
 #define DTYPEKIT_CAST_RESOLVE_HPP_
 
 #include <cstdint>
-#include <exception>
 #include <string_view>
 
 #include "cast/program.hpp"
-#include "common/fail.hpp"
+#include "common/guarded.hpp"
 #include "dtypekit/cast.hpp"
 
 namespace dtypekit::internal {
@@ -27,6 +26,10 @@ Status Resolve(DType from, DType to, const CastOptions& options, Resolved* resol
 // The sizes in bytes must fit a ptrdiff_t, as every object's does.
 Status CheckSize(const char* name, std::uint64_t num_elements, std::size_t bits);
 
+// Whether the stream's engine can reach the buffers, and the report if there is one.
+Status CheckSides(const Resolved& cast, const Stream& stream, const void* src, const void* dst,
+                  const CastReport* report);
+
 // `where` names the element, as in "index 3".
 Status FailOutOfRange(const Resolved& cast, const Exact& value, std::string_view where);
 
@@ -36,18 +39,6 @@ inline bool Publish(const CastReport& result, CastReport* report) {
   if (report != nullptr)
     *report = converted ? result : CastReport{.error_index = result.error_index};
   return converted;
-}
-
-// No exception leaves the library, not even one from the host's parallel-for.
-template <class Body>
-Status Guarded(const Body& body) noexcept {
-  try {
-    return body();
-  } catch (const std::bad_alloc&) {
-    return Fail(Status::kOutOfMemory, "out of memory");
-  } catch (const std::exception& error) {
-    return Fail(Status::kRuntimeError, "{}", error.what());
-  }
 }
 
 }  // namespace dtypekit::internal

@@ -6,6 +6,7 @@
 
 #include "cast/float_state.hpp"
 #include "cast/run.hpp"
+#include "engine/gpu.hpp"
 
 namespace dtypekit::internal {
 
@@ -31,8 +32,8 @@ namespace dtypekit::internal {
   constexpr std::uint64_t kShort = 4096;
   const std::size_t count = num_elements * program.values_per_element;
   const bool is_direct = program.stages.size() == 1 && (count & (program.step - 1)) == 0;
-  if (num_elements > kShort || src == nullptr || dst == nullptr || program.pad == nullptr ||
-      (!is_direct && count > kMaxStep) ||
+  if (num_elements > kShort || UsesGpus() || src == nullptr || dst == nullptr ||
+      program.pad == nullptr || (!is_direct && count > kMaxStep) ||
       Overlap(src, ((count * program.src_bits) + 7) / 8, dst,
               ((count * program.dst_bits) + 7) / 8)) {
     return false;

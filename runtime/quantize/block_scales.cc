@@ -1,7 +1,6 @@
 #include "quantize/block_scales.hpp"
 
 #include <bit>
-#include <cmath>
 
 namespace dtypekit::internal {
 namespace {
@@ -97,18 +96,13 @@ void ScaleFinder::Store(Extents& extents, Workspace& workspace) const {
 void ScaleFinder::StoreZeroPoints(const std::int32_t* lows, std::size_t first, std::size_t count,
                                   Workspace& workspace) const {
   const Format& element = scheme_.ElementFormat();
-  const auto lowest = -static_cast<std::int64_t>(element.MinMagnitude());
-  const auto highest = static_cast<std::int64_t>(element.MaxInteger());
   if (lows == nullptr) {
-    std::fill_n(workspace.wide, count, (lowest + highest + 1) / 2);
+    std::fill_n(workspace.wide, count, MiddleZeroPoint(element));
   } else {
     CastRun(*decode_, tensor_.scales, first, workspace.factors, 0, count);
     for (std::size_t i = 0; i < count; ++i) {
       const float step = block_scale::Step(scheme_.params, workspace.factors[i]);
-      const float zero = static_cast<float>(lowest) + (std::bit_cast<float>(lows[i]) / step);
-      workspace.wide[i] = std::isfinite(zero) ? std::min<std::int64_t>(
-                                                    std::llrint(std::min(zero, 0x1p32F)), highest)
-                                              : 0;
+      workspace.wide[i] = MinMaxZeroPoint(element, step, std::bit_cast<float>(lows[i]));
     }
   }
   CastRun(*encode_zero_points_, workspace.wide, 0, tensor_.zero_points, first, count);

@@ -32,6 +32,8 @@ class Decoder {
   // For scales that are bare exponents, of blocks that the kernels for those take.
   std::optional<Exponents> AsExponents() const;
 
+  const QuantizedTensor& tensor() const { return tensor_; }
+  const Scheme& scheme() const { return scheme_; }
   const Grid& grid() const { return grid_; }
   const Kernels& kernels() const { return kernels_; }
 

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "dtypekit/quantize.hpp"
+#include "engine/gpu.hpp"
 #include "quantize/source.hpp"
 
 namespace dtypekit {
@@ -153,8 +154,13 @@ Status DequantizeTo(const QuantizedTensor& src, std::uint8_t* dst, DType to,
   if (encode == nullptr) return casts.status();
   const std::size_t count = scheme.sizes.num_elements;
   const Buffer written[] = {{"dst", dst, BytesFor(count, encode->dst_bits)}};
-  const Status status = CheckBuffers(BuffersOf(src, scheme), written);
+  const Status status = CheckBuffers(BuffersOf(src, scheme), written, options.stream);
   if (status != Status::kSuccess || count == 0) return status;
+  if (options.stream.IsGpu()) {
+    Gpu().Dequantize(options.stream,
+                     {{src, scheme}, dst, &encode->request, options.seed, options.first_index});
+    return status;
+  }
 
   Dequantizer dequantizer(src, scheme, *encode, options, casts);
   if (casts.status() == Status::kSuccess) dequantizer.ChooseShortcut(casts);

@@ -28,6 +28,11 @@ class Grid {
   bool IsOneRow() const { return rank_ == 1; }
   std::size_t NumElements() const { return num_elements_; }
   std::size_t NumScales() const { return num_scales_; }
+  // The innermost axis comes first.
+  int Rank() const { return rank_; }
+  std::size_t Size(int axis) const { return sizes_[axis]; }
+  std::size_t Extent(int axis) const { return block_[axis]; }
+  std::size_t ScaleStride(int axis) const { return scale_strides_[axis]; }
   // A block's extent within a row.
   std::size_t BlockLength() const { return block_[0]; }
   // A *band* is the shortest stretch of elements that shares no block with the rest.
@@ -60,7 +65,6 @@ class Grid {
     return index;
   }
 
-  // The innermost axis comes first.
   int rank_ = 1;
   std::size_t sizes_[kMaxRank + 1] = {1};
   std::size_t block_[kMaxRank + 1] = {1};

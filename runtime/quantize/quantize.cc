@@ -7,6 +7,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "engine/gpu.hpp"
 #include "quantize/encoder.hpp"
 
 namespace dtypekit {
@@ -122,41 +123,67 @@ Status QuantizeEmpty(const QuantizedTensor& dst, const Scheme& scheme,
   return Quantize(zeros.data(), DType::kFloat32, &stand_in, options);
 }
 
+Status FailOnLostNan(const Scheme& scheme, std::uint64_t index) {
+  if (index == kNoIndex) return Status::kSuccess;
+  return Fail(Status::kOutOfRange,
+              "cannot quantize to {}, which has no NaN: the value at index {} over its scale is "
+              "NaN; the overflow mode saturate allows it",
+              scheme.element->name, index);
+}
+
+Status QuantizeOnGpu(const Source& source, QuantizedTensor& dst, const Scheme& scheme,
+                     const QuantizeOptions& options, Casts& casts, QuantizeReport* report) {
+  // Checks the modes.
+  casts.Get(DType::kFloat32, dst.dtype, dst.storage, scheme.rounding, scheme.overflow);
+  if (casts.status() != Status::kSuccess) return casts.status();
+  const QuantizeJob job{.src = source.ForGpu(),
+                        .dst = {dst, scheme},
+                        .options = &options,
+                        .tensor_scale = &dst.tensor_scale,
+                        .forbids_lost_nan = scheme.rule == ScaleRule::kGiven &&
+                                            !scheme.ElementFormat().HasNan() &&
+                                            options.overflow == Overflow::kDefault,
+                        .report = report};
+  return FailOnLostNan(scheme, Gpu().Quantize(options.stream, job));
+}
+
 Status QuantizeFrom(const Source& source, std::span<const Buffer> read, QuantizedTensor& dst,
                     Scheme& scheme, const QuantizeOptions& options, Casts& casts,
                     QuantizeReport* report) {
   if (casts.status() != Status::kSuccess) return casts.status();
-  if (const Status status = CheckBuffers(read, BuffersOf(dst, scheme)); status != Status::kSuccess)
+  if (const Status status = CheckBuffers(read, BuffersOf(dst, scheme), options.stream);
+      status != Status::kSuccess)
     return status;
+  if (IsOnGpu(report)) return Fail(Status::kInvalidArgument, "the report must lie in host memory");
   const std::size_t count = scheme.sizes.num_elements;
   const bool is_given = scheme.rule == ScaleRule::kGiven;
   if (options.tensor_scale != 0 && (is_given || !scheme.has_tensor_scale)) {
     return Fail(Status::kInvalidArgument, "the option tensor_scale is set, but {}",
                 is_given ? "given scales bring their own" : "this format has none");
   }
+  if (options.tensor_scale != 0) {
+    if (const Status status = CheckTensorScale(options.tensor_scale); status != Status::kSuccess)
+      return status;
+  }
+  if (report != nullptr) *report = {};
+  if (options.stream.IsGpu()) return QuantizeOnGpu(source, dst, scheme, options, casts, report);
+
   if (scheme.has_tensor_scale && !is_given) {
     float tensor_scale = options.tensor_scale;
     if (tensor_scale == 0) {
       const Program* any = casts.Get(DType::kFloat32, DType::kFloat32);
       if (any == nullptr) return casts.status();
       tensor_scale = TensorScale(
-          scheme, source.MaxMagnitude(count, KernelsFor(*any->request.catalog), casts.options()));
+          scheme.tensor_rule,
+          source.MaxMagnitude(count, KernelsFor(*any->request.catalog), casts.options()));
     }
-    if (const Status status = CheckTensorScale(tensor_scale); status != Status::kSuccess)
-      return status;
-    SetTensorScale(scheme, dst.tensor_scale = tensor_scale);
+    SetTensorScale(scheme.tensor_rule, dst.tensor_scale = tensor_scale, scheme.params);
   }
-  if (report != nullptr) *report = {};
   if (count == 0) return QuantizeEmpty(dst, scheme, options);
 
   const Quantizer quantizer(source, dst, scheme, options, casts, report);
   if (casts.status() != Status::kSuccess) return casts.status();
-  const std::uint64_t failed = is_given ? quantizer.WithGivenScales() : quantizer.WithNewScales();
-  if (failed == kNoIndex) return Status::kSuccess;
-  return Fail(Status::kOutOfRange,
-              "cannot quantize to {}, which has no NaN: the value at index {} over its scale is "
-              "NaN; the overflow mode saturate allows it",
-              scheme.element->name, failed);
+  return FailOnLostNan(scheme, is_given ? quantizer.WithGivenScales() : quantizer.WithNewScales());
 }
 
 template <class Body>
@@ -224,6 +251,14 @@ Status MaxMagnitude(const void* src, DType from, std::uint64_t num_elements, flo
     if (status != Status::kSuccess) return status;
     if (src == nullptr && num_elements != 0)
       return internal::Fail(Status::kInvalidArgument, "src is null");
+    if (num_elements != 0) status = internal::CheckSide(options.stream, "src", src);
+    if (status == Status::kSuccess)
+      status = internal::CheckResult(options.stream, "max_magnitude", max_magnitude);
+    if (status != Status::kSuccess) return status;
+    if (options.stream.IsGpu()) {
+      internal::Gpu().MaxMagnitude(options.stream, source.ForGpu(), num_elements, max_magnitude);
+      return status;
+    }
     *max_magnitude = source.MaxMagnitude(
         num_elements, KernelsFor(*source.decode()->request.catalog), casts.options());
     return status;
@@ -243,7 +278,7 @@ Status TensorScaleFor(float max_magnitude, DType from, const QuantizedTensor& ds
                             "the largest magnitude is {}; it must be finite and not negative",
                             max_magnitude);
     }
-    *tensor_scale = TensorScale(scheme, max_magnitude);
+    *tensor_scale = TensorScale(scheme.tensor_rule, max_magnitude);
     return Status::kSuccess;
   });
 }

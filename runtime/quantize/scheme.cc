@@ -25,13 +25,6 @@ float ToFloat(const Exact& value) {
 
 float PowerOfTwo(int exponent) { return ToFloat({Exact::Class::kFinite, false, 1, exponent}); }
 
-float RoundTo(DType precision, float value) {
-  const Format& format = InfoOf(precision)->layout.part;
-  const auto rounded = reference::Convert(std::bit_cast<std::uint32_t>(value), kFloat32, format);
-  return std::bit_cast<float>(
-      static_cast<std::uint32_t>(reference::Convert(rounded.bits, format, kFloat32).bits));
-}
-
 bool Is16BitFloat(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBfloat16; }
 
 template <class... Args>
@@ -175,7 +168,7 @@ void SetPowerOfTwo(Scheme& s, bool is_compressed_tensors_rule) {
   p.min_exponent = std::max(s.ScaleFormat().MinExponent(), -kFloat32.bias);
   p.max_exponent = std::min(s.ScaleFormat().MaxExponent(), int{kFloat32.bias});
   // Their reciprocals are exact.
-  s.multiplies |= s.fraction_bits == 0;
+  s.tensor_rule.multiplies |= s.fraction_bits == 0;
 }
 
 void SetProportional(Scheme& s) {
@@ -184,18 +177,18 @@ void SetProportional(Scheme& s) {
   const float span = std::ldexp(static_cast<float>(LowBits(element.width_bits)), -s.fraction_bits);
   const int smallest = scale.MinExponent() - (scale.has_zero ? scale.mantissa_bits : 0);
   block_scale::Params& p = s.params;
-  s.range = s.rule == ScaleRule::kMinMax ? span : LargestElement(s);
+  s.tensor_rule.range = s.rule == ScaleRule::kMinMax ? span : LargestElement(s);
   p.highest = ToFloat(Largest(scale));
   p.lowest = std::max(PowerOfTwo(smallest), FLT_MIN);
   p.vanishes_at = -1;
   if (s.recipe == Recipe::kCompressedTensors) {
-    if (s.rule == ScaleRule::kSymmetric && element.IsInt()) s.range = span / 2;
+    if (s.rule == ScaleRule::kSymmetric && element.IsInt()) s.tensor_rule.range = span / 2;
     p.lowest = 0;
     p.vanishes_at = PowerOfTwo(smallest - 1);
     p.fallback = PowerOfTwo(-scale.mantissa_bits);
   } else if (s.recipe == Recipe::kTorchao && s.has_tensor_scale) {
     p.lowest = p.fallback = PowerOfTwo(scale.MinExponent());
-    s.multiplies = true;
+    s.tensor_rule.multiplies = true;
   }
 }
 
@@ -214,7 +207,7 @@ Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptio
     return status;
   s.fraction_bits = tensor.fraction_bits;
   s.has_tensor_scale = tensor.has_tensor_scale;
-  s.multiplies = options.multiply_by_reciprocal;
+  s.tensor_rule.multiplies = options.multiply_by_reciprocal;
   if (options.rounding != Rounding::kDefault) s.rounding = options.rounding;
   if (options.overflow != Overflow::kDefault) s.overflow = options.overflow;
   s.recipe = tensor.recipe == Recipe::kDefault && s.has_tensor_scale ? Recipe::kModelOptimizer
@@ -241,46 +234,27 @@ Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptio
   }
   if (is_compressed_tensors || s.recipe == Recipe::kModelOptimizer) s.params.addend = 0;
 
-  const bool is_given = s.has_tensor_scale && s.rule == ScaleRule::kGiven;
-  SetTensorScale(s, is_given ? tensor.tensor_scale : 1);
+  TensorRule& rule = s.tensor_rule;
+  const Format& scale = s.ScaleFormat();
+  rule.recipe = s.recipe;
+  rule.unit = PowerOfTwo(-s.fraction_bits);
+  rule.precision = InfoOf(s.ratio_precision)->layout.part;
+  if (s.has_tensor_scale) {
+    rule.top = LargestElement(s) * ToFloat(Largest(scale));
+    rule.lowest = FLT_MIN * PowerOfTwo(scale.mantissa_bits - scale.MinExponent());
+  }
+  if (tensor.gpu_tensor_scale != nullptr && !s.has_tensor_scale) {
+    return Refuse("gpu_tensor_scale is set, but this format has no tensor scale");
+  }
+  const bool is_given =
+      s.has_tensor_scale && s.rule == ScaleRule::kGiven && tensor.gpu_tensor_scale == nullptr;
+  SetTensorScale(rule, is_given ? tensor.tensor_scale : 1, s.params);
   return is_given ? CheckTensorScale(tensor.tensor_scale) : Status::kSuccess;
 }
 
 Status CheckTensorScale(float tensor_scale) {
   if (tensor_scale > 0 && std::isfinite(tensor_scale)) return Status::kSuccess;
   return Refuse("the tensor scale is {}; it must be positive and finite", tensor_scale);
-}
-
-float TensorScale(const Scheme& scheme, float max_magnitude) {
-  if (max_magnitude == 0) return 1;
-  const Format& scale = scheme.ScaleFormat();
-  const float top = LargestElement(scheme) * ToFloat(Largest(scale));
-  if (scheme.recipe == Recipe::kCompressedTensors) {
-    // As PyTorch divides a number by a tensor.
-    const DType precision = scheme.ratio_precision;
-    const float result = RoundTo(precision, RoundTo(precision, 1 / max_magnitude) * top);
-    return std::isfinite(result) && result > 0 ? result : 1;
-  }
-  // The smallest step stays a normal float32, and so has a reciprocal.
-  const float lowest = FLT_MIN * PowerOfTwo(scale.mantissa_bits - scale.MinExponent());
-  return std::clamp(max_magnitude / top, lowest, FLT_MAX);
-}
-
-void SetTensorScale(Scheme& scheme, float tensor_scale) {
-  block_scale::Params& p = scheme.params;
-  p.range = scheme.range;
-  p.step_multiplier = PowerOfTwo(-scheme.fraction_bits);
-  if (scheme.recipe == Recipe::kCompressedTensors) {
-    p.tensor_multiplier = p.step_divisor = tensor_scale;
-  } else {
-    p.step_multiplier *= tensor_scale;
-    if (scheme.recipe == Recipe::kTorchao) {
-      p.tensor_divisor = tensor_scale;
-    } else {
-      p.range *= tensor_scale;
-    }
-  }
-  p.reciprocal_of = scheme.multiplies ? p.step_divisor / p.step_multiplier : 0;
 }
 
 }  // namespace dtypekit::internal

@@ -2,8 +2,8 @@
 #ifndef DTYPEKIT_QUANTIZE_SCHEME_HPP_
 #define DTYPEKIT_QUANTIZE_SCHEME_HPP_
 
-#include "dtypekit/block_scale.hpp"
 #include "dtypekit/quantize.hpp"
+#include "quantize/rules.hpp"
 
 namespace dtypekit::internal {
 
@@ -24,8 +24,7 @@ struct Scheme {
 
   int fraction_bits = 0;
   bool has_tensor_scale = false;
-  bool multiplies = false;
-  float range = 1;  // of the elements, as the rule counts it
+  TensorRule tensor_rule;
   block_scale::Params params;
 
   const Format& ElementFormat() const { return element->layout.part; }
@@ -38,13 +37,9 @@ const DTypeInfo* FindOwnOrBuiltin(DType dtype, const Registry* registry);
 
 // To quantize from `from`. To dequantize, pass ScaleRule::kGiven. Buffers may be null, but
 // `zero_points` tells whether there are any. Unless the scales are given, SetTensorScale must
-// follow for a tensor that has one.
+// follow for a tensor that has one. Needs the default floating-point state.
 Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptions& options,
                   Scheme* scheme);
-
-// These two, and MakeScheme, need the default floating-point state.
-float TensorScale(const Scheme& scheme, float max_magnitude);
-void SetTensorScale(Scheme& scheme, float tensor_scale);
 
 Status CheckTensorScale(float tensor_scale);
 

@@ -3,6 +3,8 @@
 #include <bit>
 #include <vector>
 
+#include "engine/gpu.hpp"
+
 namespace dtypekit::internal {
 
 const std::uint8_t* Source::ReadFloat32(std::size_t begin, std::size_t count,
@@ -47,15 +49,18 @@ float Source::MaxMagnitude(std::size_t count, const Kernels& kernels,
   return std::bit_cast<float>(std::ranges::max(maxima));
 }
 
-std::array<Buffer, 3> BuffersOf(const QuantizedTensor& tensor, const Scheme& scheme) {
+std::array<Buffer, 4> BuffersOf(const QuantizedTensor& tensor, const Scheme& scheme) {
   const QuantizedSizes& sizes = scheme.sizes;
   return {{{"data", tensor.data, sizes.data_bytes},
            {"scales", tensor.scales, sizes.scale_bytes},
            {"zero_points", tensor.zero_points,
-            scheme.zero_point == nullptr ? 0 : sizes.zero_point_bytes}}};
+            scheme.zero_point == nullptr ? 0 : sizes.zero_point_bytes},
+           {"gpu_tensor_scale", tensor.gpu_tensor_scale,
+            tensor.gpu_tensor_scale == nullptr ? 0 : sizeof(float), true}}};
 }
 
-Status CheckBuffers(std::span<const Buffer> read, std::span<const Buffer> written) {
+Status CheckBuffers(std::span<const Buffer> read, std::span<const Buffer> written,
+                    const Stream& stream) {
   const auto address = [](const Buffer& buffer) {
     return reinterpret_cast<std::uintptr_t>(buffer.data);
   };
@@ -63,6 +68,12 @@ Status CheckBuffers(std::span<const Buffer> read, std::span<const Buffer> writte
     for (const Buffer& a : side) {
       if (a.size_bytes == 0) continue;
       if (a.data == nullptr) return Fail(Status::kInvalidArgument, "{} is null", a.name);
+      if (a.is_gpu_float && (!stream.IsGpu() || address(a) % sizeof(float) != 0)) {
+        return Fail(Status::kInvalidArgument, "{} needs a GPU's stream, and a float's alignment",
+                    a.name);
+      }
+      if (const Status status = CheckSide(stream, a.name, a.data); status != Status::kSuccess)
+        return status;
       for (const Buffer& b : written) {
         if (&a != &b && b.size_bytes != 0 && address(a) < address(b) + b.size_bytes &&
             address(b) < address(a) + a.size_bytes) {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "quantize/decoder.hpp"
+#include "quantize/gpu.hpp"
 
 namespace dtypekit::internal {
 
@@ -30,6 +31,11 @@ class Source {
   DType dtype() const { return dtype_; }
   const Program* decode() const { return decode_; }
 
+  GpuValues ForGpu() const {
+    if (decoder_ == nullptr) return {data_, decode_->request.from.part};
+    return {nullptr, {}, {decoder_->tensor(), decoder_->scheme()}};
+  }
+
   // Straight from the caller's buffer where it can.
   Values Read(std::size_t begin, std::size_t count, Workspace& workspace) const {
     if (dtype_ == DType::kBfloat16) return {data_ + (2 * begin), true};
@@ -52,13 +58,16 @@ struct Buffer {
   const char* name;
   const void* data;
   std::uint64_t size_bytes;
+  bool is_gpu_float = false;
 };
 
-// A tensor's elements, scales and zero points.
-std::array<Buffer, 3> BuffersOf(const QuantizedTensor& tensor, const Scheme& scheme);
+// A tensor's elements, scales, zero points, and tensor scale if that lies on a GPU.
+std::array<Buffer, 4> BuffersOf(const QuantizedTensor& tensor, const Scheme& scheme);
 
-// None may be null unless it is empty, and none that is written may overlap another.
-Status CheckBuffers(std::span<const Buffer> read, std::span<const Buffer> written);
+// None may be null unless it is empty, and none that is written may overlap another. All must
+// be within the stream's reach.
+Status CheckBuffers(std::span<const Buffer> read, std::span<const Buffer> written,
+                    const Stream& stream);
 
 }  // namespace dtypekit::internal
 

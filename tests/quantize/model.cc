@@ -243,8 +243,8 @@ std::uint64_t ModelQuantize(const Floats& values, DType from, Owned& out,
     if (options.multiply_by_reciprocal) y = values[i] * (1 / scales[block]);
     if (t.has_tensor_scale && t.recipe == Recipe::kTorchao)
       y = values[i] * (1 / t.tensor_scale / scales[block]);
-    const bool loses_negative_zero =
-        is_compressed_tensors || (t.has_tensor_scale && t.recipe != Recipe::kTorchao);
+    const bool loses_negative_zero = is_compressed_tensors || t.recipe == Recipe::kModelOptimizer ||
+                                     (t.has_tensor_scale && t.recipe != Recipe::kTorchao);
     if (std::isnan(scales[block]) || (values[i] == 0 && loses_negative_zero)) y = 0;
     if (std::isnan(y)) y = NAN;
 

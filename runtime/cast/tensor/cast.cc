@@ -1,12 +1,11 @@
 // Walks a nest in tiles: gathers each into a dense buffer, casts it there and scatters it, and
 // skips the copy on a side that is dense already.
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <span>
 #include <utility>
 
+#include "cast/gpu.hpp"
 #include "cast/parallel.hpp"
 #include "cast/run.hpp"
 #include "cast/tensor/nest.hpp"
@@ -155,18 +154,11 @@ std::int64_t TakeFlatPart(Nest& nest) {
 }
 
 void ClearPadding(Nest nest, std::int64_t run) {
-  if (nest.dst_bits >= 8 || run <= 0 || run * nest.dst_bits % 8 == 0) return;
+  if (!PadsRuns(nest, run)) return;
   for (Loop& loop : nest.loops) loop.step.src = 0;
   nest.Reorder();
   nest.Merge();
-  if (run > 1) {
-    if (nest.rank == 0) return;
-    const Loop inner = nest.loops[--nest.rank];
-    if (inner.size != run || inner.step.dst != nest.dst_bits) return;
-  }
-  const auto in_mid_byte = [](const Loop& loop) { return loop.step.dst % 8 != 0; };
-  if (nest.start.dst % 8 != 0 || std::any_of(nest.loops, nest.loops + nest.rank, in_mid_byte))
-    return;
+  if (run > 1) --nest.rank;
   for (std::int64_t i = 0; i < nest.num_elements / run; ++i) {
     ClearSpareBits(nest.dst, nest.Locate(nest.rank, i).dst + (run * nest.dst_bits));
   }
@@ -177,13 +169,10 @@ Status FailAt(const Resolved& cast, const Program& padded, const Nest& nest,
   alignas(16) std::uint8_t element[16];
   const Position at = nest.Locate(nest.rank, static_cast<std::int64_t>(index));
   TileMover(nest.src_bits, padded.request.catalog).Gather(nest.src, {1, 1, at.src, 0, 0}, element);
-  std::int64_t coordinates[kMaxRank] = {};
-  for (int i = 0; i < nest.rank; ++i)
-    coordinates[i] = at.index / nest.loops[i].step.index % nest.loops[i].size;
   return FailOutOfRange(
       cast,
       OffendingValue(padded, {element, nullptr, 1, options.seed, options.first_index + index}, 0),
-      fmt::format("index {}", std::span(coordinates, nest.rank)));
+      nest.Coordinates(at.index));
 }
 
 Status CastTensor(const TensorView& src, const TensorView& dst, CastOptions options,
@@ -197,6 +186,17 @@ Status CastTensor(const TensorView& src, const TensorView& dst, CastOptions opti
   Nest nest;
   if (const Status status = MakeNest(cast, src, dst, &nest); status != Status::kSuccess)
     return status;
+  const auto first = [&](const std::uint8_t* data, std::int64_t bit) {
+    return nest.num_elements == 0 ? nullptr : data + (bit >> 3);
+  };
+  if (const Status status = CheckSides(cast, options.stream, first(nest.src, nest.start.src),
+                                       first(nest.dst, nest.start.dst), report);
+      status != Status::kSuccess) {
+    return status;
+  }
+  if (options.stream.IsGpu())
+    return CastOnGpu(cast, nullptr, nest, dst.values_before_padding, true, options, report);
+
   Request request = cast.program->request;
   if (nest.src_bits < 8) request.src_storage = Storage::kPadded;
   if (nest.dst_bits < 8) request.dst_storage = Storage::kPadded;

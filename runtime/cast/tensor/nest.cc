@@ -86,9 +86,9 @@ bool CanRunInPlace(Nest nest) {
 
 }  // namespace
 
-void Nest::Reorder() {
+void Nest::Reorder(bool keeps_indices) {
   for (Loop& loop : std::span(loops, rank)) {
-    loop.step.index = 0;
+    if (!keeps_indices) loop.step.index = 0;
     if (loop.step.dst >= 0) continue;
     start = start.Plus(loop.step, loop.size - 1);
     loop.step = Position().Plus(loop.step, -1);
@@ -103,7 +103,7 @@ void Nest::Merge() {
     if (loop.size == 1) continue;
     const Position whole = Position().Plus(loop.step, loop.size);
     Loop* outer = kept > 0 ? &loops[kept - 1] : nullptr;
-    if (outer != nullptr && outer->step.src == whole.src && outer->step.dst == whole.dst) {
+    if (outer != nullptr && outer->step == whole) {
       *outer = {outer->size * loop.size, loop.step};
     } else {
       loops[kept++] = loop;
@@ -119,6 +119,26 @@ Position Nest::Locate(int count, std::int64_t iterations) const {
     iterations /= loops[i].size;
   }
   return position;
+}
+
+std::string Nest::Coordinates(std::int64_t index) const {
+  std::int64_t coordinates[kMaxRank] = {};
+  for (int i = 0; i < rank; ++i) coordinates[i] = index / loops[i].step.index % loops[i].size;
+  return fmt::format("index {}", std::span(coordinates, rank));
+}
+
+bool PadsRuns(Nest nest, std::int64_t run) {
+  if (nest.dst_bits >= 8 || run <= 0 || run * nest.dst_bits % 8 == 0) return false;
+  for (Loop& loop : nest.loops) loop.step.src = 0;
+  nest.Reorder();
+  nest.Merge();
+  if (run > 1) {
+    if (nest.rank == 0) return false;
+    const Loop inner = nest.loops[--nest.rank];
+    if (inner.size != run || inner.step.dst != nest.dst_bits) return false;
+  }
+  const auto in_mid_byte = [](const Loop& loop) { return loop.step.dst % 8 != 0; };
+  return nest.start.dst % 8 == 0 && std::none_of(nest.loops, nest.loops + nest.rank, in_mid_byte);
 }
 
 Status MakeNest(const Resolved& cast, const TensorView& src, const TensorView& dst, Nest* nest) {

@@ -3,22 +3,13 @@
 #define DTYPEKIT_CAST_TENSOR_NEST_HPP_
 
 #include <cstdint>
+#include <string>
 
 #include "cast/resolve.hpp"
+#include "cast/tensor/position.hpp"
 #include "dtypekit/tensor.hpp"
 
 namespace dtypekit::internal {
-
-// A place in, or a step through, the source, the destination and the row-major index.
-struct Position {
-  std::int64_t src = 0;
-  std::int64_t dst = 0;
-  std::int64_t index = 0;
-
-  Position Plus(const Position& step, std::int64_t times) const {
-    return {src + (step.src * times), dst + (step.dst * times), index + (step.index * times)};
-  }
-};
 
 struct Loop {
   std::int64_t size = 1;
@@ -36,13 +27,20 @@ struct Nest {
   int rank = 0;
   Loop loops[kMaxRank];  // outermost first
 
-  // Orders the loops as the destination lies in memory. Indices lose their meaning.
-  void Reorder();
+  // Orders the loops as the destination lies in memory. Indices lose their meaning unless they are
+  // kept, which leaves fewer loops to merge.
+  void Reorder(bool keeps_indices = false);
   // Drops loops of one element and joins those that follow on from each other.
   void Merge();
   // Where the `count` outermost loops are after `iterations` of theirs.
   Position Locate(int count, std::int64_t iterations) const;
+  // "index [1, 2]", before the loops are reordered or merged.
+  std::string Coordinates(std::int64_t index) const;
 };
+
+// Whether the destination's values lie in runs of exactly this length, which start at a byte and
+// end in the middle of one.
+bool PadsRuns(Nest nest, std::int64_t run);
 
 // Checks both views, broadcasts the source, and refuses overlap.
 Status MakeNest(const Resolved& cast, const TensorView& src, const TensorView& dst, Nest* nest);

@@ -59,9 +59,10 @@ Status MakeTensorView(const void* data, DType dtype, int rank, const std::int64_
 Status internal::ViewDLPack(const void* dl_tensor, TensorView* view, Storage storage) noexcept {
   const DLTensor& tensor = *static_cast<const DLTensor*>(dl_tensor);
   const DLDeviceType device = tensor.device.device_type;
-  if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost) {
+  if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost && device != kDLCUDA &&
+      device != kDLCUDAManaged) {
     return Fail(Status::kInvalidArgument,
-                "the DLPack tensor is on device type {}, not in CPU memory",
+                "the DLPack tensor is on device type {}, not in CPU or CUDA memory",
                 static_cast<int>(device));
   }
   const DLDataType type = tensor.dtype;

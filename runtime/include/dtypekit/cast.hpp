@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "dtypekit/dtype.hpp"
+#include "dtypekit/engine.hpp"
 #include "dtypekit/enums.hpp"
 #include "dtypekit/error.hpp"
 #include "dtypekit/export.h"
@@ -49,12 +50,16 @@ struct CastOptions {
   // At most this many threads; 0 means one per available core. Small casts use fewer.
   int num_threads = 1;
   // If set, it takes the place of the library's pool, and num_threads is ignored.
-  ParallelFor parallel_for;
+  ParallelFor parallel_for = {};
 
   // Where to find dtypes that are not built in.
   const Registry* registry = nullptr;
   // Caps the SIMD target by name, as DTYPEKIT_TARGET does for the whole process.
   const char* target = nullptr;
+
+  // Where to run. A GPU's call only queues its work, unless Overflow::kError or a report make it
+  // wait. It never waits if the report lies in the GPU's memory.
+  Stream stream = {};
 };
 
 // The bytes that `num_elements` values occupy. Fails if that is more than memory can hold.
@@ -83,7 +88,8 @@ struct Program;
 }
 
 // A cast that is checked and resolved once, then run many times. Trivially copyable. It keeps
-// no reference to the options or their registry, except for the parallel_for's context.
+// no reference to the options or their registry, except for the parallel_for's context and the
+// CUDA stream.
 class DTK_API CastPlan {
  public:
   // Whether Configure would succeed.

@@ -124,7 +124,9 @@ DTK_API dtk_status dtk_dtype_from_foreign_name(const dtk_registry* registry, con
 typedef struct dtk_engine dtk_engine; /* a device */
 typedef struct dtk_stream dtk_stream; /* a queue of work on a device */
 
-/* DTK_ENGINE_KIND_ANY counts and picks among all kinds. There is one CPU engine. */
+/* DTK_ENGINE_KIND_ANY counts and picks among all kinds. There is one CPU engine. GPUs follow
+ * it, numbered as in CUDA. If there is none, asking for one is DTK_UNIMPLEMENTED, and the message
+ * says why. docs/cuda.md describes work on a GPU. */
 DTK_API size_t dtk_engine_count(dtk_engine_kind kind);
 DTK_API dtk_status dtk_engine_create(dtk_engine_kind kind, size_t index, dtk_engine** engine);
 DTK_API dtk_status dtk_engine_get_kind(const dtk_engine* engine, dtk_engine_kind* kind);
@@ -139,9 +141,14 @@ typedef struct dtk_thread_pool {
 } dtk_thread_pool;
 
 /* With a `pool`, which is copied, work runs on it. With NULL it runs on the library's threads, as
- * many as each call's num_threads. The engine must outlive the stream. */
+ * many as each call's num_threads. On a GPU, `pool` must be NULL, and this is CUDA's default
+ * stream. The engine must outlive the stream. */
 DTK_API dtk_status dtk_stream_create(const dtk_engine* engine, const dtk_thread_pool* pool,
                                      dtk_stream** stream);
+/* Wraps a cudaStream_t of that GPU, which stays the caller's. */
+struct CUstream_st;
+DTK_API dtk_status dtk_stream_create_cuda(const dtk_engine* engine, struct CUstream_st* cuda_stream,
+                                          dtk_stream** stream);
 DTK_API dtk_status dtk_stream_get_engine(const dtk_stream* stream, const dtk_engine** engine);
 /* Returns when the stream's work is done. On the CPU each call finishes before it returns. */
 DTK_API dtk_status dtk_stream_wait(const dtk_stream* stream);
@@ -168,7 +175,8 @@ typedef struct dtk_cast_options {
   uint64_t first_index;
   /* Where to find dtypes that are not built in. */
   const dtk_registry* registry;
-  /* Where to run. NULL is the CPU. */
+  /* Where to run. NULL is the CPU. A GPU's call only queues its work, unless DTK_OVERFLOW_ERROR or
+   * a report make it wait. It never waits if the report lies in the GPU's memory. */
   const dtk_stream* stream;
   /* Caps the SIMD target by name, as DTYPEKIT_TARGET does for the whole process. */
   const char* target;
@@ -216,7 +224,7 @@ DTK_API dtk_status dtk_round_through(const void* src, void* dst, dtk_dtype dtype
                                      dtk_cast_report* report);
 
 /* A cast that is checked and resolved once, then run many times. Of the options and what they
- * point to, only the context of the stream's pool must outlive it. */
+ * point to, only the context of the stream's pool, or its CUDA stream, must outlive it. */
 typedef struct dtk_cast_plan dtk_cast_plan;
 
 /* Whether dtk_cast_plan_create would succeed. */
@@ -269,7 +277,7 @@ typedef struct dtk_tensor {
 DTK_API dtk_status dtk_tensor_init(const dtk_registry* registry, const void* data, dtk_dtype dtype,
                                    int32_t rank, const int64_t* sizes, dtk_row_start row_start,
                                    dtk_tensor* tensor);
-/* `dl_tensor` points to a DLTensor in CPU memory. Pass DTK_STORAGE_PADDED if its
+/* `dl_tensor` points to a DLTensor in CPU or CUDA memory. Pass DTK_STORAGE_PADDED if its
  * DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED is set. */
 DTK_API dtk_status dtk_tensor_from_dlpack(const void* dl_tensor, dtk_storage storage,
                                           dtk_tensor* tensor);

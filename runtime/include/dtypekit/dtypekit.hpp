@@ -6,6 +6,7 @@
 #include "dtypekit/cast.hpp"
 #include "dtypekit/dispatch.hpp"
 #include "dtypekit/dtype.hpp"
+#include "dtypekit/engine.hpp"
 #include "dtypekit/enums.hpp"
 #include "dtypekit/error.hpp"
 #include "dtypekit/foreign_codes.hpp"

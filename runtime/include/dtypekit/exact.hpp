@@ -14,6 +14,9 @@ constexpr int BitWidth(std::uint64_t x) {
 #if defined(__GNUC__) && !defined(__CUDA_ARCH__)
   return x == 0 ? 0 : 64 - __builtin_clzll(x);
 #else
+#ifdef __CUDA_ARCH__
+  if (!__builtin_is_constant_evaluated()) return 64 - __clzll(static_cast<long long>(x));
+#endif
   int width = 0;
   for (; x != 0; x >>= 1) ++width;
   return width;

@@ -29,14 +29,19 @@ constexpr std::uint32_t NoiseCounter(std::uint64_t key, std::uint64_t index) {
   return static_cast<std::uint32_t>(key + ((index & ((1U << kNoiseEpochBits) - 1)) >> 1));
 }
 
+// The bits of the even index in the low half, and those of the odd one in the high half.
+constexpr std::uint32_t NoisePair(std::uint64_t key, std::uint32_t counter) {
+  constexpr std::uint32_t kFirst = kNoiseMultipliers[0];  // copies, which device code can read
+  constexpr std::uint32_t kSecond = kNoiseMultipliers[1];
+  std::uint32_t x = (counter ^ (counter >> 16)) * kFirst;
+  // The key's other half keeps two seeds from giving shifted copies of one sequence.
+  x = (x ^ (x >> 15) ^ static_cast<std::uint32_t>(key >> 32)) * kSecond;
+  return x ^ (x >> 16);
+}
+
 constexpr std::uint16_t Noise(std::uint64_t seed, std::uint64_t index) {
   const std::uint64_t key = NoiseKey(seed, index);
-  std::uint32_t x = NoiseCounter(key, index);
-  x = (x ^ (x >> 16)) * kNoiseMultipliers[0];
-  // The key's other half keeps two seeds from giving shifted copies of one sequence.
-  x = (x ^ (x >> 15) ^ static_cast<std::uint32_t>(key >> 32)) * kNoiseMultipliers[1];
-  x ^= x >> 16;
-  return static_cast<std::uint16_t>(x >> (16 * (index & 1)));
+  return static_cast<std::uint16_t>(NoisePair(key, NoiseCounter(key, index)) >> (16 * (index & 1)));
 }
 
 }  // namespace dtypekit::reference

@@ -38,6 +38,9 @@ struct QuantizedTensor {
   float tensor_scale = 1;
   // Whose order of operations to follow, so that the bytes equal that library's.
   Recipe recipe = Recipe::kDefault;
+  // On a GPU, a float in its memory that takes the place of `tensor_scale`. Quantize then need not
+  // wait to derive it.
+  float* gpu_tensor_scale = nullptr;
 };
 
 // Dequantize reads only the fields from `rounding` on.
@@ -65,6 +68,7 @@ struct QuantizeOptions {
   ParallelFor parallel_for = {};
   const Registry* registry = nullptr;
   const char* target = nullptr;
+  Stream stream = {};
 };
 
 // How far the dequantized values, in float32, lie from the source. Reports of parts add up.

@@ -42,7 +42,7 @@ namespace internal {
 DTK_API Status ViewDLPack(const void* tensor, TensorView* view, Storage storage) noexcept;
 }
 
-// Describes a DLPack tensor in CPU memory. Pass Storage::kPadded if its
+// Describes a DLPack tensor in CPU or CUDA memory. Pass Storage::kPadded if its
 // DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED is set. Vector lanes become a last dimension,
 // or lengthen the last one where that is contiguous.
 // A template only because DLTensor, a typedef, cannot be declared without <dlpack/dlpack.h>.

@@ -1,0 +1,83 @@
+// The rules of docs/quantization.md beyond block_scale.hpp, for the CPU and the GPU alike. They
+// need the default floating-point state.
+#ifndef DTYPEKIT_QUANTIZE_RULES_HPP_
+#define DTYPEKIT_QUANTIZE_RULES_HPP_
+
+#include <cfloat>
+#include <cmath>
+
+#include "dtypekit/block_scale.hpp"
+#include "dtypekit/dtype.hpp"
+#include "dtypekit/reference.hpp"
+
+namespace dtypekit::internal {
+
+// Device code cannot refer to a constant of the host's, but can copy one.
+template <DType kDType>
+inline constexpr Format kFormatOf = InfoOf(kDType)->layout.part;
+
+// All that a tensor scale depends on, and that depends on it.
+struct TensorRule {
+  Recipe recipe = Recipe::kDefault;
+  bool multiplies = false;
+  float range = 1;   // of the elements, as the scale rule counts it
+  float unit = 1;    // of an element
+  float top = 1;     // the largest element times the largest scale
+  float lowest = 0;  // keeps the smallest step a normal float32, which has a reciprocal
+  Format precision = kFormatOf<DType::kFloat32>;
+};
+
+DTK_SCALE_FUNCTION float RoundTo(const Format& precision, float value) {
+  using block_scale::SameBits;
+  constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
+  const auto rounded = reference::Convert(SameBits<std::uint32_t>(value), kFloat32, precision);
+  return SameBits<float>(
+      static_cast<std::uint32_t>(reference::Convert(rounded.bits, precision, kFloat32).bits));
+}
+
+// For a tensor with this largest finite magnitude.
+DTK_SCALE_FUNCTION float TensorScale(const TensorRule& rule, float max_magnitude) {
+  if (max_magnitude == 0) return 1;
+  if (rule.recipe == Recipe::kCompressedTensors) {
+    // As PyTorch divides a number by a tensor.
+    const float scale =
+        RoundTo(rule.precision, RoundTo(rule.precision, 1 / max_magnitude) * rule.top);
+    return scale > 0 && scale <= FLT_MAX ? scale : 1;
+  }
+  return std::fmin(std::fmax(max_magnitude / rule.top, rule.lowest), FLT_MAX);
+}
+
+DTK_SCALE_FUNCTION void SetTensorScale(const TensorRule& rule, float tensor_scale,
+                                       block_scale::Params& p) {
+  p.range = rule.range;
+  p.step_multiplier = rule.unit;
+  if (rule.recipe == Recipe::kCompressedTensors) {
+    p.tensor_multiplier = p.step_divisor = tensor_scale;
+  } else {
+    p.step_multiplier *= tensor_scale;
+    if (rule.recipe == Recipe::kTorchao) {
+      p.tensor_divisor = tensor_scale;
+    } else {
+      p.range *= tensor_scale;
+    }
+  }
+  p.reciprocal_of = rule.multiplies ? p.step_divisor / p.step_multiplier : 0;
+}
+
+// The zero point of integer elements under every rule but ScaleRule::kMinMax.
+DTK_SCALE_FUNCTION std::int64_t MiddleZeroPoint(const Format& element) {
+  return element.is_signed ? 0 : std::int64_t{1} << (element.width_bits - 1);
+}
+
+// Puts -low at the lowest element.
+DTK_SCALE_FUNCTION std::int64_t MinMaxZeroPoint(const Format& element, float step, float low) {
+  const float zero = (low / step) - static_cast<float>(element.MinMagnitude());
+  if (!std::isfinite(zero)) return 0;
+  const std::int64_t rounded = std::llrint(std::fmin(zero, 0x1p32F));
+  const auto highest = static_cast<std::int64_t>(element.MaxInteger());
+  return rounded < highest ? rounded : highest;
+}
+
+}  // namespace dtypekit::internal
+
+#endif  // DTYPEKIT_QUANTIZE_RULES_HPP_
