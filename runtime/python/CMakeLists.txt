@@ -29,6 +29,10 @@ target_link_options(dtypekit_python PRIVATE LINKER:--gc-sections,--exclude-libs,
 
 set(package ${PROJECT_BINARY_DIR}/python/dtypekit)
 set_target_properties(dtypekit_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+if(TARGET dtypekit_cuda)
+  add_dependencies(dtypekit_python dtypekit_cuda)
+  set_target_properties(dtypekit_python PROPERTIES BUILD_RPATH $<TARGET_FILE_DIR:dtypekit_cuda>)
+endif()
 file(MAKE_DIRECTORY ${package})
 file(GLOB sources CONFIGURE_DEPENDS dtypekit/*.py dtypekit/*.pyi dtypekit/py.typed
      ${PROJECT_SOURCE_DIR}/generated/python/dtypekit/*.py)

@@ -220,8 +220,9 @@ TEST_CASE("tensors") {
 
 TEST_CASE("a stream runs on the caller's pool") {
   dtk_engine* engine = nullptr;
-  CHECK(dtk_engine_count(DTK_ENGINE_KIND_GPU) == 0);
-  CHECK(dtk_engine_create(DTK_ENGINE_KIND_GPU, 0, &engine) == DTK_UNIMPLEMENTED);
+  const std::size_t num_gpus = dtk_engine_count(DTK_ENGINE_KIND_GPU);
+  CHECK(dtk_engine_create(DTK_ENGINE_KIND_GPU, num_gpus, &engine) ==
+        (num_gpus == 0 ? DTK_UNIMPLEMENTED : DTK_INVALID_ARGUMENT));
   CHECK(dtk_engine_create(DTK_ENGINE_KIND_CPU, 1, &engine) == DTK_INVALID_ARGUMENT);
   REQUIRE(dtk_engine_create(DTK_ENGINE_KIND_ANY, 0, &engine) == DTK_SUCCESS);
   dtk_engine_kind kind = DTK_ENGINE_KIND_ANY;

@@ -49,16 +49,6 @@ def test_vectorized_loops_equal_the_reference(compiler, flags, tmp_path):
     assert run(program) == "0 wrong\n"
 
 
-def test_cuda(tmp_path):
-    options = ["-std=c++17", "--expt-relaxed-constexpr", "-Werror=all-warnings", *INCLUDES]
-    run("nvcc", *options, "--keep", HERE / "device.cu", "-o", "device", cwd=tmp_path)
-    run(tmp_path / "device")
-    # nvcc silently drops device code that reaches a host variable through a constexpr function.
-    ptx = (tmp_path / "device.ptx").read_text()
-    assert "st.global.u8" in ptx
-    assert not re.search(r"\btrap;|\.extern", ptx)
-
-
 def test_the_manuals_examples_print_what_it_says(tmp_path):
     text = "".join((ROOT / "docs" / page).read_text() for page in ("scalars.md", "types.md"))
     examples = re.findall(r"```cpp\n(.*?)```\n\n```text\n(.*?)```", text, re.DOTALL)

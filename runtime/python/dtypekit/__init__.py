@@ -1,6 +1,6 @@
 """Dtypes, and fast, exact casts between them, for NumPy, PyTorch and any other array."""
 
-from ._native import DTypeInfo, QuantizeReport, available_targets, cast
+from ._native import DTypeInfo, QuantizeReport, available_targets, cast, gpu_count
 from ._native import version as __version__
 from ._packed import PackedArray
 from ._quantize import dequantize, quantize
@@ -28,6 +28,7 @@ __all__ = [
     "available_targets",
     "cast",
     "dequantize",
+    "gpu_count",
     "info",
     "quantize",
 ]

@@ -14,6 +14,18 @@ from ._view import View
 
 _ALIGNMENT = 64  # JAX copies memory that has less
 
+address = _numpy.address
+
+
+def describe(capsule: object) -> tuple[View, bool]:
+    """A view, on the default stream if it is a GPU's, and whether it may be written."""
+    start, number, shape, strides, padded, writable, gpu = _native.describe_dlpack(capsule)
+    dtype = BUILTIN[number]
+    bits = max(dtype.width_bits, 8) if padded else dtype.width_bits
+    steps = tuple(bits * step for step in strides)
+    place = None if gpu is None else (gpu, 0)
+    return View(capsule, start, dtype, padded, shape, steps, place), writable
+
 
 def view(x: Any, *, writing: bool) -> View:
     own = getattr(x, "dtype", None)
@@ -24,12 +36,15 @@ def view(x: Any, *, writing: bool) -> View:
         capsule = x.__dlpack__(max_version=(1, 3))
     except TypeError:  # from before DLPack 1
         capsule = x.__dlpack__()
-    address, number, shape, strides, padded, writable = _native.describe_dlpack(capsule)
+    described, writable = describe(capsule)
     if writing and not writable:
         raise ValueError("out is read-only, or its DLPack is too old to say otherwise")
-    dtype = BUILTIN[number]
-    bits = max(dtype.width_bits, 8) if padded else dtype.width_bits
-    return View(capsule, address, dtype, padded, shape, tuple(bits * step for step in strides))
+    if described.gpu is not None:
+        raise ValueError(
+            f"the {type(x).__name__} is on a GPU, where dtypekit knows the streams of PyTorch and "
+            "CuPy only; pass it through the from_dlpack of either"
+        )
+    return described
 
 
 def _keeps(like: Any, own: np.dtype[Any]) -> bool:

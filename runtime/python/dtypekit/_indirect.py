@@ -9,7 +9,7 @@ from ._libraries import library_of
 from ._native import DTypeInfo, Options
 from ._packed import BYTE, PackedArray, size_bytes
 from ._registry import Registry, info
-from ._view import View
+from ._view import View, common_gpu
 from .enums import Overflow, Rounding
 
 numpy_dtype = _numpy.find_dtype
@@ -50,13 +50,17 @@ def _view(x: Any, *, writing: bool) -> View:
     return library_of(x).view(x, writing=writing)
 
 
+def run(src: View, dst: View, options: Options) -> None:
+    _native.run(src, dst, options, common_gpu([src, dst]))
+
+
 def _cast_into(src: View, to: DTypeInfo, out: Any, options: Options) -> None:
     dst = _view(out, writing=True)
     if dst.dtype != to:
         raise TypeError(
             f"out holds {dst.dtype}, not {to}; to write plain bytes, wrap them in a PackedArray"
         )
-    _native.run(src, dst, options)
+    run(src, dst, options)
     if not isinstance(out, PackedArray) and library_of(out) is _numpy:
         array = _numpy.as_array(out)
         if _is_swapped(array.dtype):  # then `dst` is a copy
@@ -78,10 +82,10 @@ def cast(x: Any, dtype: object, out: Any, packed: bool, options: Options) -> Any
         raise TypeError(f"only a NumPy array can have the byte order of {dtype!r}")
     result = None if packed else library.empty(like, src.shape, to)
     if result is not None:
-        _native.run(src, _view(result, writing=True), options)
+        run(src, _view(result, writing=True), options)
         return library.adopt(like, _numpy.swapped(result) if _is_swapped(dtype) else result)
 
     data = library.empty(like, (size_bytes(to, src.shape),), BYTE)
     raw = _view(data, writing=True)
-    _native.run(src, View(raw.owner, raw.address, to, False, src.shape, None), options)
+    run(src, View(raw.owner, raw.address, to, False, src.shape, None, raw.gpu), options)
     return PackedArray(library.adopt(like, data), to, src.shape)

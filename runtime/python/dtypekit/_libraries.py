@@ -16,6 +16,10 @@ def library_of(x: object) -> Library:
         from . import _torch
 
         return _torch
+    if isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ())):
+        from . import _cupy
+
+        return _cupy
     if hasattr(x, "__dlpack__"):
         return _dlpack
     if isinstance(x, Buffer):

@@ -3,7 +3,7 @@ from typing import Any, Literal, TypedDict, Unpack, final, overload
 
 from ._packed import PackedArray
 from ._registry import Registry
-from ._view import View
+from ._view import Gpu, View
 from .enums import Kind, Overflow, Rounding
 
 version: str
@@ -71,6 +71,7 @@ def cast(
 @overload
 def cast[Out](x: object, dtype: object, *, out: Out, **modes: Unpack[_Modes]) -> Out: ...
 def available_targets() -> list[str]: ...
+def gpu_count() -> int: ...
 
 class Schema:
     def load(self, path: bytes, /) -> None: ...
@@ -92,10 +93,10 @@ class Packed:
 
 class Options: ...
 
-def run(src: View, dst: View, options: Options, /) -> None: ...
+def run(src: View, dst: View, options: Options, gpu: Gpu, /) -> None: ...
 def describe_dlpack(
     capsule: object, /
-) -> tuple[int, int, tuple[int, ...], tuple[int, ...], bool, bool]: ...
+) -> tuple[int, int, tuple[int, ...], tuple[int, ...], bool, bool, int | None]: ...
 def use_torch(
     module: object, find_dtype: Callable[..., object], empty: Callable[..., object], /
 ) -> None: ...
@@ -135,12 +136,14 @@ class Layout:
     @property
     def scale_shape(self) -> tuple[int, ...]: ...
 
-# A layout, the addresses of its data, scales and zero points, and its tensor scale.
-type _Quantized = tuple[Layout, int, int, int, float]
+# A layout, the addresses of its data, scales and zero points, and its tensor scale, as a value
+# and as an address on the GPU.
+type _Quantized = tuple[Layout, int, int, int, float, int]
 # A dtype and an address.
 type _Plain = tuple[DTypeInfo, int]
-# The rule, tensor scale, reciprocal, precision, rounding, overflow, seed, first index and threads.
-type _Options = tuple[int, float, bool, int, int, int, int, int, int]
+# The rule, tensor scale, reciprocal, precision, rounding, overflow, seed, first index, threads
+# and GPU.
+type _Options = tuple[int, float, bool, int, int, int, int, int, int, Gpu]
 
 def block_formats(schema: Schema, /) -> dict[str, tuple[int, int, int, int, bool]]: ...
 def quantize(

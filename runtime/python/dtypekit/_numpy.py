@@ -61,5 +61,9 @@ def empty(like: Any, shape: tuple[int, ...], dtype: DTypeInfo) -> NDArray[Any] |
     return np.empty(shape, own)
 
 
+def address(new: NDArray[Any]) -> int:
+    return new.ctypes.data
+
+
 def adopt(like: Any, filled: NDArray[Any]) -> Any:
     return filled[()] if isinstance(like, np.generic) else filled

@@ -68,4 +68,4 @@ class PackedArray(Packed):
             )
         if needed > 1 and raw.strides_bits != (8,):
             raise ValueError("the data of a PackedArray must be contiguous")
-        return View(raw.owner, raw.address, self.dtype, False, self.shape, None)
+        return View(raw.owner, raw.address, self.dtype, False, self.shape, None, raw.gpu)

@@ -1,18 +1,19 @@
 """Quantizing and dequantizing: allocates the arrays, and leaves every value to the extension."""
 
-import ctypes
 import math
 import operator
+import typing
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from . import _native
-from ._indirect import _view, overflow_value, rounding_value
+from ._indirect import _view, overflow_value, rounding_value, run
 from ._libraries import library_of
 from ._native import DTypeInfo, cast
 from ._packed import BYTE, PackedArray, size_bytes
 from ._quantized import (
+    FLOAT32,
     Description,
     QuantizedArray,
     Shape,
@@ -24,7 +25,7 @@ from ._quantized import (
     with_dtype_of,
 )
 from ._registry import Registry, info
-from ._view import Library, View
+from ._view import GpuLibrary, Library, View, common_gpu
 from .enums import Overflow, Rounding, ScaleRule
 
 if TYPE_CHECKING:
@@ -46,10 +47,13 @@ def _modes(
     )
 
 
-def _operand(spec: Spec, views: list[View], tensor_scale: float | None) -> "_Quantized":
-    zero_points = views[2].address if len(views) > 2 else 0
-    scale = 1.0 if tensor_scale is None else tensor_scale
-    return spec.layout, views[0].address, views[1].address, zero_points, scale
+def _operand(spec: Spec, views: dict[str, View], tensor_scale: Any) -> "_Quantized":
+    data, scales, zero_points, on_gpu = (
+        views[role].address if role in views else 0
+        for role in ("data", "scales", "zero_points", "tensor_scale")
+    )
+    scale = 1.0 if tensor_scale is None or on_gpu else tensor_scale
+    return spec.layout, data, scales, zero_points, scale, on_gpu
 
 
 def _row_major(x: Any) -> View:
@@ -60,7 +64,7 @@ def _row_major(x: Any) -> View:
     return _view(cast(x, view.dtype, packed=True), writing=False)
 
 
-def _allocate(library: Library, like: Any, dtype: DTypeInfo, shape: Shape) -> tuple[Any, View]:
+def _allocate(library: Library, like: Any, dtype: DTypeInfo, shape: Shape) -> View:
     """A row-major array of `dtype`, or of its bytes if it is packed or the library lacks it."""
     # Given an array of the same shape, a library would copy its order of axes.
     if len(shape) > 1 and getattr(like, "shape", None) == shape:
@@ -70,9 +74,7 @@ def _allocate(library: Library, like: Any, dtype: DTypeInfo, shape: Shape) -> tu
     if array is None:
         rows = shape[:-1] if shape and shape[-1] * dtype.width_bits % 8 == 0 else ()
         array = library.empty(like, (*rows, size_bytes(dtype, shape[len(rows) :])), BYTE)
-    # A new array needs none of a view's checks.
-    address = array.ctypes.data if isinstance(array, np.ndarray) else array.data_ptr()
-    return array, View(array, address, held, False, shape, None)
+    return View(array, library.address(array), held, False, shape, None)
 
 
 def _as_array(given: Any) -> Any:
@@ -90,9 +92,12 @@ def _fill(role: str, given: Any, dtype: DTypeInfo, shape: Shape, dst: View) -> N
         raise TypeError(f"zero_points must be integers, not {view.dtype}")
     # Bytes stand for the codes of an 8-bit float, as in checkpoints.
     are_codes = role == "scales" and view.dtype == BYTE and dtype.width_bits == 8
-    packed = cast(given, BYTE if are_codes else dtype, overflow="error", packed=True)
-    src = _view(packed, writing=False)
-    ctypes.memmove(dst.address, src.address, packed.nbytes)
+    data = cast(given, BYTE if are_codes else dtype, overflow="error", packed=True).data
+    if view.gpu is None and dst.gpu is not None:
+        library = typing.cast(GpuLibrary, library_of(dst.owner))
+        data = library.upload(dst.owner, np.asarray(data))
+    src = _view(data, writing=False)
+    run(src, dst._replace(dtype=BYTE, shape=src.shape), _native.Options())
 
 
 def quantize(
@@ -124,8 +129,9 @@ def quantize(
     """
     like = x.data if isinstance(x, QuantizedArray | PackedArray) else x
     library = library_of(like)
-    held = x._views() if isinstance(x, QuantizedArray) else [_row_major(x)]
-    shape = x.shape if isinstance(x, QuantizedArray) else held[0].shape
+    held = x._views() if isinstance(x, QuantizedArray) else {"data": _row_major(x)}
+    shape = x.shape if isinstance(x, QuantizedArray) else held["data"].shape
+    gpu = held["data"].gpu
     spec = with_dtype_of(scales, format, shape, description)
 
     rule = choice(ScaleRule, scale_rule)
@@ -146,22 +152,23 @@ def quantize(
         if not 2.0**-149 <= tensor_scale < math.inf:
             raise ValueError(f"tensor_scale is {tensor_scale}; it must be positive and finite")
 
-    parts = [(spec.dtype, shape), (spec.scale_dtype, spec.scale_shape)]
+    parts = {"data": (spec.dtype, shape), "scales": (spec.scale_dtype, spec.scale_shape)}
     if has_zero_points:
-        parts.append((spec.zero_point_dtype, spec.scale_shape))
-    made = [_allocate(library, like, *part) for part in parts]
-    views = [view for _, view in made]
-    if scales is not None:
-        _fill("scales", _as_array(scales), *parts[1], views[1])
+        parts["zero_points"] = spec.zero_point_dtype, spec.scale_shape
+    if gpu is not None and spec.has_tensor_scale and tensor_scale is None:
+        parts["tensor_scale"] = FLOAT32, ()  # a float would mean waiting for it
+    views = {role: _allocate(library, like, *part) for role, part in parts.items()}
     if zero_points is not None:
         # The elements' range may be narrower than that of the zero points' dtype.
         cast(_as_array(zero_points), spec.dtype, overflow="error", packed=True)
-        _fill("zero_points", _as_array(zero_points), *parts[2], views[2])
+    for role, given in ("scales", scales), ("zero_points", zero_points):
+        if given is not None:
+            _fill(role, _as_array(given), *parts[role], views[role]._replace(gpu=gpu))
 
     tensor_scale, errors = _native.quantize(
         _operand(x._spec, held, x.tensor_scale)
         if isinstance(x, QuantizedArray)
-        else (held[0].dtype, held[0].address),
+        else (held["data"].dtype, held["data"].address),
         _operand(spec, views, tensor_scale),
         (
             int(rule),
@@ -169,13 +176,14 @@ def quantize(
             bool(multiply_by_reciprocal),
             0 if precision is None else info(precision).id,
             *_modes(rounding, overflow, seed, first_index, num_threads),
+            gpu,
         ),
         bool(report),
     )
-    arrays = [library.adopt(like, array) for array, _ in made]
+    arrays = {role: library.adopt(like, view.owner) for role, view in views.items()}
     result = QuantizedArray.__new__(QuantizedArray)
-    kept = tensor_scale if spec.has_tensor_scale else None
-    result.__setstate__((spec, *arrays[:2], arrays[2] if has_zero_points else None, kept))
+    kept = arrays.get("tensor_scale", tensor_scale) if spec.has_tensor_scale else None
+    result.__setstate__((spec, arrays["data"], arrays["scales"], arrays.get("zero_points"), kept))
     result.report = errors
     return result
 
@@ -200,7 +208,8 @@ def dequantize(
     modes = _modes(rounding, overflow, seed, first_index, num_threads)
     library = library_of(q.data)
     if out is not None:
-        result, view = out, _view(out, writing=True)
+        view = _view(out, writing=True)
+        common_gpu([held["data"], view])
         if (view.dtype, view.shape) != (to, q.shape):
             raise ValueError(
                 f"out must be {to} of shape {q.shape}, not {view.dtype} of {view.shape}"
@@ -209,11 +218,12 @@ def dequantize(
         if not (is_native and is_contiguous(view) and stored_bits(view) == to.width_bits):
             raise ValueError("out must be contiguous, packed and in the machine's byte order")
     else:
-        result, view = _allocate(library, q.data, to, q.shape)
+        view = _allocate(library, q.data, to, q.shape)
     src = _operand(q._spec, held, q.tensor_scale)
-    _native.dequantize(src, (to, view.address), (0, 0.0, False, 0, *modes))
+    _native.dequantize(src, (to, view.address), (0, 0.0, False, 0, *modes, held["data"].gpu))
     if out is not None:
         return out
+    result: Any = view.owner
     if view.dtype == to:
         return library.adopt(q.data, result)
     return PackedArray(library.adopt(q.data, result.reshape(-1)), to, q.shape)

@@ -12,10 +12,13 @@ from ._libraries import library_of
 from ._native import DTypeInfo, QuantizeReport
 from ._packed import BYTE, size_bytes
 from ._registry import BUILTIN, Registry, info
-from ._view import View
+from ._view import View, common_gpu
 from .enums import BlockFormat, Recipe, ScaleRule
 
 type Shape = tuple[int, ...]
+
+FLOAT32 = BUILTIN["float32"]
+_CUDA_DEVICES = 2, 13  # DLPack's kDLCUDA and kDLCUDAManaged
 
 
 class Description(TypedDict, total=False):
@@ -113,7 +116,7 @@ def _describe(
         dtype = info(format, registry)
     except ValueError as error:
         raise ValueError(f"{error} (the block formats are {', '.join(formats)})") from None
-    scale_info = BUILTIN["float32"] if scale_dtype is None else info(scale_dtype, registry)
+    scale_info = FLOAT32 if scale_dtype is None else info(scale_dtype, registry)
     return Spec(dtype.name, dtype, scale_info, shape, _block(shape, block, axis), 0, False, recipe)
 
 
@@ -176,11 +179,16 @@ def _buffer(role: str, array: Any, dtype: DTypeInfo, shape: Shape) -> View:
     return view
 
 
+def _is_on_gpu(value: Any) -> bool:
+    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in _CUDA_DEVICES
+
+
 class QuantizedArray:
     """Values that are `(data - zero_points) * scales`, with one scale for each block.
 
     `quantize` makes one. To wrap arrays from elsewhere, give the `format` and the description that
     `quantize` would take, and the `shape` of the values. Nothing is copied.
+    `tensor_scale` is a float, or on a GPU it may be a float32 array of one value.
     """
 
     __slots__ = ("_spec", "data", "report", "scales", "tensor_scale", "zero_points")
@@ -193,7 +201,7 @@ class QuantizedArray:
         shape: Iterable[SupportsIndex],
         *,
         zero_points: Any = None,
-        tensor_scale: float | None = None,
+        tensor_scale: Any = None,
         **description: Unpack[Description],
     ) -> None:
         sizes = tuple(map(operator.index, shape))
@@ -201,7 +209,8 @@ class QuantizedArray:
         self.data = data
         self.scales = scales
         self.zero_points = zero_points
-        self.tensor_scale = None if tensor_scale is None else float(tensor_scale)
+        stays = tensor_scale is None or (_is_on_gpu(tensor_scale) and _is_on_gpu(data))
+        self.tensor_scale: Any = tensor_scale if stays else float(tensor_scale)
         self.report: QuantizeReport | None = None
         self._views()
 
@@ -244,19 +253,22 @@ class QuantizedArray:
     def __array__(self, *_args: object, **_keywords: object) -> Any:
         raise TypeError("a QuantizedArray is no NumPy array; dequantize it, or use .data")
 
-    def _views(self) -> list[View]:
+    def _views(self) -> dict[str, View]:
         """Checked each time, since the arrays may have been resized or replaced."""
         spec = self._spec
         if spec.has_tensor_scale == (self.tensor_scale is None):
             verb = "needs a" if spec.has_tensor_scale else "has no"
             raise ValueError(f"{spec.name} {verb} tensor_scale")
-        views = [
-            _buffer("data", self.data, spec.dtype, spec.shape),
-            _buffer("scales", self.scales, spec.scale_dtype, spec.scale_shape),
-        ]
+        views = {
+            "data": _buffer("data", self.data, spec.dtype, spec.shape),
+            "scales": _buffer("scales", self.scales, spec.scale_dtype, spec.scale_shape),
+        }
         if self.zero_points is not None:
             dtype = spec.zero_point_dtype
-            views.append(_buffer("zero_points", self.zero_points, dtype, spec.scale_shape))
+            views["zero_points"] = _buffer("zero_points", self.zero_points, dtype, spec.scale_shape)
+        if _is_on_gpu(self.tensor_scale):
+            views["tensor_scale"] = _buffer("tensor_scale", self.tensor_scale, FLOAT32, ())
+        common_gpu(views.values())
         return views
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 from . import _native
 from ._native import DTypeInfo
@@ -25,8 +26,8 @@ def _holds_pairs(torch_dtype: Any) -> bool:
 def _check(x: Any) -> None:
     if x.requires_grad:
         raise ValueError("the tensor requires grad, which a cast cannot keep; pass .detach()")
-    if x.device.type != "cpu":
-        raise ValueError(f"the tensor is on {x.device}, not on the CPU")
+    if not (x.is_cpu or x.is_cuda):
+        raise ValueError(f"the tensor is on {x.device}, not on the CPU or a CUDA GPU")
     if x.is_quantized:
         raise TypeError("a cast would lose the tensor's scale; pass .dequantize() or .int_repr()")
     if x.layout != torch.strided or x.is_nested:
@@ -45,15 +46,16 @@ def view(x: Any, *, writing: bool) -> View:
         torch.autograd.graph.increment_version(x)
     dtype, shape = info(x.dtype), tuple(x.shape)
     strides = tuple(8 * x.element_size() * stride for stride in x.stride())
+    gpu = (x.get_device(), torch.cuda.current_stream(x.device).cuda_stream) if x.is_cuda else None
     if not _holds_pairs(x.dtype):
-        return View(x, x.data_ptr(), dtype, True, shape, strides)
+        return View(x, x.data_ptr(), dtype, True, shape, strides, gpu)
 
     if shape and shape[-1] > 1 and strides[-1] != 8:
         if writing:
             raise ValueError(f"an out of {x.dtype} must be contiguous in its last dimension")
         return view(x.view(torch.uint8).contiguous().view(x.dtype), writing=False)
     shape = (*shape[:-1], 2 * shape[-1]) if shape else (2,)
-    return View(x, x.data_ptr(), dtype, False, shape, (*strides[:-1], dtype.width_bits))
+    return View(x, x.data_ptr(), dtype, False, shape, (*strides[:-1], dtype.width_bits), gpu)
 
 
 def empty(like: Any, shape: tuple[int, ...], dtype: DTypeInfo) -> Any | None:
@@ -63,17 +65,26 @@ def empty(like: Any, shape: tuple[int, ...], dtype: DTypeInfo) -> Any | None:
     if _holds_pairs(own):
         if not shape or shape[-1] % 2:
             return None
-        result = torch.empty((*shape[:-1], shape[-1] // 2), dtype=own, device="cpu")
+        result = torch.empty((*shape[:-1], shape[-1] // 2), dtype=own, device=like.device)
     elif like.shape == shape:
         result = torch.empty_like(like, dtype=own)
     else:
-        result = torch.empty(shape, dtype=own, device="cpu")
-    _native.advise_huge_pages(result.data_ptr(), result.nbytes)
+        result = torch.empty(shape, dtype=own, device=like.device)
+    if result.is_cpu:
+        _native.advise_huge_pages(result.data_ptr(), result.nbytes)
     return result
+
+
+def address(new: Any) -> int:
+    return int(new.data_ptr())
 
 
 def adopt(like: Any, filled: Any) -> Any:
     return filled
+
+
+def upload(like: Any, array: NDArray[Any]) -> Any:
+    return torch.tensor(array, device=like.device)
 
 
 _native.use_torch(torch, find_dtype, empty)

@@ -141,14 +141,17 @@ std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape
     PyErr_Clear();
     return std::nullopt;
   }
-  if (tensor.device.device_type != kDLCPU || tensor.data == nullptr) return std::nullopt;
+  const bool is_cuda = tensor.device.device_type == kDLCUDA;
+  if ((tensor.device.device_type != kDLCPU && !is_cuda) || tensor.data == nullptr)
+    return std::nullopt;
   Operand operand{static_cast<char*>(tensor.data) + tensor.byte_offset,
                   type,
                   Storage::kPadded,
                   {tensor.shape, static_cast<std::size_t>(tensor.ndim)},
                   tensor.strides,
-                  std::max(type->layout.WidthBits(), 8)};
-  if (access == Access::kFresh)
+                  std::max(type->layout.WidthBits(), 8),
+                  is_cuda ? tensor.device.device_id : -1};
+  if (access == Access::kFresh && !is_cuda)
     AdviseHugePages(reinterpret_cast<std::uintptr_t>(operand.data), operand.SizeBytes());
   if (tensor.dtype.lanes == 1) return operand;
 
@@ -157,7 +160,7 @@ std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape
   std::ranges::copy(operand.sizes, shape.begin());
   shape[tensor.ndim - 1] *= tensor.dtype.lanes;
   return Operand{operand.data, type, Storage::kPacked, {shape.data(), operand.sizes.size()},
-                 nullptr,      0};
+                 nullptr,      0,    operand.gpu};
 }
 
 std::optional<Operand> ReadPlain(nb::handle object, Access access, Shape& shape) {
@@ -172,7 +175,8 @@ std::optional<Operand> Read(nb::handle object, Access access, Shape& shape) {
   if (!bytes || bytes->type->id != DType::kUint8 || bytes->sizes.size() != 1 ||
       !bytes->IsRowMajor())
     return std::nullopt;
-  const Operand values{bytes->data, packed->type, Storage::kPacked, packed->shape, nullptr, 0};
+  const Operand values{bytes->data, packed->type, Storage::kPacked, packed->shape, nullptr,
+                       0,           bytes->gpu};
   return values.SizeBytes() == bytes->sizes[0] ? std::optional(values) : std::nullopt;
 }
 
@@ -215,8 +219,7 @@ nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed) {
 }
 
 // Null if the cast needs the indirect way.
-nb::object CastDirectly(nb::handle x, Type& to, nb::handle out, bool packed,
-                        const CastOptions& options) {
+nb::object CastDirectly(nb::handle x, Type& to, nb::handle out, bool packed, CastOptions& options) {
   if (packed && out.is_valid() && AsPacked(out) == nullptr) return {};
   Shape src_shape;
   Shape dst_shape;
@@ -225,14 +228,20 @@ nb::object CastDirectly(nb::handle x, Type& to, nb::handle out, bool packed,
   nb::object result = out.is_valid() ? nb::borrow(out) : Allocate(x, *src, to, packed);
   const std::optional<Operand> dst =
       Read(result, out.is_valid() ? Access::kWrite : Access::kFresh, dst_shape);
-  if (!dst || *dst->type != to) return {};
+  if (!dst || *dst->type != to || dst->gpu != src->gpu) return {};
+  if (src->gpu >= 0) {
+    void* cuda_stream = nullptr;
+    if (torch->exchange->current_work_stream(kDLCUDA, src->gpu, &cuda_stream) != 0)
+      throw nb::python_error();
+    options.stream = GpuStream(src->gpu, cuda_stream);
+  }
   Run(*src, *dst, options);
   return result;
 }
 
 nb::object CastAny(const Arguments& arguments) {
   if (helpers == nullptr) helpers = new Helpers;
-  const CastOptions options = ReadOptions(arguments);
+  CastOptions options = ReadOptions(arguments);
   const nb::handle x = arguments[kX];
   const nb::handle out = arguments[kOut];
   const bool packed = Flag(arguments[kPacked]);
@@ -283,7 +292,8 @@ constexpr const char* kCastDoc =
 Converts the array x to dtype, rounding each value once.
 
 The result is an array of x's library, or a PackedArray where that library lacks the dtype or
-packed is set. With out, it is written there and out is returned.
+packed is set. With out, it is written there and out is returned. A CUDA array of PyTorch or CuPy
+is converted on its GPU, in the library's current stream.
 
 rounding: nearest_even, nearest_away, toward_zero, up, down, odd or stochastic. The default is
     nearest_even to a float and toward_zero to an integer.
@@ -306,17 +316,21 @@ void BindCast(nb::module_& module) {
   if (PyArray_ImportNumPyAPI() < 0 || PyModule_AddFunctions(module.ptr(), functions) < 0)
     throw nb::python_error();
   std::ranges::transform(kParameters, parameter_names.begin(), PyUnicode_InternFromString);
-  const nb::class_<CastOptions> opaque_options(module, "Options");
+  nb::class_<CastOptions>(module, "Options").def(nb::init<>());
   nb::class_<Packed>(module, "Packed")
       .def(nb::init<nb::object, nb::object, std::vector<std::int64_t>>())
       .def_ro("data", &Packed::data)
       .def_ro("dtype", &Packed::dtype)
       .def_prop_ro("shape", [](const Packed& self) { return nb::tuple(nb::cast(self.shape)); });
-  module.def("run", [](const nb::tuple& src, const nb::tuple& dst, const CastOptions& options) {
-    std::vector<std::int64_t> src_numbers;
-    std::vector<std::int64_t> dst_numbers;
-    Run(OfView(src, src_numbers), OfView(dst, dst_numbers), options);
-  });
+  module.def(
+      "run",
+      [](const nb::tuple& src, const nb::tuple& dst, CastOptions options, nb::handle gpu) {
+        std::vector<std::int64_t> src_numbers;
+        std::vector<std::int64_t> dst_numbers;
+        options.stream = StreamOf(gpu);
+        Run(OfView(src, src_numbers), OfView(dst, dst_numbers), options);
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("use_torch", &UseTorch);
   module.def("advise_huge_pages", &AdviseHugePages);
 }

@@ -187,6 +187,8 @@ nb::tuple DescribeDLPack(nb::handle capsule) {
     tensor = &managed->dl_tensor;
     flags = managed->flags;
   }
+  const DLDeviceType device = tensor->device.device_type;
+  const bool is_cuda = device == kDLCUDA || device == kDLCUDAManaged;
   TensorView view;
   Check(MakeTensorView(*tensor, &view));
   const auto tuple = [&](const std::int64_t* values) {
@@ -195,7 +197,8 @@ nb::tuple DescribeDLPack(nb::handle capsule) {
   return nb::make_tuple(
       reinterpret_cast<std::uintptr_t>(view.data), static_cast<int>(view.dtype), tuple(view.sizes),
       tuple(view.strides), (flags & DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED) != 0,
-      (flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED)) == 0);
+      (flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED)) == 0,
+      is_cuda ? nb::cast(tensor->device.device_id) : nb::none());
 }
 
 }  // namespace
@@ -221,6 +224,9 @@ NB_MODULE(_native, module) {
   BindCast(module);
   BindQuantize(module);
   module.def("describe_dlpack", &DescribeDLPack);
+  module.def(
+      "gpu_count", [] { return dtypekit::Engine::Count(dtypekit::EngineKind::kGpu); },
+      "The GPUs that dtypekit can use: 0 without its CUDA component, a driver or a device.");
   module.def(
       "available_targets",
       [] {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "dtypekit/dtype.hpp"
+#include "dtypekit/engine.hpp"
 #include "dtypekit/enums.hpp"
 
 namespace dtypekit::python {
@@ -53,6 +54,18 @@ template <class... Values>
 [[noreturn]] void Refuse(PyObject* exception, const char* format, Values... values) {
   PyErr_Format(exception, format, values...);
   throw nb::python_error();
+}
+
+inline Stream GpuStream(std::size_t gpu, void* cuda_stream) {
+  Engine engine;
+  Check(Engine::Create(EngineKind::kGpu, gpu, &engine));
+  return Stream(engine, static_cast<CUstream_st*>(cuda_stream));
+}
+
+// Reads a dtypekit._view.Gpu.
+inline Stream StreamOf(nb::handle gpu) {
+  if (gpu.is_none()) return {};
+  return GpuStream(nb::cast<std::size_t>(gpu[0]), PyLong_AsVoidPtr(gpu[1].ptr()));
 }
 
 void BindCast(nb::module_& module);

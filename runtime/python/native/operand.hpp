@@ -24,6 +24,7 @@ struct Operand {
   std::span<const std::int64_t> sizes;
   const std::int64_t* strides;  // null if row-major
   std::int64_t stride_unit_bits;
+  int gpu = -1;  // that of a tensor which is read directly
 
   std::int64_t ElementBits() const {
     const int bits = type->layout.WidthBits();
@@ -85,7 +86,7 @@ inline void Run(const Operand& src, const Operand& dst, CastOptions options) {
   }
   const std::int64_t count = dst.NumElements();
   const auto finish = [&](const auto& convert) {
-    if (count < kElementsWorthTheGil) return convert();
+    if (count < kElementsWorthTheGil && !options.stream.IsGpu()) return convert();
     const nb::gil_scoped_release unlocked;
     return convert();
   };

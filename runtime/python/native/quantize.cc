@@ -86,6 +86,7 @@ QuantizedTensor TensorOf(const nb::tuple& fields, Dtypes& dtypes) {
   tensor.scales = Address(fields[2]);
   tensor.zero_points = Address(fields[3]);
   tensor.tensor_scale = nb::cast<float>(fields[4]);
+  tensor.gpu_tensor_scale = static_cast<float*>(Address(fields[5]));
   return tensor;
 }
 
@@ -99,7 +100,8 @@ QuantizeOptions OptionsOf(const nb::tuple& fields, Dtypes& dtypes) {
           .seed = nb::cast<std::uint64_t>(fields[6]),
           .first_index = nb::cast<std::uint64_t>(fields[7]),
           .num_threads = nb::cast<int>(fields[8]),
-          .registry = dtypes.Finish()};
+          .registry = dtypes.Finish(),
+          .stream = StreamOf(fields[9])};
 }
 
 template <class Work>
