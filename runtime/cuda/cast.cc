@@ -43,7 +43,7 @@ class Caster {
     src_bits_ = nest.src_bits / request.from.num_parts;
     SetWalk(nest, parts);
     if (report == nullptr && !a.goes_back && !a.tests_both_parts && !a.adds_imaginary)
-      conversion_ = PlanConversion(a.from, a.to, a.modes, a.seed);
+      conversion_ = PlanConversion(a.from, a.to, a.modes);
   }
 
   void Run(const internal::Nest& nest) {
@@ -152,7 +152,8 @@ class Caster {
     }
 
     VectorCastArgs a{
-        walk, num_groups, src_bits_, scalar_.dst_bits, !loads, walk.steps[0].src / 8, *conversion_};
+        walk,         num_groups,  src_bits_, scalar_.dst_bits, !loads, walk.steps[0].src / 8,
+        *conversion_, scalar_.seed};
     a.walk.start = start;
     a.walk.steps[0] = Position().Plus(walk.steps[0], group);
     if (walk.rank > 1) a.walk.sizes[0] = Divisor(walk.sizes[0].value / group);
@@ -162,7 +163,8 @@ class Caster {
     const std::uint64_t num_blocks = conversion_->route == Conversion::Route::kTable
                                          ? FewBlocksFor(num_groups, shape.Tile())
                                          : BlocksFor(num_groups, shape.Tile());
-    queue_.Launch(VectorCastKernel(LaneBits(src_bits_), LaneBits(a.dst_bits)), num_blocks, a);
+    const auto general = VectorCastKernel(LaneBits(src_bits_), LaneBits(a.dst_bits));
+    queue_.Launch(Choose(FusedCasts(), general, a), num_blocks, a);
     return true;
   }
 

@@ -32,6 +32,7 @@ struct VectorCastArgs {
   bool gathers = false;
   std::int64_t gather_step = 0;
   Conversion conversion;
+  std::uint64_t seed = 0;
 };
 
 // Converts any values with the scalar reference.
@@ -62,6 +63,7 @@ struct ScalarCastArgs {
 };
 
 Kernel<VectorCastArgs> VectorCastKernel(int src_lane_bits, int dst_lane_bits);
+std::span<const Fused<VectorCastArgs>> FusedCasts();
 Kernel<ScalarCastArgs> ScalarCastKernel();
 
 }  // namespace dtypekit::gpu

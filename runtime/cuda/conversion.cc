@@ -51,9 +51,9 @@ Writer::Hardware HardwareFor(const Format& to, const Modes& modes) {
 
 std::optional<Writer> ForFloat(Writer w, const Format& to, const Modes& modes) {
   // With two bits to spare, a value that was rounded to odd in float32 still rounds right.
-  if (!to.is_signed || !to.has_zero || to.mantissa_bits == 0 ||
-      to.mantissa_bits > kFloat32.mantissa_bits - 2 || to.MinExponent() < kFloat32.MinExponent() ||
-      to.MaxExponent() > kFloat32.MaxExponent()) {
+  if (!to.is_signed || !to.has_zero || (to.PaddingBits() != 0 && to.width_bits < 32) ||
+      to.mantissa_bits == 0 || to.mantissa_bits > kFloat32.mantissa_bits - 2 ||
+      to.MinExponent() < kFloat32.MinExponent() || to.MaxExponent() > kFloat32.MaxExponent()) {
     return std::nullopt;
   }
   w.kind = Writer::Kind::kAnyFloat;
@@ -74,10 +74,12 @@ std::optional<Writer> ForFloat(Writer w, const Format& to, const Modes& modes) {
   }
 
   // Without a negative zero, the code past the largest must not be taken for one.
-  if (modes.rounding == Rounding::kNearestEven && to.width_bits <= 16 && w.padding == 0 &&
+  const bool is_stochastic = modes.rounding == Rounding::kStochastic;
+  if ((is_stochastic || modes.rounding == Rounding::kNearestEven) && to.width_bits <= 16 &&
       w.limit[0] < w.sign && to.MinExponent() <= 0 &&
       to.MaxExponent() + w.shift + 1 < kFloat32.MaxExponent()) {
-    w.kind = Writer::Kind::kNearestFloat;
+    w.kind = Writer::Kind::kAdderFloat;
+    w.last_place = PowerOfTwo(-to.mantissa_bits);
     w.min_normal = PowerOfTwo(to.MinExponent());
     w.shifter = PowerOfTwo(w.shift);
     w.rebias = PowerOfTwo(kFloat32.MinExponent() - to.MinExponent());
@@ -167,8 +169,8 @@ std::optional<Reader> PlanReader(const Format& from) {
       .nan_code = static_cast<std::uint32_t>(from.HasNan() ? from.NanCode() : ~0U)};
 }
 
-std::optional<Writer> PlanWriter(const Format& to, const Modes& modes, std::uint64_t seed) {
-  Writer w{.rounding = modes.rounding, .seed = seed};
+std::optional<Writer> PlanWriter(const Format& to, const Modes& modes) {
+  Writer w{.rounding = modes.rounding};
   if (to == kFloat32) {
     return modes.overflow == Overflow::kNonfinite ? std::optional(w) : std::nullopt;
   }
@@ -178,8 +180,7 @@ std::optional<Writer> PlanWriter(const Format& to, const Modes& modes, std::uint
   return to.IsInt() ? ForInt(w, to, modes) : ForFloat(w, to, modes);
 }
 
-std::optional<Conversion> PlanConversion(const Format& from, const Format& to, const Modes& modes,
-                                         std::uint64_t seed) {
+std::optional<Conversion> PlanConversion(const Format& from, const Format& to, const Modes& modes) {
   Conversion c{.from = from, .to = to, .modes = modes, .reader = {}, .writer = {}};
   if (from.width_bits <= 8) {
     const bool needs_noise = modes.rounding == Rounding::kStochastic && !to.IsBool() &&
@@ -198,7 +199,7 @@ std::optional<Conversion> PlanConversion(const Format& from, const Format& to, c
     c.highest = to.MaxInteger();
     return c;
   }
-  const std::optional<Writer> writer = PlanWriter(to, modes, seed);
+  const std::optional<Writer> writer = PlanWriter(to, modes);
   if (!writer) return std::nullopt;
   c.route = Route::kFloat32;
   c.writer = *writer;

@@ -11,7 +11,7 @@ namespace dtypekit::gpu {
 
 // From codes of 16 bits or more to float32.
 struct Reader {
-  enum class Kind : std::uint8_t { kFloat32, kFloat64, kBfloat16, kFloat16, kOther16, kInt };
+  enum class Kind { kFloat32, kFloat64, kBfloat16, kFloat16, kOther16, kInt };
 
   Kind kind = Kind::kFloat32;
   bool is_signed = false;
@@ -28,23 +28,22 @@ struct Reader {
 
 // From float32 to codes of up to 32 bits. Pairs of constants are for positive and negative values.
 struct Writer {
-  enum class Kind : std::uint8_t {
+  enum class Kind {
     kFloat32,
     kInt32,
     kBool,
-    kNearestFloat,
+    kAdderFloat,  // to nearest even, or stochastically
     kAnyFloat,
     kNearestInt,
     kTruncatedInt,
     kAnyInt
   };
   // An instruction that gives the same codes as `kind`, on the GPUs that have it.
-  enum class Hardware : std::uint8_t { kNone, kBfloat16, kFloat16, kE4M3, kE5M2 };
+  enum class Hardware { kNone, kBfloat16, kFloat16, kE4M3, kE5M2 };
 
   Kind kind = Kind::kFloat32;
   Hardware hardware = Hardware::kNone;
   Rounding rounding = Rounding::kNearestEven;
-  std::uint64_t seed = 0;
 
   // The last place is bit `shift` of a float32, and stays put below the exponent field `min_field`.
   int shift = 0;
@@ -60,11 +59,12 @@ struct Writer {
   bool has_negative_zero = true;
   int padding = 0;
 
-  // kNearestFloat.
+  // kAdderFloat.
   float top = 0;  // the value of `limit`, were it finite
   float min_normal = 0;
-  float shifter = 0;  // 2^shift
-  float rebias = 1;   // takes min_normal to that of float32
+  float shifter = 0;     // 2^shift
+  float last_place = 0;  // of 1
+  float rebias = 1;      // takes min_normal to that of float32
 
   // Integers of up to 16 bits.
   std::int32_t lowest = 0;
@@ -73,7 +73,7 @@ struct Writer {
 };
 
 struct Conversion {
-  enum class Route : std::uint8_t {
+  enum class Route {
     kTable,    // of the reference's results, for sources of up to 8 bits
     kClamp,    // integers, and copies
     kFloat32,  // reader, then writer
@@ -93,10 +93,9 @@ struct Conversion {
 
 // Each gives nothing where only the reference will do. The modes are resolved.
 std::optional<Reader> PlanReader(const Format& from);
-std::optional<Writer> PlanWriter(const Format& to, const reference::Modes& modes,
-                                 std::uint64_t seed);
+std::optional<Writer> PlanWriter(const Format& to, const reference::Modes& modes);
 std::optional<Conversion> PlanConversion(const Format& from, const Format& to,
-                                         const reference::Modes& modes, std::uint64_t seed);
+                                         const reference::Modes& modes);
 
 }  // namespace dtypekit::gpu
 

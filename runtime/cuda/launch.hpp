@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include "dtypekit/layout.hpp"
 
@@ -12,6 +13,19 @@ namespace dtypekit::gpu {
 // Every kernel takes one struct by value, which a captured graph therefore holds itself.
 template <class Args>
 using Kernel = void (*)(Args);
+
+// A kernel that may run only if its facts hold.
+template <class Args>
+struct Fused {
+  bool (*holds)(const Args&);
+  Kernel<Args> kernel;
+};
+
+template <class Args>
+Kernel<Args> Choose(std::span<const Fused<Args>> fused, Kernel<Args> general, const Args& args) {
+  const auto found = std::ranges::find_if(fused, [&](const auto& one) { return one.holds(args); });
+  return found != fused.end() ? found->kernel : general;
+}
 
 inline constexpr int kWarp = 32;
 inline constexpr int kThreads = 256;

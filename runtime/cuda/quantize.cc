@@ -92,7 +92,7 @@ class Quantizer {
     a_.first_index = options.first_index;
     a_.lost_nan = lost_nan;
     a_.report = report;
-    const std::optional<Writer> writer = PlanWriter(dst.element, a_.modes, a_.seed);
+    const std::optional<Writer> writer = PlanWriter(dst.element, a_.modes);
     const bool writes_groups = ReadsGroups(a_) && writer && report == nullptr &&
                                dst.element_bits <= 8 &&
                                IsVectorizable(dst.data, dst.element_bits, kQuantizeGroup) &&
@@ -127,7 +127,7 @@ class Quantizer {
     if (a_.end == 0 || a_.end % kQuantizeGroup != 0 || grid.rank > 2) return false;
     if (grid.rank == 1 && a_.end % length == 0 && std::has_single_bit(length) &&
         length <= kWarp * kQuantizeGroup) {
-      ByGroups(kernels_->small_blocks, a_, BlocksFor);
+      ByGroups(Choose<QuantizeArgs>(FusedSmallBlocks(), kernels_->small_blocks, a_), a_, BlocksFor);
       return true;
     }
     // A block should keep a warp busy, and still be in the cache when it is read again.
@@ -136,7 +136,9 @@ class Quantizer {
     if (num_groups < kWarp / 2 || num_groups > kMaxGroups) return false;
     a_.blocks_per_row = Divisor(internal::DivideUp(grid.axes[0].size.value, length));
     const auto num_threads = std::min<int>(kThreads, BlocksFor(num_groups, 2 * kWarp) * kWarp);
-    queue_.Launch<QuantizeArgs>(kernels_->large_blocks, a_.num_scales, a_, num_threads);
+    queue_.Launch<QuantizeArgs>(
+        Choose<QuantizeArgs>(FusedLargeBlocks(), kernels_->large_blocks, a_), a_.num_scales, a_,
+        num_threads);
     return true;
   }
 
@@ -221,7 +223,7 @@ void Dequantize(Queue& queue, const internal::DequantizeJob& job) {
                    .seed = job.seed,
                    .first_index = job.first_index};
   const int bits = a.to.width_bits;
-  const std::optional<Writer> writer = PlanWriter(a.to, a.modes, a.seed);
+  const std::optional<Writer> writer = PlanWriter(a.to, a.modes);
   if (writer && bits >= 16 && a.num_parts == 1 && a.src.element_bits <= 8) {
     const Shape shape = CastShape(8, bits);
     if (GroupsShareScales(a.src.grid, shape.group) && IsVectorizable(a.dst, bits, shape.group) &&
@@ -229,7 +231,8 @@ void Dequantize(Queue& queue, const internal::DequantizeJob& job) {
         StartsNoise(a.modes, a.first_index, shape.group)) {
       const std::uint64_t num_groups = a.end / shape.group;
       a.writer = *writer;
-      queue.Launch(VectorDequantizeKernel(bits), FewBlocksFor(num_groups, shape.Tile()), a);
+      queue.Launch(Choose(FusedDequantizers(), VectorDequantizeKernel(bits), a),
+                   FewBlocksFor(num_groups, shape.Tile()), a);
       a.begin = num_groups * shape.group;
     }
   }

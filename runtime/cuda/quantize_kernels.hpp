@@ -115,6 +115,9 @@ struct DequantizeArgs {
 // The vector kernels go between 16 or 32 bits and elements of up to 8.
 QuantizeKernels VectorQuantizeKernels(int src_bits);
 Kernel<DequantizeArgs> VectorDequantizeKernel(int dst_bits);
+std::span<const Fused<QuantizeArgs>> FusedSmallBlocks();
+std::span<const Fused<QuantizeArgs>> FusedLargeBlocks();
+std::span<const Fused<DequantizeArgs>> FusedDequantizers();
 
 Kernel<ScalarQuantizeArgs> ScalarExtentsKernel();
 Kernel<QuantizeArgs> StoreScalesKernel();  // from the extents

@@ -98,13 +98,15 @@ TEST_CASE("every 16-bit code in every mode" * doctest::test_suite("long")) { Che
 constexpr DType kHotTargets[] = {DType::kBfloat16,   DType::kFloat16,      DType::kFloat8E4m3fn,
                                  DType::kFloat8E5m2, DType::kFloat4E2m1fn, DType::kInt8};
 
-TEST_CASE("every 16-bit float in the default modes") {
+TEST_CASE("every 16-bit float in the usual modes") {
   for (const DType from : {DType::kBfloat16, DType::kFloat16}) {
     const Codes codes = HardCodes(InfoOf(from)->layout.part, {});
     CheckCast(*InfoOf(from), *InfoOf(DType::kFloat32), codes, {});
+    CheckCast(*InfoOf(from), *InfoOf(DType::kFloat6E2m3fn), codes, {});
     for (const DType to : kHotTargets) {
       CheckCast(*InfoOf(from), *InfoOf(to), codes, {});
       CheckCast(*InfoOf(from), *InfoOf(to), codes, {.overflow = Overflow::kSaturate});
+      CheckCast(*InfoOf(from), *InfoOf(to), codes, {.rounding = Rounding::kStochastic});
     }
   }
 }

@@ -76,7 +76,7 @@ TEST_CASE("block formats follow the model, under every rule and recipe") {
            {ScaleRule::kDefault, ScaleRule::kFloor, ScaleRule::kEven, ScaleRule::kCeil}) {
         if (InfoOf(format)->has_tensor_scale && rule != ScaleRule::kDefault) continue;
         if (IsQuick() && random() % 4 != 0) continue;
-        for (const DType from : {DType::kBfloat16, DType::kFloat32}) {
+        for (const DType from : {DType::kBfloat16, DType::kFloat16, DType::kFloat32}) {
           INFO(fmt::format("{} to {}, {}, {}", InfoOf(from)->name, InfoOf(format)->name,
                            Name(recipe), Name(rule)));
           Owned expected(Blocked(format, {9, 320}, recipe));
@@ -89,11 +89,27 @@ TEST_CASE("block formats follow the model, under every rule and recipe") {
           ModelQuantize(Load(bytes, from, expected.sizes.num_elements), from, expected, options);
           dst.CheckEquals(expected);
 
-          const GpuBuffer back{Bytes(4 * expected.sizes.num_elements)};
-          Succeeds(Dequantize(dst.tensor, back.data(), DType::kFloat32, OnGpu<QuantizeOptions>()));
-          CHECK(FirstDifference(Load(back.Read(), DType::kFloat32, expected.sizes.num_elements),
-                                ModelDequantize(expected)) == -1);
+          Succeeds(Dequantize(dst.tensor, src.data(), from, OnGpu<QuantizeOptions>()));
+          CHECK(Difference(*InfoOf(from), Storage::kPacked, Store(ModelDequantize(expected), from),
+                           src.Read()) == "");
         }
+      }
+    }
+  }
+}
+
+TEST_CASE("rows and tiles of FP8 follow the model") {
+  Random random(5);
+  for (const DType from : {DType::kBfloat16, DType::kFloat16}) {
+    for (const Sizes& block : {Sizes{1, 0}, Sizes{128, 128}}) {
+      for (const bool is_wild : {false, true}) {
+        Owned expected(Affine(DType::kFloat8E4m3fn, {130, 784}, block));
+        const Bytes bytes = Store(Values(expected.sizes.num_elements, random, is_wild), from);
+        const GpuBuffer src(bytes);
+        GpuTensor dst(expected);
+        Succeeds(Quantize(src.data(), from, &dst.tensor, OnGpu<QuantizeOptions>()));
+        ModelQuantize(Load(bytes, from, expected.sizes.num_elements), from, expected, {});
+        dst.CheckEquals(expected);
       }
     }
   }
@@ -203,7 +219,8 @@ void CheckRandomCases(int count) {
     Case c = RandomCase(random);
     const DType from =
         Pick(random, {DType::kFloat32, DType::kFloat32, DType::kBfloat16, DType::kBfloat16,
-                      DType::kFloat16, DType::kFloat64, DType::kInt32, DType::kFloat8E5m2});
+                      DType::kFloat16, DType::kFloat64, DType::kInt32, DType::kUint32,
+                      DType::kInt16, DType::kTfloat32, DType::kFloat8E5m2});
     INFO(fmt::format("case {}: {} to {}", i, InfoOf(from)->name, Describe(c)));
     Owned cpu(c.tensor, c.has_zero_points);
     const std::size_t offset = i % 9 == 0 ? 1 : 0;

@@ -64,6 +64,8 @@ TEST_CASE("work goes to the stream's GPU, and the thread keeps its own") {
   void* on_second = nullptr;
   Cuda(cudaSetDevice(1));
   Cuda(cudaMalloc(&on_second, 1));
+  Cuda(cudaMemsetAsync(on_second, 0, 1, nullptr));
+  Cuda(cudaStreamSynchronize(nullptr));
   Cuda(cudaSetDevice(0));
   Succeeds(Cast(on_second, DType::kInt8, on_second, DType::kUint8, 1, options));
   int current = -1;
@@ -80,9 +82,9 @@ TEST_CASE("dense casts in the default modes take vector kernels") {
   const GpuBuffer src{Bytes(4096)};
   const GpuBuffer dst{Bytes(4096)};
   const auto is_scalar = [&](DType from, DType to, const CastOptions& options) {
-    const int before = simulator::NumScalarLaunches();
+    const int before = NumLaunches(simulator::KernelKind::kScalar);
     Succeeds(Cast(src.data(), from, dst.data(), to, 256, OnGpu(options)));
-    return simulator::NumScalarLaunches() != before;
+    return NumLaunches(simulator::KernelKind::kScalar) != before;
   };
   for (const DTypeInfo& from : Castable()) {
     for (const DTypeInfo& to : Castable()) {
@@ -104,6 +106,37 @@ TEST_CASE("dense casts in the default modes take vector kernels") {
     for (const DType to :
          {DType::kBfloat16, DType::kFloat8E4m3fn, DType::kFloat4E2m1fn, DType::kInt8})
       CHECK(!is_scalar(DType::kFloat32, to, {.rounding = rounding}));
+  }
+}
+
+TEST_CASE("the usual work takes fused kernels") {
+  const GpuBuffer wide{Bytes(4096)};
+  const GpuBuffer data{Bytes(1024)};
+  const GpuBuffer scales{Bytes(64)};
+  int num_fused = NumLaunches(simulator::KernelKind::kFused);
+  const auto is_fused = [&](Status status) {
+    const int before = std::exchange(num_fused, NumLaunches(simulator::KernelKind::kFused));
+    return status == Status::kSuccess && num_fused == before + 1;
+  };
+  const auto stochastic = OnGpu<CastOptions>({.rounding = Rounding::kStochastic});
+  CHECK(
+      is_fused(Cast(wide.data(), DType::kFloat32, data.data(), DType::kBfloat16, 256, stochastic)));
+  for (const DType to : {DType::kFloat8E5m2, DType::kFloat4E2m1fn}) {
+    for (const DType from : {DType::kFloat32, DType::kBfloat16})
+      CHECK(is_fused(Cast(wide.data(), from, data.data(), to, 256, stochastic)));
+  }
+  for (const DType from : {DType::kBfloat16, DType::kFloat16}) {
+    for (const DType to : {DType::kFloat8E5m2, DType::kFloat6E2m3fn, DType::kFloat4E2m1fn})
+      CHECK(is_fused(Cast(wide.data(), from, data.data(), to, 256, OnGpu<CastOptions>())));
+    for (QuantizedTensor q :
+         {Blocked(BlockFormat::kMxfp8, {1024}), Blocked(BlockFormat::kMxfp4, {1024}),
+          Blocked(BlockFormat::kNvfp4, {1024}), Affine(DType::kFloat8E4m3fn, {1024}, {0})}) {
+      q.data = data.data();
+      q.scales = scales.data();
+      CHECK(is_fused(Quantize(wide.data(), from, &q, OnGpu<QuantizeOptions>())));
+      if (q.block[0] != 0)
+        CHECK(is_fused(Dequantize(q, wide.data(), from, OnGpu<QuantizeOptions>())));
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 #include "cuda/cast_kernels.hpp"
+#include "cuda/kernels/fused.cuh"
 #include "cuda/kernels/write.cuh"
 
 namespace dtypekit::gpu {
@@ -55,8 +56,8 @@ DTK_DEVICE void ThroughFloat64(const Conversion& c, std::uint64_t (&codes)[kValu
   }
 }
 
-template <int kSrcBits, int kDstBits, class Lane, int kValues, class IndexOf>
-DTK_DEVICE void ConvertWide(const Conversion& c, const IndexOf& index_of, Lane (&codes)[kValues]) {
+template <int kSrcBits, int kDstBits, class Lane, int kValues, class NoiseOf>
+DTK_DEVICE void ConvertWide(const Conversion& c, const NoiseOf& noise_of, Lane (&codes)[kValues]) {
   if (c.route == Route::kClamp) return Clamp<kSrcBits>(c, codes);
   if constexpr (sizeof(Lane) == 8 && kDstBits >= 32) {
     if (kDstBits == 64 || c.route == Route::kFloat64) return ThroughFloat64<kSrcBits>(c, codes);
@@ -65,36 +66,38 @@ DTK_DEVICE void ConvertWide(const Conversion& c, const IndexOf& index_of, Lane (
     float values[kValues];
     std::uint32_t written[kValues];
     Read<kSrcBits>(c.reader, codes, values);
-    Write<kDstBits>(c.writer, index_of, values, written);
+    Write<kDstBits>(c.writer, noise_of, values, written);
     Map(written, codes, [](std::uint32_t code) { return code; });
   }
 }
 
-template <int kSrcBits, int kDstBits>
-__global__ void __launch_bounds__(kThreads) VectorCast(const __grid_constant__ VectorCastArgs a) {
+template <int kSrcBits, int kDstBits, class Facts = NoFacts>
+__global__ void __launch_bounds__(kThreads)
+    VectorCast(const __grid_constant__ VectorCastArgs args) {
   constexpr int kGroup = CastShape(kSrcBits, kDstBits).group;
   constexpr int kNumGroups = CastShape(kSrcBits, kDstBits).num_groups;
   using Lane = UintFor<kSrcBits == 64 || kDstBits == 64 ? 64 : 32>;
+  const VectorCastArgs& a = Knowing<Facts>(args);
   const Conversion& c = a.conversion;
   const UintFor<kDstBits>* table = nullptr;
   if constexpr (kSrcBits == 8) table = FillTable<UintFor<kDstBits>>(c.from, c.to, c.modes);
 
+  NoiseSource noise(a.seed);
+
   ForEachTile<kNumGroups>(a.num_groups, [&](const Groups<kNumGroups>& groups) {
     const std::uint8_t* src[kNumGroups];
     std::uint8_t* dst[kNumGroups];
+    const auto in_line = [&](int i) { return a.walk.start.Plus(a.walk.steps[0], groups[i]); };
+    const auto in_nest = [&](int i) { return Locate(args.walk, groups[i]); };
     const auto point = [&](const auto& locate) {
 #pragma unroll
       for (int i = 0; i < kNumGroups; ++i) {
-        const Position at = locate(groups[i]);
+        const Position at = locate(i);
         src[i] = a.walk.src + at.src;
         dst[i] = a.walk.dst + at.dst;
       }
     };
-    if (a.walk.rank == 1) {
-      point([&](std::uint64_t group) { return a.walk.start.Plus(a.walk.steps[0], group); });
-    } else {
-      point([&](std::uint64_t group) { return Locate(a.walk, group); });
-    }
+    a.walk.rank == 1 ? point(in_line) : point(in_nest);
 
     WithWidth<kSrcBits>(a.src_bits, [&](auto width) {
       Packet<decltype(width)::value, kGroup> packets[kNumGroups];
@@ -113,7 +116,8 @@ __global__ void __launch_bounds__(kThreads) VectorCast(const __grid_constant__ V
           Map(codes, codes, [&](std::uint32_t code) { return table[code]; });
         } else {
           ConvertWide<kSrcBits, kDstBits>(
-              c, [&] { return Locate(a.walk, groups[i]).index; }, codes);
+              c, [&] { return noise.At((a.walk.rank == 1 ? in_line(i) : in_nest(i)).index); },
+              codes);
         }
         if (groups.Has(i)) StoreGroup<kDstBits>(codes, a.dst_bits, dst[i]);
       }
@@ -126,20 +130,19 @@ DTK_DEVICE std::uint64_t ConvertValue(const ScalarCastArgs& a, const Position& a
                                       CastReport& report) {
   using reference::Event;
   const reference::Modes modes = WithNoise(a.modes, a.seed, a.first_index + at.index);
-  const auto convert = [&](std::int64_t bit) {
-    return ByReference(ReadCode(a.walk.src, bit, a.from.width_bits), a.from, a.to, modes);
-  };
+  const auto read = [&](std::int64_t bit) { return ReadCode(a.walk.src, bit, a.from.width_bits); };
   const auto check = [&](const reference::Result& result, const reference::Modes& under) {
     if (under.overflow == Overflow::kError && IsError(result.event))
       report.error_index = Min<std::uint64_t>(report.error_index, at.index >> a.index_shift);
     return result.bits;
   };
-  const reference::Result result = convert(at.src);
+  const reference::Result result = reference::Convert(read(at.src), a.from, a.to, modes);
   report.num_clipped += result.event == Event::kClipped ? 1 : 0;
   report.num_zeroed += result.event == Event::kZeroed ? 1 : 0;
   report.num_unrepresentable += result.event == Event::kUnrepresentable ? 1 : 0;
   std::uint64_t code = check(result, a.modes);
-  if (a.tests_both_parts) code |= convert(at.src + a.from.width_bits).bits;
+  if (a.tests_both_parts)
+    code |= ByReference(read(at.src + a.from.width_bits), a.from, a.to, modes).bits;
   return a.goes_back ? check(ByReference(code, a.to, a.from, a.back_modes), a.back_modes) : code;
 }
 
@@ -164,6 +167,26 @@ __global__ void __launch_bounds__(kThreads) ScalarCast(const __grid_constant__ S
   LowerTo(report.error_index, &a.report->error_index);
 }
 
+template <Reader::Kind kReader, class WriterFacts, int kDstBits>
+struct DenseFloats {
+  static constexpr void Each(auto& a, const auto& is) {
+    is(a.walk.rank, 1);
+    is(a.gathers, false);
+    is(a.src_bits, int{kBitsOf<kReader>});
+    is(a.dst_bits, kDstBits);
+    is(a.conversion.route, Route::kFloat32);
+    is(a.conversion.reader.kind, kReader);
+    WriterFacts::Each(a.conversion.writer, is);
+    constexpr int kGroup = CastShape(kBitsOf<kReader>, LaneBits(kDstBits)).group;
+    is(a.walk.steps[0].src, kGroup * kBitsOf<kReader> / 8);
+    is(a.walk.steps[0].dst, kGroup * kDstBits / 8);
+  }
+
+  static Fused<VectorCastArgs> Fuse() {
+    return {Hold<DenseFloats>, VectorCast<kBitsOf<kReader>, LaneBits(kDstBits), DenseFloats>};
+  }
+};
+
 template <int kSrcBits>
 Kernel<VectorCastArgs> VectorCastTo(int dst_lane_bits) {
   if (dst_lane_bits == 8) return VectorCast<kSrcBits, 8>;
@@ -177,6 +200,25 @@ Kernel<VectorCastArgs> VectorCastKernel(int src_lane_bits, int dst_lane_bits) {
   if (src_lane_bits == 8) return VectorCastTo<8>(dst_lane_bits);
   if (src_lane_bits == 16) return VectorCastTo<16>(dst_lane_bits);
   return src_lane_bits == 32 ? VectorCastTo<32>(dst_lane_bits) : VectorCastTo<64>(dst_lane_bits);
+}
+
+// Those that do the most arithmetic for each byte.
+std::span<const Fused<VectorCastArgs>> FusedCasts() {
+  using enum Reader::Kind;
+  using Stochastic = Writes<Writer::Kind::kAdderFloat, Rounding::kStochastic>;
+  using WideStochastic = Writes<Writer::Kind::kAnyFloat, Rounding::kStochastic>;
+  static const Fused<VectorCastArgs> fused[] = {DenseFloats<kBfloat16, WritesNearest<>, 4>::Fuse(),
+                                                DenseFloats<kFloat16, WritesNearest<>, 4>::Fuse(),
+                                                DenseFloats<kBfloat16, WritesNearest<>, 6>::Fuse(),
+                                                DenseFloats<kFloat16, WritesNearest<>, 6>::Fuse(),
+                                                DenseFloats<kBfloat16, WritesNearest<>, 8>::Fuse(),
+                                                DenseFloats<kFloat16, WritesNearest<>, 8>::Fuse(),
+                                                DenseFloats<kBfloat16, Stochastic, 4>::Fuse(),
+                                                DenseFloats<kFloat32, Stochastic, 4>::Fuse(),
+                                                DenseFloats<kBfloat16, Stochastic, 8>::Fuse(),
+                                                DenseFloats<kFloat32, Stochastic, 8>::Fuse(),
+                                                DenseFloats<kFloat32, WideStochastic, 16>::Fuse()};
+  return fused;
 }
 
 Kernel<ScalarCastArgs> ScalarCastKernel() { return ScalarCast; }

@@ -94,8 +94,8 @@ DTK_DEVICE void LowerTo(std::uint64_t index, std::uint64_t* lowest) {
 }
 
 // Out of line, since it is long and kernels call it from many places.
-static __device__ __noinline__ reference::Result ByReference(std::uint64_t code, Format from,
-                                                             Format to, reference::Modes modes) {
+[[maybe_unused]] static __device__ __noinline__ reference::Result ByReference(
+    std::uint64_t code, Format from, Format to, reference::Modes modes) {
   return reference::Convert(code, from, to, modes);
 }
 
@@ -122,7 +122,7 @@ DTK_DEVICE const Entry* FillTable(const Format& from, const Format& to,
                                   const reference::Modes& modes) {
   static_assert(kThreads == 256);
   __shared__ Entry table[kThreads];
-  table[threadIdx.x] = static_cast<Entry>(ByReference(threadIdx.x, from, to, modes).bits);
+  table[threadIdx.x] = static_cast<Entry>(reference::Convert(threadIdx.x, from, to, modes).bits);
   __syncthreads();
   return table;
 }

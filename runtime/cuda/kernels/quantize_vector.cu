@@ -1,4 +1,5 @@
 // Quantizes and dequantizes groups of values that share a scale.
+#include "cuda/kernels/fused.cuh"
 #include "cuda/kernels/scales.cuh"
 #include "cuda/kernels/write.cuh"
 
@@ -6,44 +7,38 @@ namespace dtypekit::gpu {
 namespace {
 
 constexpr int kGroup = kQuantizeGroup;
+// For each multiprocessor. Rare paths would otherwise take registers that leave too few loads under
+// way.
+template <class Facts>
+constexpr int kMinBlocks = std::is_same_v<Facts, NoFacts> ? 3 : 4;
 using Values = float[kGroup];
 
-template <int kSrcBits>
-class Source {
- public:
-  DTK_DEVICE void Load(const QuantizeArgs& a, std::uint64_t group) {
-    packet_.Load(a.src + (group * (kGroup * kSrcBits / 8)));
-  }
-
-  DTK_DEVICE void Get(const QuantizeArgs& a, Values& values) const {
+// Calls body(group, values, is_own) for each of a thread's groups, where is_own is groups.Has.
+template <int kSrcBits, class AnyGroups, class Body>
+DTK_DEVICE void ReadGroups(const QuantizeArgs& a, const AnyGroups& groups, const Body& body) {
+  constexpr int kNumGroups = QuantizeShape(kSrcBits).num_groups;
+  Packet<kSrcBits, kGroup> packets[kNumGroups];
+#pragma unroll
+  for (int i = 0; i < kNumGroups; ++i)
+    packets[i].Load(a.src + (groups[i] * (kGroup * kSrcBits / 8)));
+#pragma unroll
+  for (int i = 0; i < kNumGroups; ++i) {
     std::uint32_t codes[kGroup];
-    packet_.Unpack(codes);
+    Values values;
+    packets[i].Unpack(codes);
     Read<kSrcBits>(a.reader, codes, values);
+    body(groups[i], values, groups.Has(i));
   }
+}
 
- private:
-  Packet<kSrcBits, kGroup> packet_;
-};
-
-// Calls body(group, values, is_own) for this thread's groups, and for stand-ins past the end.
 template <int kSrcBits, class Body>
 DTK_DEVICE void ForEachGroup(const QuantizeArgs& a, const Body& body) {
-  constexpr int kNumGroups = QuantizeShape(kSrcBits).num_groups;
-  ForEachTile<kNumGroups>(a.end / kGroup, [&](const Groups<kNumGroups>& groups) {
-    Source<kSrcBits> sources[kNumGroups];
-#pragma unroll
-    for (int i = 0; i < kNumGroups; ++i) sources[i].Load(a, groups[i]);
-#pragma unroll
-    for (int i = 0; i < kNumGroups; ++i) {
-      Values values;
-      sources[i].Get(a, values);
-      body(groups[i], values, groups.Has(i));
-    }
-  });
+  ForEachTile<QuantizeShape(kSrcBits).num_groups>(
+      a.end / kGroup, [&](const auto& groups) { ReadGroups<kSrcBits>(a, groups, body); });
 }
 
 DTK_DEVICE Extent ExtentOf(const QuantizeArgs& a, const Values& values) {
-  if (!a.is_min_max && AreFinite(values)) {
+  if (!a.is_min_max && AreSurelyFinite(values)) {
     float magnitude = 0;
 #pragma unroll
     for (const float value : values) magnitude = fmaxf(magnitude, fabsf(value));
@@ -60,41 +55,55 @@ DTK_DEVICE Extent WarpExtent(const QuantizeArgs& a, const Extent& own, int lanes
           a.is_min_max ? Reduce(own.low, Max<std::int32_t>, lanes) : 0};
 }
 
-// `magnitude` is no less than any of the values'.
-DTK_DEVICE void Scale(const QuantizeArgs& a, const Params& p, float scale, float magnitude,
+// `magnitude` is no less than any of the values'. Returns true only if all quotients are finite.
+DTK_DEVICE bool Scale(const QuantizeArgs& a, const Params& p, float scale, float magnitude,
                       Values& values) {
   const float factor = block_scale::Factor(p, scale);
-  if (block_scale::Multiplies(p) && !std::isnan(factor)) {
-    Map(values, values, [&](float value) { return (value + p.addend) * factor; });
-  } else if (factor > 0x1p-40F && factor < 0x1p40F && magnitude < 0x1p80F &&
-             a.modes.rounding == Rounding::kNearestEven) {
-    // One correction makes a product with the rounded reciprocal the rounded quotient: Brisebarre,
-    // Muller and Raina, IEEE Transactions on Computers 53(8). Within these bounds nothing
-    // overflows, and only quotients that round to a zero element can lose bits to underflow.
+  bool are_finite = true;
+  // With a positive factor, the addend may as well come last.
+  if (block_scale::Multiplies(p) && factor > 0 && magnitude * factor <= FLT_MAX) {
+    Map(values, values, [&](float value) { return fmaf(value, factor, p.addend); });
+  } else if (!block_scale::Multiplies(p) && factor > 0x1p-40F && factor < 0x1p40F &&
+             magnitude < 0x1p80F && a.writer.rounding == Rounding::kNearestEven) {
+    // One correction makes a product with the rounded reciprocal the rounded quotient, as in the
+    // GPU's own division. Within these bounds nothing overflows, and only quotients that round to a
+    // zero element can lose bits to underflow. The signs are placed so that a zero keeps its own.
     const float reciprocal = 1 / factor;
     Map(values, values, [&](float value) {
-      const float x = value + p.addend;
-      const float guess = x * reciprocal;
-      return copysignf(fmaf(fmaf(-guess, factor, x), reciprocal, guess), x);
+      const float guess = fmaf(value, reciprocal, p.addend);
+      return fmaf(fmaf(guess, factor, -value), -reciprocal, guess);
     });
   } else {
     Map(values, values, [&](float value) { return Quotient(p, value, factor); });
+    are_finite = false;
   }
-  if (a.quotient_precision != DType::kFloat32)
-    Map(values, values, [&](float value) { return Narrow(a.quotient_precision, value); });
+  if (a.quotient_precision == DType::kFloat32) return are_finite;
+  Map(values, values, [&](float value) { return Narrow(a.quotient_precision, value); });
+  return false;
 }
 
-DTK_DEVICE void StoreElements(const QuantizeArgs& a, std::uint64_t group, const Cell& cell,
-                              const Values& quotients) {
+DTK_DEVICE void StoreElements(const QuantizeArgs& a, const Params& p, std::uint64_t group,
+                              const Cell& cell, const Extent& extent, Values& values) {
+  const bool are_finite = Scale(a, p, cell.scale, SameBits<float>(extent.Magnitude()), values);
+  if (!are_finite && a.lost_nan != nullptr) {
+    std::uint64_t first = kNoIndex;
+#pragma unroll
+    for (int i = kGroup - 1; i >= 0; --i)
+      first = std::isnan(values[i]) ? (group * kGroup) + i : first;
+    LowerTo(first, a.lost_nan);
+  }
   std::uint32_t codes[kGroup];
-  const auto index_of = [&] { return a.first_index + (group * kGroup); };
-  Write<8>(a.writer, index_of, quotients, codes, static_cast<std::int32_t>(cell.zero_point));
+  const auto noise_of = [&] { return NoiseSource(a.seed).At(a.first_index + (group * kGroup)); };
+  Write<8>(a.writer, noise_of, values, codes, static_cast<std::int32_t>(cell.zero_point),
+           are_finite);
   StoreGroup<8>(codes, a.dst.element_bits,
                 a.dst.data + (group * (kGroup / 8 * a.dst.element_bits)));
 }
 
-template <int kSrcBits>
-__global__ void __launch_bounds__(kThreads) SmallBlocks(const __grid_constant__ QuantizeArgs a) {
+template <int kSrcBits, class Facts = NoFacts>
+__global__ void __launch_bounds__(kThreads, kMinBlocks<Facts>)
+    SmallBlocks(const __grid_constant__ QuantizeArgs args) {
+  const QuantizeArgs& a = Knowing<Facts>(args);
   const Params p = ParamsOf(a.dst);
   const int lanes = static_cast<int>(a.dst.grid.axes[0].extent.value / kGroup);
   const int shift = BitWidth(lanes) - 1;
@@ -102,8 +111,7 @@ __global__ void __launch_bounds__(kThreads) SmallBlocks(const __grid_constant__ 
     const Extent extent = WarpExtent(a, ExtentOf(a, values), lanes);
     if (!is_own) return;
     const Cell cell = StoreCell(a, p, extent, group >> shift, (threadIdx.x & (lanes - 1)) == 0);
-    Scale(a, p, cell.scale, SameBits<float>(extent.Magnitude()), values);
-    StoreElements(a, group, cell, values);
+    StoreElements(a, p, group, cell, extent, values);
   });
 }
 
@@ -122,9 +130,26 @@ DTK_DEVICE Extent BlockExtent(const QuantizeArgs& a, const Extent& own) {
   return extent;
 }
 
+// As Groups, within a large block.
+struct BlockGroups {
+  std::uint64_t first;       // the block's
+  std::uint64_t row_length;  // the matrix's
+  std::uint32_t width;
+  std::uint32_t count;
+  std::uint32_t own = threadIdx.x;
+
+  DTK_DEVICE bool Has(int i) const { return own + (i * blockDim.x) < count; }
+  DTK_DEVICE std::uint64_t operator[](int i) const {
+    const std::uint32_t index = Min(own + (i * blockDim.x), count - 1);
+    return first + (width == count ? index : (index / width * row_length) + (index % width));
+  }
+};
+
 // For a grid of one row or a matrix, and any number of whole warps.
-template <int kSrcBits>
-__global__ void __launch_bounds__(kThreads) LargeBlocks(const __grid_constant__ QuantizeArgs a) {
+template <int kSrcBits, class Facts = NoFacts>
+__global__ void __launch_bounds__(kThreads, kMinBlocks<Facts>)
+    LargeBlocks(const __grid_constant__ QuantizeArgs args) {
+  const QuantizeArgs& a = Knowing<Facts>(args);
   const Params p = ParamsOf(a.dst);
   const ScaleGrid::Axis& across = a.dst.grid.axes[0];
   const ScaleGrid::Axis& down = a.dst.grid.axes[1];
@@ -137,25 +162,21 @@ __global__ void __launch_bounds__(kThreads) LargeBlocks(const __grid_constant__ 
         static_cast<std::uint32_t>(Min(across.extent.value, across.size.value - column) / kGroup);
     const auto height = static_cast<std::uint32_t>(Min(down.extent.value, down.size.value - row));
     const auto for_each_group = [&](const auto& body) {
+      BlockGroups groups{((row * across.size.value) + column) / kGroup, across.size.value / kGroup,
+                         width, width * height};
 #pragma unroll 1
-      for (std::uint32_t i = threadIdx.x; i < width * height; i += blockDim.x) {
-        const std::uint64_t group =
-            ((((row + (i / width)) * across.size.value) + column) / kGroup) + (i % width);
-        Source<kSrcBits> source;
-        Values values;
-        source.Load(a, group);
-        source.Get(a, values);
-        body(group, values);
+      for (; groups.Has(0); groups.own += QuantizeShape(kSrcBits).num_groups * blockDim.x) {
+        ReadGroups<kSrcBits>(a, groups, body);
       }
     };
     Extent extent;
-    for_each_group(
-        [&](std::uint64_t /*group*/, Values& values) { extent.Raise(ExtentOf(a, values)); });
+    for_each_group([&](std::uint64_t /*group*/, Values& values, bool /*is_own*/) {
+      extent.Raise(ExtentOf(a, values));
+    });
     extent = BlockExtent(a, extent);
     const Cell cell = StoreCell(a, p, extent, block, threadIdx.x == 0);
-    for_each_group([&](std::uint64_t group, Values& values) {
-      Scale(a, p, cell.scale, SameBits<float>(extent.Magnitude()), values);
-      StoreElements(a, group, cell, values);
+    for_each_group([&](std::uint64_t group, Values& values, bool is_own) {
+      if (is_own) StoreElements(a, p, group, cell, extent, values);
     });
   }
 }
@@ -170,24 +191,26 @@ __global__ void __launch_bounds__(kThreads) FindExtents(const __grid_constant__ 
 }
 
 template <int kSrcBits>
-__global__ void __launch_bounds__(kThreads) Encode(const __grid_constant__ QuantizeArgs a) {
+__global__ void __launch_bounds__(kThreads, kMinBlocks<NoFacts>)
+    Encode(const __grid_constant__ QuantizeArgs a) {
   const Params p = ParamsOf(a.dst);
   ForEachGroup<kSrcBits>(a, [&](std::uint64_t group, Values& values, bool is_own) {
     if (!is_own) return;
-    const Cell cell = LoadCell(a.dst, group * kGroup);
-    Scale(a, p, cell.scale, SameBits<float>(ExtentOf(a, values).Magnitude()), values);
-    if (a.lost_nan != nullptr && !AreFinite(values)) {
-#pragma unroll
-      for (int i = 0; i < kGroup; ++i) {
-        if (std::isnan(values[i])) LowerTo((group * kGroup) + i, a.lost_nan);
-      }
-    }
-    StoreElements(a, group, cell, values);
+    StoreElements(a, p, group, LoadCell(a.dst, group * kGroup), ExtentOf(a, values), values);
   });
 }
 
-template <int kDstBits>
-__global__ void __launch_bounds__(kThreads) Dequantize(const __grid_constant__ DequantizeArgs a) {
+// Spares most recipes a division.
+DTK_DEVICE float StepOf(Params p, float scale) {
+  if (p.step_divisor != 1) return block_scale::Step(p, scale);
+  p.step_divisor = 1;
+  return block_scale::Step(p, scale);
+}
+
+template <int kDstBits, class Facts = NoFacts>
+__global__ void __launch_bounds__(kThreads, kMinBlocks<Facts>)
+    Dequantize(const __grid_constant__ DequantizeArgs args) {
+  const DequantizeArgs& a = Knowing<Facts>(args);
   constexpr int kValues = CastShape(8, kDstBits).group;
   constexpr int kNumGroups = CastShape(8, kDstBits).num_groups;
   constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
@@ -200,7 +223,11 @@ __global__ void __launch_bounds__(kThreads) Dequantize(const __grid_constant__ D
     float scales[kNumGroups];
     float elements[kNumGroups][kValues];
 #pragma unroll
-    for (int i = 0; i < kNumGroups; ++i) indices[i] = ScaleIndex(t.grid, groups[i] * kValues);
+    for (int i = 0; i < kNumGroups; ++i) {
+      const std::uint64_t first = groups[i] * kValues;
+      indices[i] = t.grid.rank == 1 ? Divide(first, t.grid.axes[0].extent)
+                                    : ScaleIndex(args.src.grid, first);
+    }
     WithWidth<8>(t.element_bits, [&](auto width) {
       Packet<decltype(width)::value, kValues> packets[kNumGroups];
 #pragma unroll
@@ -216,18 +243,94 @@ __global__ void __launch_bounds__(kThreads) Dequantize(const __grid_constant__ D
     LoadScales(t, indices, scales);
 #pragma unroll
     for (int i = 0; i < kNumGroups; ++i) {
-      const float step = block_scale::Step(p, scales[i]);
+      const float step = StepOf(p, scales[i]);
       const auto zero_point =
           static_cast<float>(static_cast<std::int32_t>(LoadZeroPoint(t, indices[i])));
       Map(elements[i], elements[i], [&](float element) { return (element - zero_point) * step; });
       std::uint32_t codes[kValues];
       Write<kDstBits>(
-          a.writer, [&] { return a.first_index + (groups[i] * kValues); }, elements[i], codes);
+          a.writer, [&] { return NoiseSource(a.seed).At(a.first_index + (groups[i] * kValues)); },
+          elements[i], codes);
       if (groups.Has(i))
         StoreGroup<kDstBits>(codes, kDstBits, a.dst + (groups[i] * (kVectorBits / 8)));
     }
   });
 }
+
+// A tensor that is laid out as this block format, with whatever elements of that width.
+template <BlockFormat kFormat>
+struct LaidOutAs {
+  static constexpr DType kScale = InfoOf(kFormat)->scale;
+  static constexpr int kBlockSize = InfoOf(kFormat)->block_size;
+  static constexpr int kElementBits = InfoOf(InfoOf(kFormat)->element)->layout.WidthBits();
+  static constexpr bool kHasTensorScale = InfoOf(kFormat)->has_tensor_scale;
+
+  static constexpr void Each(auto& t, const auto& is) {
+    constexpr Divisor kExtent(kBlockSize);
+    is(t.grid.rank, 1);
+    is(t.grid.axes[0].extent, kExtent);
+    is(t.scale_class, DType{kScale});
+    is(t.element_bits, int{kElementBits});
+    is(t.zero_points, nullptr);
+    if constexpr (!kHasTensorScale) {
+      is(t.tensor_scale, nullptr);
+      is(t.params.step_divisor, 1.0F);
+    }
+  }
+};
+
+template <Reader::Kind kReader, class WriterFacts>
+constexpr void QuantizesPlainly(auto& a, const auto& is) {
+  WriterFacts::Each(a.writer, is);
+  is(a.reader.kind, kReader);
+  is(a.is_min_max, false);
+  is(a.skips_nonfinite, false);
+  is(a.quotient_precision, DType::kFloat32);
+  is(a.lost_nan, nullptr);
+}
+
+template <Reader::Kind kReader, BlockFormat kFormat, class WriterFacts>
+struct Quantizes {
+  static constexpr void Each(auto& a, const auto& is) {
+    constexpr bool kIsMx = !LaidOutAs<kFormat>::kHasTensorScale;
+    QuantizesPlainly<kReader, WriterFacts>(a, is);
+    LaidOutAs<kFormat>::Each(a.dst, is);
+    is(a.dst.params.is_power_of_two, kIsMx);
+    if constexpr (kIsMx) is(a.dst.params.reciprocal_of, 1.0F);
+  }
+
+  static Fused<QuantizeArgs> Fuse() {
+    return {Hold<Quantizes>, SmallBlocks<kBitsOf<kReader>, Quantizes>};
+  }
+};
+
+// Rows or tiles of FP8 under float32 scales.
+template <Reader::Kind kReader>
+struct QuantizesToFp8 {
+  static constexpr void Each(auto& a, const auto& is) {
+    QuantizesPlainly<kReader, WritesNearest<Writer::Hardware::kE4M3>>(a, is);
+    is(a.dst.element_bits, 8);
+    is(a.dst.scale_class, DType::kFloat32);
+    is(a.dst.zero_points, nullptr);
+    is(a.dst.tensor_scale, nullptr);
+    is(a.dst.params.tensor_divisor, 1.0F);
+    is(a.dst.params.step_divisor, 1.0F);
+  }
+
+  static Fused<QuantizeArgs> Fuse() {
+    return {Hold<QuantizesToFp8>, LargeBlocks<kBitsOf<kReader>, QuantizesToFp8>};
+  }
+};
+
+template <BlockFormat kFormat, Writer::Hardware kHardware>
+struct Dequantizes {
+  static constexpr void Each(auto& a, const auto& is) {
+    LaidOutAs<kFormat>::Each(a.src, is);
+    WritesNearest<kHardware>::Each(a.writer, is);
+  }
+
+  static Fused<DequantizeArgs> Fuse() { return {Hold<Dequantizes>, Dequantize<16, Dequantizes>}; }
+};
 
 template <int kSrcBits>
 QuantizeKernels KernelsFrom() {
@@ -238,6 +341,35 @@ QuantizeKernels KernelsFrom() {
 
 QuantizeKernels VectorQuantizeKernels(int src_bits) {
   return src_bits == 16 ? KernelsFrom<16>() : KernelsFrom<32>();
+}
+
+std::span<const Fused<QuantizeArgs>> FusedSmallBlocks() {
+  using enum BlockFormat;
+  using enum Reader::Kind;
+  using Fp8 = WritesNearest<Writer::Hardware::kE4M3>;
+  static const Fused<QuantizeArgs> fused[] = {Quantizes<kBfloat16, kMxfp8, Fp8>::Fuse(),
+                                              Quantizes<kFloat16, kMxfp8, Fp8>::Fuse(),
+                                              Quantizes<kBfloat16, kMxfp4, WritesNearest<>>::Fuse(),
+                                              Quantizes<kFloat16, kMxfp4, WritesNearest<>>::Fuse(),
+                                              Quantizes<kBfloat16, kNvfp4, WritesNearest<>>::Fuse(),
+                                              Quantizes<kFloat16, kNvfp4, WritesNearest<>>::Fuse()};
+  return fused;
+}
+
+std::span<const Fused<QuantizeArgs>> FusedLargeBlocks() {
+  static const Fused<QuantizeArgs> fused[] = {QuantizesToFp8<Reader::Kind::kBfloat16>::Fuse(),
+                                              QuantizesToFp8<Reader::Kind::kFloat16>::Fuse()};
+  return fused;
+}
+
+std::span<const Fused<DequantizeArgs>> FusedDequantizers() {
+  using enum BlockFormat;
+  using enum Writer::Hardware;
+  static const Fused<DequantizeArgs> fused[] = {
+      Dequantizes<kMxfp8, kBfloat16>::Fuse(), Dequantizes<kMxfp8, kFloat16>::Fuse(),
+      Dequantizes<kMxfp4, kBfloat16>::Fuse(), Dequantizes<kMxfp4, kFloat16>::Fuse(),
+      Dequantizes<kNvfp4, kBfloat16>::Fuse(), Dequantizes<kNvfp4, kFloat16>::Fuse()};
+  return fused;
 }
 
 Kernel<DequantizeArgs> VectorDequantizeKernel(int dst_bits) {

@@ -19,13 +19,18 @@ inline constexpr bool kHasFp8 = false;
 
 inline constexpr int kMantissaBits = kFormatOf<DType::kFloat32>.mantissa_bits;
 
-// Infinity and NaN times 0 are NaN. Multipliers are twice as many as the units that compare.
+// False for any infinity or NaN, but also for some huge values. It costs half an instruction each.
 template <int kValues>
-DTK_DEVICE bool AreFinite(const float (&values)[kValues]) {
+DTK_DEVICE bool AreSurelyFinite(const float (&values)[kValues]) {
   float sum = 0;
 #pragma unroll
-  for (int i = 0; i < kValues; ++i) sum = fmaf(values[i], 0, sum);
-  return sum == 0;
+  for (int i = 0; i < kValues; i += 2) sum = fmaf(values[i], values[i + 1], sum);
+  return fabsf(sum) <= FLT_MAX;
+}
+
+DTK_DEVICE std::uint32_t BySign(float value, const std::uint32_t (&pair)[2]) {
+  const auto is_negative = static_cast<std::uint32_t>(SameBits<int>(value) >> 31);
+  return (pair[1] & is_negative) | (pair[0] & ~is_negative);  // a conditional would branch
 }
 
 // The magnitude code of a finite value, as if the exponent had no upper end.
@@ -37,49 +42,83 @@ DTK_DEVICE std::uint32_t RoundMagnitude(const Writer& w, float value, std::uint3
   const std::uint64_t fixed =
       std::uint64_t{digits} << 32 >> Min(w.shift + w.min_field - field, 63U);
   const auto whole = static_cast<std::uint32_t>(fixed >> 32);
-  // Bits are lost only far below the 16 that stochastic rounding looks at.
+  if (w.rounding == Rounding::kStochastic) return (fixed + (noise << 16)) >> 32;
   const std::uint32_t fraction = fixed == 0 ? Min(digits, 1U) : static_cast<std::uint32_t>(fixed);
-  const std::uint32_t increment =
-      (SameBits<int>(value) < 0 ? w.increment[1] : w.increment[0]) + (whole & w.parity) + noise;
+  const std::uint32_t increment = BySign(value, w.increment) + (whole & w.parity);
   return whole + (fraction + increment < fraction ? 1 : 0);
 }
 
-DTK_DEVICE std::uint32_t WriteAnyFloat(const Writer& w, float value, std::uint32_t noise) {
-  const bool negative = SameBits<int>(value) < 0;
-  const std::uint32_t code =
-      Min(RoundMagnitude(w, value, noise), negative ? w.limit[1] : w.limit[0]);
-  return negative && (code != 0 || w.has_negative_zero) ? code | w.sign : code;
+DTK_DEVICE std::uint32_t SignOf(const Writer& w, float value) {
+  return (SameBits<std::uint32_t>(value) >> 31) * w.sign;
 }
 
-// For a finite value. Adding 2^shift times its binade leaves the target's last place as the sum's,
-// so that the adder rounds. All else is exact.
-DTK_DEVICE std::uint32_t WriteNearestFloat(const Writer& w, float value) {
+DTK_DEVICE std::uint32_t WriteAnyFloat(const Writer& w, float value, std::uint32_t noise) {
+  const std::uint32_t code = Min(RoundMagnitude(w, value, noise), BySign(value, w.limit));
+  return w.has_negative_zero | (code != 0) ? code | SignOf(w, value) : 0;
+}
+
+// Adding 2^shift times its binade to a magnitude leaves the target's last place as the sum's, so
+// that add(binade, magnitude) rounds. All else is exact.
+template <class Add>
+DTK_DEVICE std::uint32_t WriteByAdding(const Writer& w, float value, const Add& add) {
   const float magnitude = fminf(fabsf(value), w.top);
   const float binade =
       fmaxf(SameBits<float>(SameBits<int>(magnitude) & block_scale::kInfinityBits), w.min_normal);
-  const float rounded = fmaf(binade, -w.shifter, fmaf(binade, w.shifter, magnitude));
-  return (SameBits<std::uint32_t>(rounded * w.rebias) >> w.shift) +
-         ((SameBits<std::uint32_t>(value) >> 31) * w.sign);
+  const float rounded = fmaf(binade, -w.shifter, add(binade, magnitude));
+  return (SameBits<std::uint32_t>(rounded * w.rebias) >> w.shift) + SignOf(w, value);
 }
 
-// codes[i] = function(values[i], noise), with the random bits in the top half. index_of() is the
-// index of the first value, a multiple of their number.
-template <int kValues, class IndexOf, class Function>
-DTK_DEVICE void MapWithNoise(const Writer& w, const IndexOf& index_of,
+DTK_DEVICE std::uint32_t WriteNearestFloat(const Writer& w, float value) {
+  return WriteByAdding(
+      w, value, [&](float binade, float magnitude) { return fmaf(binade, w.shifter, magnitude); });
+}
+
+// Adds noise / 2^16 of a last place and truncates. Truncating twice is the same as once.
+DTK_DEVICE std::uint32_t WriteStochasticFloat(const Writer& w, float value, std::uint32_t noise) {
+  constexpr float kBase = 128;  // whose last place is 2^-16
+  const float share = fmaf(SameBits<float>(SameBits<std::uint32_t>(kBase) | noise), w.last_place,
+                           -kBase * w.last_place);
+  return WriteByAdding(w, value, [&](float binade, float magnitude) {
+    return __fmaf_rz(binade, w.shifter, __fmaf_rz(binade, share, magnitude));
+  });
+}
+
+// The random bits of a group of values, whose first index is a multiple of their number.
+struct GroupNoise {
+  std::uint64_t key;
+  std::uint32_t counter;
+};
+
+// Keeps the last key, which takes longer to make than a group's bits.
+class NoiseSource {
+ public:
+  DTK_DEVICE explicit NoiseSource(std::uint64_t seed) : seed_(seed) {}
+
+  DTK_DEVICE GroupNoise At(std::uint64_t index) {
+    if (index >> reference::kNoiseEpochBits != epoch_) key_ = reference::NoiseKey(seed_, index);
+    epoch_ = index >> reference::kNoiseEpochBits;
+    return {key_, reference::NoiseCounter(key_, index)};
+  }
+
+ private:
+  std::uint64_t seed_;
+  std::uint64_t epoch_ = kNoIndex;
+  std::uint64_t key_ = 0;
+};
+
+// codes[i] = function(values[i], 16 random bits), which noise_of() gives if they are needed.
+template <int kValues, class NoiseOf, class Function>
+DTK_DEVICE void MapWithNoise(const Writer& w, const NoiseOf& noise_of,
                              const float (&values)[kValues], std::uint32_t (&codes)[kValues],
                              const Function& function) {
-  std::uint32_t pairs[kValues / 2] = {};
-  if (w.rounding == Rounding::kStochastic) {
-    const std::uint64_t index = index_of();
-    const std::uint64_t key = reference::NoiseKey(w.seed, index);
+  if (w.rounding != Rounding::kStochastic)
+    return Map(values, codes, [&](float value) { return function(value, 0); });
+  const GroupNoise noise = noise_of();
 #pragma unroll
-    for (int i = 0; i < kValues / 2; ++i) {
-      pairs[i] = reference::NoisePair(key, reference::NoiseCounter(key, index) + i);
-    }
-  }
-#pragma unroll
-  for (int i = 0; i < kValues; ++i) {
-    codes[i] = function(values[i], i % 2 == 0 ? pairs[i / 2] << 16 : pairs[i / 2] & 0xFFFF0000);
+  for (int i = 0; i < kValues; i += 2) {
+    const std::uint32_t pair = reference::NoisePair(noise.key, noise.counter + (i / 2));
+    codes[i] = function(values[i], pair & 0xFFFF);
+    codes[i + 1] = function(values[i + 1], pair >> 16);
   }
 }
 
@@ -113,30 +152,35 @@ DTK_DEVICE bool WriteByHardware(const Writer& w, const float (&values)[kValues],
   return false;
 }
 
-template <int kBits, int kValues, class IndexOf>
-DTK_DEVICE void WriteFloats(const Writer& w, const IndexOf& index_of,
+template <int kBits, int kValues, class NoiseOf>
+DTK_DEVICE void WriteFloats(const Writer& w, const NoiseOf& noise_of, bool are_finite,
                             const float (&values)[kValues], std::uint32_t (&codes)[kValues]) {
-  const bool are_finite = AreFinite(values);
-  if (kBits <= 16 && w.kind == Writer::Kind::kNearestFloat && are_finite) {
-    Map(values, codes, [&](float value) { return WriteNearestFloat(w, value); });
+  if (kBits == 32 || w.kind == Writer::Kind::kAnyFloat) {
+    MapWithNoise(w, noise_of, values, codes,
+                 [&](float value, std::uint32_t noise) { return WriteAnyFloat(w, value, noise); });
+  } else {
+    if (w.rounding == Rounding::kStochastic) {
+      MapWithNoise(w, noise_of, values, codes, [&](float value, std::uint32_t noise) {
+        return WriteStochasticFloat(w, value, noise);
+      });
+    } else {
+      Map(values, codes, [&](float value) { return WriteNearestFloat(w, value); });
+    }
     if (!w.has_negative_zero)
       Map(codes, codes, [&](std::uint32_t code) { return code == w.sign ? 0 : code; });
-    return;
   }
-  MapWithNoise(w, index_of, values, codes,
-               [&](float value, std::uint32_t noise) { return WriteAnyFloat(w, value, noise); });
-  if (!are_finite) {
+  if (!are_finite && !AreSurelyFinite(values)) {
 #pragma unroll
     for (int i = 0; i < kValues; ++i) {
-      if (std::isinf(values[i])) codes[i] = values[i] < 0 ? w.infinity[1] : w.infinity[0];
+      if (std::isinf(values[i])) codes[i] = BySign(values[i], w.infinity);
       if (std::isnan(values[i])) codes[i] = w.nan;
     }
   }
-  if (w.padding != 0) Map(codes, codes, [&](std::uint32_t code) { return code << w.padding; });
+  if (kBits == 32) Map(codes, codes, [&](std::uint32_t code) { return code << w.padding; });
 }
 
-template <int kValues, class IndexOf>
-DTK_DEVICE void WriteInts(const Writer& w, const IndexOf& index_of, std::int32_t zero_point,
+template <int kValues, class NoiseOf>
+DTK_DEVICE void WriteInts(const Writer& w, const NoiseOf& noise_of, std::int32_t zero_point,
                           const float (&values)[kValues], std::uint32_t (&codes)[kValues]) {
   // The bounds are integers, so clamping may come before rounding.
   const auto lowest = static_cast<float>(w.lowest - zero_point);
@@ -150,21 +194,22 @@ DTK_DEVICE void WriteInts(const Writer& w, const IndexOf& index_of, std::int32_t
   } else if (w.kind == Writer::Kind::kTruncatedInt) {
     Map(clamped, codes, [&](float value) { return code(static_cast<std::int32_t>(value)); });
   } else {
-    MapWithNoise(w, index_of, clamped, codes, [&](float value, std::uint32_t noise) {
+    MapWithNoise(w, noise_of, clamped, codes, [&](float value, std::uint32_t noise) {
       const auto magnitude = static_cast<std::int32_t>(RoundMagnitude(w, value, noise));
       return code(value < 0 ? -magnitude : magnitude);
     });
   }
 }
 
-// `index_of` is as in MapWithNoise. A zero point is added to integers.
-template <int kBits, int kValues, class IndexOf>
-DTK_DEVICE void Write(const Writer& w, const IndexOf& index_of, const float (&values)[kValues],
-                      std::uint32_t (&codes)[kValues], std::int32_t zero_point = 0) {
+// `noise_of` is as in MapWithNoise. A zero point is added to integers. `are_finite` spares a test.
+template <int kBits, int kValues, class NoiseOf>
+DTK_DEVICE void Write(const Writer& w, const NoiseOf& noise_of, const float (&values)[kValues],
+                      std::uint32_t (&codes)[kValues], std::int32_t zero_point = 0,
+                      bool are_finite = false) {
   using Kind = Writer::Kind;
   if (WriteByHardware<kBits>(w, values, codes)) return;
-  if (w.kind == Kind::kNearestFloat || w.kind == Kind::kAnyFloat) {
-    WriteFloats<kBits>(w, index_of, values, codes);
+  if (w.kind == Kind::kAdderFloat || w.kind == Kind::kAnyFloat) {
+    WriteFloats<kBits>(w, noise_of, are_finite, values, codes);
   } else if constexpr (kBits == 32) {
     if (w.kind == Kind::kFloat32) {
       Map(values, codes, [](float value) { return SameBits<std::uint32_t>(value); });
@@ -174,7 +219,7 @@ DTK_DEVICE void Write(const Writer& w, const IndexOf& index_of, const float (&va
   } else if (kBits == 8 && w.kind == Kind::kBool) {
     Map(values, codes, [](float value) { return value != 0 ? 1 : 0; });
   } else {
-    WriteInts(w, index_of, zero_point, values, codes);
+    WriteInts(w, noise_of, zero_point, values, codes);
   }
 }
 

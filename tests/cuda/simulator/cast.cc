@@ -7,5 +7,7 @@
   for (const int from : {8, 16, 32, 64}) {
     for (const int to : {8, 16, 32, 64}) simulator::Register(VectorCastKernel(from, to));
   }
-  simulator::Register(ScalarCastKernel(), true);
+  for (const auto& fused : FusedCasts())
+    simulator::Register(fused.kernel, simulator::KernelKind::kFused);
+  simulator::Register(ScalarCastKernel(), simulator::KernelKind::kScalar);
 }

@@ -50,6 +50,16 @@ inline std::uint64_t __umul64hi(std::uint64_t a, std::uint64_t b) {
 
 inline int __float2int_rn(float value) { return static_cast<int>(std::lrint(value)); }
 
+// The product is exact in a double, and `error` is what the sum loses (Knuth's TwoSum).
+inline float __fmaf_rz(float a, float b, float c) {
+  const double product = double{a} * b;
+  const double sum = product + c;
+  const double error = (product - (sum - (sum - product))) + (c - (sum - product));
+  const auto nearest = static_cast<float>(sum);
+  const double excess = nearest == sum ? -error : nearest - sum;
+  return excess * nearest > 0 ? std::nextafter(nearest, 0.0F) : nearest;
+}
+
 namespace simulator {
 
 // A long double holds every double and every 64-bit integer.

@@ -4,9 +4,9 @@
 
 [[gnu::constructor]] static void RegisterKernels() {
   using namespace dtypekit::gpu;
-  simulator::Register(ScalarExtentsKernel(), true);
-  simulator::Register(ScalarEncodeKernel(), true);
-  simulator::Register(ScalarDequantizeKernel(), true);
+  simulator::Register(ScalarExtentsKernel(), simulator::KernelKind::kScalar);
+  simulator::Register(ScalarEncodeKernel(), simulator::KernelKind::kScalar);
+  simulator::Register(ScalarDequantizeKernel(), simulator::KernelKind::kScalar);
   simulator::Register(StoreScalesKernel());
   simulator::Register(TensorScaleKernel());
 }

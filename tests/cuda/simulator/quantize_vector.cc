@@ -10,4 +10,10 @@
       simulator::Register(kernel);
     simulator::Register(VectorDequantizeKernel(bits));
   }
+  for (const auto& fused : FusedSmallBlocks())
+    simulator::Register(fused.kernel, simulator::KernelKind::kFused);
+  for (const auto& fused : FusedLargeBlocks())
+    simulator::Register(fused.kernel, simulator::KernelKind::kFused);
+  for (const auto& fused : FusedDequantizers())
+    simulator::Register(fused.kernel, simulator::KernelKind::kFused);
 }

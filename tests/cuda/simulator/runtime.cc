@@ -36,7 +36,7 @@ namespace simulator {
 namespace {
 
 struct Kernel {
-  bool is_scalar;
+  KernelKind kind;
   std::function<Work(void*)> bind;
 };
 
@@ -49,7 +49,7 @@ std::map<const void*, Kernel>& Kernels() {
 CUctx_st* const contexts = new CUctx_st[]{{0, {0}}, {1, {1}}};
 CUctx_st* current = nullptr;
 int calls_until_failure = 0;
-int num_scalar_launches = 0;
+std::map<KernelKind, int> num_launches;
 
 bool Fails() { return calls_until_failure > 0 && --calls_until_failure == 0; }
 
@@ -100,10 +100,10 @@ CUresult GetPointerAttributes(unsigned count, CUpointer_attribute* names, void**
 
 void FailCall(int count) { calls_until_failure = count; }
 bool WillFail() { return calls_until_failure > 0; }
-int NumScalarLaunches() { return num_scalar_launches; }
+int NumLaunches(KernelKind kind) { return num_launches[kind]; }
 
-void Register(const void* kernel, bool is_scalar, const std::function<Work(void*)>& bind) {
-  Kernels()[kernel] = {is_scalar, bind};
+void Register(const void* kernel, KernelKind kind, const std::function<Work(void*)>& bind) {
+  Kernels()[kernel] = {kind, bind};
 }
 
 }  // namespace simulator
@@ -180,7 +180,7 @@ cudaError_t cudaLaunchKernel(const void* func, dim3 grid, dim3 block, void** arg
   if (Of(stream).gpu != Current().gpu) return cudaErrorInvalidResourceHandle;
   if (grid.x == 0 || block.x == 0 || block.x > 1024) return cudaErrorInvalidConfiguration;
   const Kernel& kernel = Kernels().at(func);
-  num_scalar_launches += kernel.is_scalar ? 1 : 0;
+  ++num_launches[kernel.kind];
   return Enqueue(stream, [=, thread = kernel.bind(args[0])] { RunGrid(grid.x, block.x, thread); });
 }
 

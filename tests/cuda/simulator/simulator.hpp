@@ -17,8 +17,9 @@ void FailCall(int count);
 // Whether that call has yet to come.
 bool WillFail();
 std::size_t NumAllocations();
-// Of kernels that take one value at a time.
-int NumScalarLaunches();
+
+enum class KernelKind { kGeneral, kFused, kScalar };
+int NumLaunches(KernelKind kind);
 
 }  // namespace simulator
 #pragma GCC visibility pop
@@ -42,11 +43,11 @@ const Allocation* Find(const void* address);
 void RunWithGpuMemory(const Work& work);
 
 // runtime.cc. `bind` copies a kernel's argument, and gives the work of one thread.
-void Register(const void* kernel, bool is_scalar, const std::function<Work(void*)>& bind);
+void Register(const void* kernel, KernelKind kind, const std::function<Work(void*)>& bind);
 
 template <class Args>
-void Register(void (*kernel)(Args), bool is_scalar = false) {
-  Register(reinterpret_cast<const void*>(kernel), is_scalar, [=](void* argument) -> Work {
+void Register(void (*kernel)(Args), KernelKind kind = KernelKind::kGeneral) {
+  Register(reinterpret_cast<const void*>(kernel), kind, [=](void* argument) -> Work {
     return [kernel, args = *static_cast<Args*>(argument)] { kernel(args); };
   });
 }
