@@ -16,7 +16,7 @@ if(NOT nanobind_FOUND)
   if(SKBUILD)
     set(level FATAL_ERROR)
   endif()
-  message(${level} "dtypekit: the Python package needs Python 3.12 or later with its headers, NumPy and nanobind")
+  message(${level} "dtypekit: the Python package needs CMake 3.26, Python 3.12 or later with its headers, NumPy and nanobind")
   return()
 endif()
 

@@ -21,6 +21,14 @@ set_target_properties(dtypekit_cuda_simulator PROPERTIES
   OUTPUT_NAME dtypekit_cuda VERSION ${PROJECT_VERSION}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulator)
 
+# PyTorch asks for the driver by name.
+add_library(dtypekit_cuda_for_pytorch SHARED simulator/for_pytorch.cc)
+target_link_libraries(dtypekit_cuda_for_pytorch PRIVATE dtypekit_internal dtypekit_cuda_simulator)
+target_include_directories(dtypekit_cuda_for_pytorch PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_include_directories(dtypekit_cuda_for_pytorch SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+set_target_properties(dtypekit_cuda_for_pytorch PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulator/pytorch)
+
 add_library(cuda_cases OBJECT cast_test.cc quantize_test.cc stream_test.cc tensor_test.cc support.cc
                               ../cast/support.cc ../quantize/model.cc)
 target_include_directories(cuda_cases PUBLIC ${PROJECT_SOURCE_DIR}/tests)

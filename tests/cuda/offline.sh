@@ -51,6 +51,7 @@ step configure 120 cmake -S . -B "$DTYPEKIT_BUILD" -DCMAKE_PREFIX_PATH="$work/li
   -DDTYPEKIT_CUDA=ON -DDTYPEKIT_CUDA_ARCHITECTURES="${capability/./}-real" \
   -DDTYPEKIT_SIMD_TARGETS='HWY_AVX2|HWY_NEON' -DDTYPEKIT_REGENERATE=OFF \
   -DDTYPEKIT_BUILD_CLI=OFF -DDTYPEKIT_BUILD_JAVA=OFF -DDTYPEKIT_INSTALL=OFF -G Ninja || finish
+grep 'package needs' "$logs/configure.log"
 step build 400 cmake --build "$DTYPEKIT_BUILD" --target cuda_test dtypekit_python || finish
 
 if ! step device 60 "$bin/cuda_test" --test-case='GPUs follow the CPU'; then
@@ -64,9 +65,10 @@ step speed 270 "$python" bench/cuda/run.py --compile-for 130
 
 # These mostly wait for the CPU, so they run side by side.
 step bits 600 "$bin/cuda_test" --test-suite-exclude=long &
-step every-float32 600 "$bin/cuda_test" --test-case='every float32*,more than 2^32*' &
 step python 600 "$python" -m pytest -q -rs -p no:cacheprovider tests/cuda/test_arrays.py \
   tests/cuda/test_component.py -k 'test_arrays or gpu' &
+wait
+step every-float32 600 "$bin/cuda_test" --test-case='every float32*,more than 2^32*' &
 for tool in memcheck racecheck initcheck synccheck; do
   DTYPEKIT_TEST_QUICK=1 step $tool 600 compute-sanitizer --tool $tool --error-exitcode 1 \
     "$bin/cuda_test" --test-suite-exclude=long &

@@ -20,7 +20,8 @@ class PyTorch:
 
     def bytes(self, tensor):
         assert tensor.is_cuda
-        return tensor.cpu().reshape(-1).view(self.torch.uint8).numpy().tobytes()
+        flat = tensor.cpu().contiguous().as_strided((tensor.numel(),), (1,))
+        return flat.view(self.torch.uint8).numpy().tobytes()
 
     def other_stream(self):
         self.torch.cuda.synchronize()

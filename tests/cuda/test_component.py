@@ -66,6 +66,15 @@ def test_cupy_arrays_on_the_simulator(python, simulator, monkeypatch):
     assert re.search(r"\d+ passed, \d+ deselected", python("-m", "pytest", *options, cwd=HERE))
 
 
+@pytest.mark.long
+def test_pytorch_tensors_on_the_simulator(python, peers_python, simulator, monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", f"{simulator.parent / 'pytorch/libcuda.so'} {simulator}")
+    options = ["-q", "-k", "PyTorch", HERE / "test_arrays.py"]
+    assert re.search(
+        r"\d+ passed, \d+ deselected", python("-m", "pytest", *options, program=peers_python)
+    )
+
+
 @pytest.fixture(scope="module")
 def scalars_program(nvcc, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scalars")

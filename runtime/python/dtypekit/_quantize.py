@@ -52,6 +52,8 @@ def _operand(spec: Spec, views: dict[str, View], tensor_scale: Any) -> "_Quantiz
         views[role].address if role in views else 0
         for role in ("data", "scales", "zero_points", "tensor_scale")
     )
+    if "zero_points" in views:
+        zero_points = zero_points or 1  # an empty array may have no address, which would mean none
     scale = 1.0 if tensor_scale is None or on_gpu else tensor_scale
     return spec.layout, data, scales, zero_points, scale, on_gpu
 

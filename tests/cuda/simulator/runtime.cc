@@ -3,10 +3,12 @@
 // Only after that, which makes CUDA's functions visible.
 #include <cuda.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 using simulator::Work;
@@ -51,7 +53,9 @@ CUctx_st* current = nullptr;
 int calls_until_failure = 0;
 std::map<KernelKind, int> num_launches;
 
-bool Fails() { return calls_until_failure > 0 && --calls_until_failure == 0; }
+bool Fails() {
+  return std::exchange(calls_until_failure, std::max(calls_until_failure - 1, 0)) == 1;
+}
 
 CUctx_st& Current() { return *(current = current != nullptr ? current : contexts); }
 CUstream_st& Of(cudaStream_t stream) {
