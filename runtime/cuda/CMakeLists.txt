@@ -17,6 +17,7 @@ target_link_libraries(dtypekit_cuda PRIVATE $<BUILD_INTERFACE:dtypekit_headers>
 add_dependencies(dtypekit_cuda dtypekit_cuda_host)
 # Each float operation rounds once and keeps subnormals, whatever the user's own flags.
 target_compile_options(dtypekit_cuda PRIVATE --fmad=false --ftz=false --prec-div=true
+                       -Xfatbin=-compress-all
                        $<$<BOOL:${DTYPEKIT_WERROR}>:-Werror=all-warnings>)
 # With its own copy of CUDA's runtime it needs only the driver, whichever runtime the program has.
 set_target_properties(dtypekit_cuda PROPERTIES
