@@ -48,14 +48,11 @@ def _modes(
 
 
 def _operand(spec: Spec, views: dict[str, View], tensor_scale: Any) -> "_Quantized":
-    data, scales, zero_points, on_gpu = (
-        views[role].address if role in views else 0
-        for role in ("data", "scales", "zero_points", "tensor_scale")
-    )
-    if "zero_points" in views:
-        zero_points = zero_points or 1  # an empty array may have no address, which would mean none
+    # An empty array may have no address, which would mean that there are no zero points.
+    zero_points = (views["zero_points"].address or 1) if "zero_points" in views else 0
+    on_gpu = views["tensor_scale"].address if "tensor_scale" in views else 0
     scale = 1.0 if tensor_scale is None or on_gpu else tensor_scale
-    return spec.layout, data, scales, zero_points, scale, on_gpu
+    return spec.layout, views["data"].address, views["scales"].address, zero_points, scale, on_gpu
 
 
 def _row_major(x: Any) -> View:

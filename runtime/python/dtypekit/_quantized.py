@@ -266,7 +266,7 @@ class QuantizedArray:
         if self.zero_points is not None:
             dtype = spec.zero_point_dtype
             views["zero_points"] = _buffer("zero_points", self.zero_points, dtype, spec.scale_shape)
-        if _is_on_gpu(self.tensor_scale):
+        if spec.has_tensor_scale and _is_on_gpu(self.tensor_scale):
             views["tensor_scale"] = _buffer("tensor_scale", self.tensor_scale, FLOAT32, ())
         common_gpu(views.values())
         return views
