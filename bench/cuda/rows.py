@@ -36,6 +36,8 @@ class Row:
     compiles: bool = False
     # "copy" or "compiled", if there is a target.
     measure: str = ""
+    # A scale for the whole tensor must be known before the first element is written.
+    reads_twice: bool = False
 
 
 def values(dtype: str, normal: Any) -> Any:
@@ -83,7 +85,9 @@ def quantize_row(
 ) -> Row:
     quantize = functools.partial(dtypekit.quantize, format=format, **options)
     prepare = functools.partial(values, "bfloat16")
-    return Row(f"bfloat16 to {name}", prepare, quantize, peer, peer is not None, measure)
+    reads_twice = name in ("nvfp4", "float8_e4m3fn per tensor")
+    label = f"bfloat16 to {name}" + (" (two passes)" if reads_twice else "")
+    return Row(label, prepare, quantize, peer, peer is not None, measure, reads_twice)
 
 
 def all_rows() -> Iterator[Row]:

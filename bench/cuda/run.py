@@ -84,7 +84,7 @@ def time_row(row: Row, normal: Any, may_compile: bool) -> bool:
     x = row.prepare(normal)
     result = row.ours(x)
     is_right = equals_cpu(row, normal, result)
-    half = sum(map(len, buffers(x) + buffers(result))) // 2
+    half = sum(map(len, buffers(x) * (2 if row.reads_twice else 1) + buffers(result))) // 2
     there, back = torch.empty((2, half // 256 * 256), dtype=torch.uint8, device=normal.device)
     there.random_()
     copy = seconds(lambda: back.copy_(there))
@@ -96,9 +96,10 @@ def time_row(row: Row, normal: Any, may_compile: bool) -> bool:
     if row.measure == "copy":
         verdict = "met" if copy / ours >= SHARE_OF_COPY else "MISSED"
     elif row.measure == "compiled" and isinstance(compiled, float):
-        verdict = (
-            f"{'met' if compiled / ours >= TIMES_COMPILED else 'MISSED'}, {compiled / ours:.1f}x"
-        )
+        verdict = "met" if compiled / ours >= TIMES_COMPILED else "MISSED"
+        if verdict == "MISSED" and row.reads_twice and copy / ours >= SHARE_OF_COPY:
+            verdict = "held back by memory"
+        verdict += f", {compiled / ours:.1f}x"
     elif row.measure:
         verdict = "no peer"
     shares = [t if isinstance(t, str) else f"{copy / t:.0%}" for t in (ours, eager, compiled)]

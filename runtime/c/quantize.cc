@@ -26,6 +26,7 @@ To Converted(const From& from) {
   copy(to.zero_point_dtype, from.zero_point_dtype);
   copy(to.storage, from.storage);
   copy(to.has_tensor_scale, from.has_tensor_scale);
+  copy(to.gpu_tensor_scale_is_set, from.gpu_tensor_scale_is_set);
   copy(to.recipe, from.recipe);
   to.fraction_bits = from.fraction_bits;
   to.tensor_scale = from.tensor_scale;

@@ -3,6 +3,7 @@
 
 #include "common/guarded.hpp"
 #include "cuda/jobs.hpp"
+#include "cuda/quantize_kernels.hpp"
 
 namespace dtypekit::gpu {
 namespace {
@@ -36,6 +37,19 @@ class CudaBackend final : public internal::Backend {
   void CopyToHost(const Stream& stream, const void* src, void* dst,
                   std::size_t size_bytes) const override {
     Queue queue(stream);
+    queue.Copy(src, dst, size_bytes);
+    queue.Wait();
+  }
+
+  void CopyToGpu(const Stream& stream, const void* src, void* dst,
+                 std::size_t size_bytes) const override {
+    Queue queue(stream);
+    UploadArgs args{static_cast<std::uint8_t*>(dst), size_bytes};
+    if (size_bytes <= sizeof args.bytes) {
+      std::copy_n(static_cast<const std::uint8_t*>(src), size_bytes, args.bytes);
+      return queue.Launch(UploadKernel(), BlocksFor(size_bytes, kThreads), args);
+    }
+    queue.RefuseCapture("put the scales and zero points on the GPU first");
     queue.Copy(src, dst, size_bytes);
     queue.Wait();
   }

@@ -48,15 +48,16 @@ Memory Locate(const void* address) {
   unsigned type = 0;
   unsigned is_managed = 0;
   int gpu = 0;
+  CUdeviceptr range = 0;
   CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-  void* values[] = {&type, &is_managed, &gpu};
-  // It fails only where CUDA is out of use, as after a fork, and all memory is then the host's.
-  if (TheDriver().get_pointer_attributes(std::size(names), names, values,
-                                         reinterpret_cast<CUdeviceptr>(address)) != CUDA_SUCCESS ||
-      type == 0) {
-    return {};
-  }
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                 CU_POINTER_ATTRIBUTE_RANGE_START_ADDR};
+  void* values[] = {&type, &is_managed, &gpu, &range};
+  const CUresult result = TheDriver().get_pointer_attributes(
+      std::size(names), names, values, reinterpret_cast<CUdeviceptr>(address));
+  if (result != CUDA_SUCCESS) return {.error = result};
+  // A range without a type is reserved, as for a graph that is yet to allocate it.
+  if (type == 0 && range == 0) return {};
   const bool is_private = type == CU_MEMORYTYPE_DEVICE && is_managed == 0;
   return {is_private ? Memory::Side::kGpu : Memory::Side::kBoth, gpu};
 }

@@ -172,7 +172,9 @@ std::uint64_t Quantize(Queue& queue, const internal::QuantizeJob& job) {
   const Scheme& scheme = *job.dst.scheme;
   const QuantizeOptions& options = *job.options;
   Tensor dst = Describe(job.dst);
-  const bool sets_tensor_scale = scheme.has_tensor_scale && scheme.rule != ScaleRule::kGiven;
+  const bool is_set = dst.tensor_scale != nullptr && job.dst.tensor->gpu_tensor_scale_is_set;
+  const bool sets_tensor_scale =
+      scheme.has_tensor_scale && scheme.rule != ScaleRule::kGiven && !is_set;
   const bool fetches_tensor_scale =
       sets_tensor_scale && dst.tensor_scale == nullptr && options.tensor_scale == 0;
   if (fetches_tensor_scale) queue.RefuseCapture("set tensor_scale or gpu_tensor_scale");

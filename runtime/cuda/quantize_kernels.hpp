@@ -98,6 +98,13 @@ struct TensorScaleArgs {
   internal::TensorRule rule;
 };
 
+// A few scales from the host. Unlike a copy from there, this can be captured.
+struct UploadArgs {
+  std::uint8_t* dst = nullptr;
+  std::uint64_t size_bytes = 0;
+  std::uint8_t bytes[2048] = {};
+};
+
 struct DequantizeArgs {
   Tensor src;
   std::uint64_t begin = 0;
@@ -124,6 +131,7 @@ Kernel<QuantizeArgs> StoreScalesKernel();  // from the extents
 Kernel<ScalarQuantizeArgs> ScalarEncodeKernel();
 Kernel<DequantizeArgs> ScalarDequantizeKernel();
 Kernel<TensorScaleArgs> TensorScaleKernel();  // for one thread
+Kernel<UploadArgs> UploadKernel();
 
 }  // namespace dtypekit::gpu
 

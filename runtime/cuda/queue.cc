@@ -1,16 +1,44 @@
 #include "cuda/queue.hpp"
 
 #include <exception>
+#include <map>
+#include <mutex>
 #include <string>
 
 #include "common/guarded.hpp"
 
 namespace dtypekit::gpu {
 
+namespace {
+
+// CUDA's default pool gives its memory back at every wait, and mapping it anew takes longer than
+// most kernels. This one keeps a little.
+cudaMemPool_t PoolOf(int gpu) {
+  static std::mutex mutex;
+  static auto& pools = *new std::map<int, cudaMemPool_t>;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = pools.find(gpu); found != pools.end()) return found->second;
+  cudaMemPoolProps properties = {};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = gpu;
+  cudaMemPool_t pool = nullptr;
+  Check(cudaMemPoolCreate(&pool, &properties), "make a pool for scratch memory");
+  pools.emplace(gpu, pool);
+  std::uint64_t kept_bytes = std::uint64_t{32} << 20;
+  Check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
+        "set up its pool");
+  return pool;
+}
+
+}  // namespace
+
 Queue::Queue(const Stream& stream)
-    : stream_(stream.cuda_stream()), num_exceptions_(std::uncaught_exceptions()) {
+    : gpu_(stream.engine().index()),
+      stream_(stream.cuda_stream()),
+      num_exceptions_(std::uncaught_exceptions()) {
   Check(TheDriver().get_context(&callers_context_), "tell the current context");
-  Check(cudaSetDevice(stream.engine().index()), "use the GPU");
+  Check(cudaSetDevice(gpu_), "use the GPU");
 }
 
 Queue::~Queue() noexcept(false) {
@@ -28,7 +56,10 @@ Queue::~Queue() noexcept(false) {
 void* Queue::Allocate(std::size_t size_bytes) {
   scratch_.reserve(scratch_.size() + 1);
   void* memory = nullptr;
-  Check(cudaMallocAsync(&memory, size_bytes, stream_), "allocate scratch memory");
+  // A graph has memory of its own.
+  Check(IsCapturing() ? cudaMallocAsync(&memory, size_bytes, stream_)
+                      : cudaMallocFromPoolAsync(&memory, size_bytes, PoolOf(gpu_), stream_),
+        "allocate scratch memory");
   return scratch_.emplace_back(memory);
 }
 
@@ -40,10 +71,14 @@ void Queue::Copy(const void* src, void* dst, std::size_t size_bytes) {
   Check(cudaMemcpyAsync(dst, src, size_bytes, cudaMemcpyDefault, stream_), "copy memory");
 }
 
-void Queue::RefuseCapture(const char* advice) {
+bool Queue::IsCapturing() const {
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   Check(cudaStreamIsCapturing(stream_, &capture), "tell whether the stream is being captured");
-  if (capture == cudaStreamCaptureStatusNone) return;
+  return capture != cudaStreamCaptureStatusNone;
+}
+
+void Queue::RefuseCapture(const char* advice) {
+  if (!IsCapturing()) return;
   throw internal::GpuError(
       Status::kInvalidArgument,
       std::string("the call would wait for a stream that is being captured; ") + advice);

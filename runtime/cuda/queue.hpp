@@ -55,7 +55,9 @@ class Queue {
 
  private:
   void* Allocate(std::size_t size_bytes);
+  bool IsCapturing() const;
 
+  int gpu_;
   cudaStream_t stream_;
   CUcontext callers_context_ = nullptr;
   int num_exceptions_;

@@ -25,6 +25,7 @@ struct Memory {
 
   Side side = Side::kHost;
   int gpu = 0;
+  int error = 0;  // the driver's, if it could not tell
 };
 
 // The functions that take a stream throw a GpuError.
@@ -37,6 +38,10 @@ class Backend {
   virtual void Wait(const Stream& stream) const = 0;
   virtual void CopyToHost(const Stream& stream, const void* src, void* dst,
                           std::size_t size_bytes) const = 0;
+  // `src` may change as soon as this returns. It waits only for more than a kernel's arguments
+  // hold.
+  virtual void CopyToGpu(const Stream& stream, const void* src, void* dst,
+                         std::size_t size_bytes) const = 0;
   // Gives an empty report unless the job waits for one.
   virtual CastReport Cast(const Stream& stream, const CastJob& job) const = 0;
   // Gives the first index whose NaN was lost, if the job forbids that.

@@ -78,6 +78,11 @@ Status internal::CheckSide(const Stream& stream, const char* name, const void* a
   if (!UsesGpus() || address == nullptr) return Status::kSuccess;
   const Memory memory = Gpu().Locate(address);
   const int gpu = stream.engine().index();
+  // The CPU's calls go on where CUDA is out of use, as after a fork.
+  if (memory.error != 0 && stream.IsGpu()) {
+    return Fail(Status::kRuntimeError,
+                "CUDA cannot tell where {} is: its driver gives the error {}", name, memory.error);
+  }
   if (memory.side == Memory::Side::kHost && stream.IsGpu()) {
     return Fail(Status::kInvalidArgument, "{} is in host memory, but the stream is on GPU {}", name,
                 gpu);

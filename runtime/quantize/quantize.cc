@@ -162,6 +162,9 @@ Status QuantizeFrom(const Source& source, std::span<const Buffer> read, Quantize
                 is_given ? "given scales bring their own" : "this format has none");
   }
   if (options.tensor_scale != 0) {
+    if (dst.gpu_tensor_scale != nullptr && dst.gpu_tensor_scale_is_set)
+      return Fail(Status::kInvalidArgument,
+                  "the option tensor_scale is set, and so is gpu_tensor_scale");
     if (const Status status = CheckTensorScale(options.tensor_scale); status != Status::kSuccess)
       return status;
   }

@@ -224,7 +224,7 @@ TEST_CASE("DLPack") {
 
   tensor.dtype = {kDLFloat, 24, 1};
   CHECK(MakeTensorView(tensor, &view) == Status::kUnknownDtype);
-  tensor.device.device_type = kDLCUDA;
+  tensor.device = {kDLCUDA, 1000};
   CHECK(MakeTensorView(tensor, &view) == Status::kInvalidArgument);
 }
 

@@ -60,14 +60,14 @@ if ! step device 60 "$bin/cuda_test" --test-case='GPUs follow the CPU'; then
   finish
 fi
 
-# The GPU does nothing else while it is timed.
-step speed 270 "$python" bench/cuda/run.py --compile-for 130
-
-# These mostly wait for the CPU, so they run side by side.
-step bits 600 "$bin/cuda_test" --test-suite-exclude=long &
-step python 600 "$python" -m pytest -q -rs -p no:cacheprovider tests/cuda/test_arrays.py \
-  tests/cuda/test_component.py -k 'test_arrays or gpu' &
+step bits 200 "$bin/cuda_test" --test-suite-exclude=long &
+step python 200 "$python" -m pytest -q -rs -p no:cacheprovider tests/cuda/test_arrays.py \
+  tests/cuda/test_component.py -k 'test_arrays or on_a_gpu or gpu-c' &
 wait
+
+# The GPU does nothing else while it is timed.
+step speed 240 "$python" bench/cuda/run.py --compile-for 120
+
 step every-float32 600 "$bin/cuda_test" --test-case='every float32*,more than 2^32*' &
 for tool in memcheck racecheck initcheck synccheck; do
   DTYPEKIT_TEST_QUICK=1 step $tool 600 compute-sanitizer --tool $tool --error-exitcode 1 \

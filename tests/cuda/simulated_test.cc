@@ -43,7 +43,7 @@ TEST_CASE("whichever CUDA call fails, the caller hears of it and nothing leaks")
       if (status == usual) {
         CHECK((&call == &calls[2] && count == 4));
       } else {
-        CHECK((Says("CUDA cannot") || Says("in host memory")));
+        CHECK(Says("CUDA cannot"));
       }
       Succeeds(GpuStream().Wait());
       CHECK(simulator::NumAllocations() == num_allocations);

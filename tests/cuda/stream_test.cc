@@ -93,6 +93,20 @@ TEST_CASE("a graph casts what its buffers hold when it runs") {
   CHECK(narrow.Read() == Bytes{1, 2, 3, 4});
 }
 
+TEST_CASE("a graph may allocate its own buffers") {
+  const GpuBuffer values(Bytes{1, 200});
+  const Graph graph([&] {
+    const auto options = OnGpu<CastOptions>();
+    void* own = nullptr;
+    CHECK(cudaMallocAsync(&own, 2, GpuStream().cuda_stream()) == cudaSuccess);
+    CHECK(Cast(values.data(), kUint8, own, kInt8, 2, options) == Status::kSuccess);
+    CHECK(Cast(own, kInt8, values.data(), kUint8, 2, options) == Status::kSuccess);
+    CHECK(cudaFreeAsync(own, GpuStream().cuda_stream()) == cudaSuccess);
+  });
+  graph.Launch();
+  CHECK(values.Read() == Bytes{1, 127});
+}
+
 TEST_CASE("a call that would wait refuses a capture, and leaves it sound") {
   const GpuBuffer src{Bytes(64)};
   const GpuBuffer data{Bytes(16)};

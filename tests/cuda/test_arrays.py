@@ -192,6 +192,36 @@ def test_a_graph_works_on_new_values(dk, library):
     assert library.bytes(restored) == dk.dequantize(dk.quantize(VALUES, "nvfp4")).tobytes()
 
 
+def test_a_graph_takes_given_scales(dk, library):
+    x = library.put(np.zeros_like(VALUES))
+    tensor_scale = library.put(np.ones(1, np.float32))
+    per_value = np.full(VALUES.shape, 0.5, np.float32)
+
+    def work(values, shared):
+        return (
+            dk.quantize(values, "float8_e4m3fn", scales=0.03),
+            dk.quantize(values, "int4", scales=0.3, zero_points=1, overflow="saturate"),
+            dk.quantize(values, "nvfp4", tensor_scale=shared),
+        )
+
+    def too_many_for_a_graph(values):
+        return dk.quantize(values, "float8_e4m3fn", block=1, scales=per_value)
+
+    def captured():
+        with pytest.raises(ValueError, match=r"being captured; put the scales"):
+            too_many_for_a_graph(x)
+        return work(x, tensor_scale)
+
+    work(x, tensor_scale)
+    results, replay = library.capture(captured)
+    library.set(x, VALUES)
+    library.set(tensor_scale, np.full(1, 0.002, np.float32))
+    replay()
+    for q, expected in zip(results, work(VALUES, 0.002), strict=True):
+        assert_equal(dk, library, q, expected)
+    assert_equal(dk, library, too_many_for_a_graph(x), too_many_for_a_graph(VALUES))
+
+
 def test_two_libraries_need_one_stream(dk, gpu):
     first, second = PyTorch(), CuPy()
     x, out = first.put(VALUES), second.put(np.zeros_like(VALUES, np.float16))

@@ -28,6 +28,19 @@ status = library.dtk_engine_create(2, ctypes.c_size_t(0), ctypes.byref(ctypes.c_
 print(status, library.dtk_last_error().decode())
 """
 
+CAST_DLPACK_ON_THE_CPU = """
+import ctypes, sys
+from simulated_cupy import cupy, pointer_of
+library = ctypes.CDLL(sys.argv[1])
+library.dtk_last_error.restype = ctypes.c_char_p
+capsule = cupy.empty(4, "float32").__dlpack__(max_version=(1, 0))
+dl_tensor = ctypes.c_void_p(pointer_of(capsule, b"dltensor_versioned") + 32)
+tensor = ctypes.create_string_buffer(1024)
+assert library.dtk_tensor_from_dlpack(dl_tensor, 0, tensor) == 0
+assert library.dtk_cast_tensor(tensor, tensor, None, None) != 0
+print(library.dtk_last_error().decode())
+"""
+
 
 def run(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
@@ -58,6 +71,14 @@ def test_python_finds_the_component(python, nvcc, has_gpu):
     count, mappings = python("-c", program).split(" ", 1)
     assert "libdtypekit_cuda" in mappings
     assert (int(count) > 0) == has_gpu
+
+
+def test_a_gpus_dlpack_tensor_is_refused_by_the_cpu_before_any_engine(
+    python, simulator, build_dir, monkeypatch
+):
+    monkeypatch.setenv("DTYPEKIT_TEST_SIMULATOR", str(simulator))
+    message = python("-c", CAST_DLPACK_ON_THE_CPU, build_dir / "lib/libdtypekit.so", cwd=HERE)
+    assert "the source is in the memory of GPU 0, but the call runs on the CPU" in message
 
 
 def test_cupy_arrays_on_the_simulator(python, simulator, monkeypatch):

@@ -65,6 +65,12 @@ Status internal::ViewDLPack(const void* dl_tensor, TensorView* view, Storage sto
                 "the DLPack tensor is on device type {}, not in CPU or CUDA memory",
                 static_cast<int>(device));
   }
+  // With an engine for the GPU, a call on the CPU refuses its memory and does not crash on it.
+  Engine engine;
+  if (device == kDLCUDA &&
+      Engine::Create(EngineKind::kGpu, tensor.device.device_id, &engine) != Status::kSuccess) {
+    return Fail(Status::kInvalidArgument, "the DLPack tensor is on a GPU, but {}", LastError());
+  }
   const DLDataType type = tensor.dtype;
   const std::optional<DType> dtype = FromForeignCode(type.code, ecosystems::kDlpack, type.bits);
   if (!dtype || type.lanes == 0) {

@@ -120,6 +120,10 @@ __global__ void SetTensorScale(const __grid_constant__ TensorScaleArgs a) {
   *a.tensor_scale = a.given != 0 ? a.given : internal::TensorScale(a.rule, *a.tensor_scale);
 }
 
+__global__ void __launch_bounds__(kThreads) Upload(const __grid_constant__ UploadArgs a) {
+  ForEachIndex(a.size_bytes, [&](std::uint64_t i) { a.dst[i] = a.bytes[i]; });
+}
+
 }  // namespace
 
 Kernel<ScalarQuantizeArgs> ScalarExtentsKernel() { return FindExtents; }
@@ -127,5 +131,6 @@ Kernel<QuantizeArgs> StoreScalesKernel() { return StoreScales; }
 Kernel<ScalarQuantizeArgs> ScalarEncodeKernel() { return Encode; }
 Kernel<DequantizeArgs> ScalarDequantizeKernel() { return Dequantize; }
 Kernel<TensorScaleArgs> TensorScaleKernel() { return SetTensorScale; }
+Kernel<UploadArgs> UploadKernel() { return Upload; }
 
 }  // namespace dtypekit::gpu

@@ -26,7 +26,8 @@ typedef struct dtk_quantized {
   int64_t sizes[DTK_MAX_RANK];
   int64_t block[DTK_MAX_RANK]; /* 0 is the whole axis */
   int32_t rank;
-  uint32_t reserved[7];
+  uint32_t reserved[6];
+  int32_t gpu_tensor_scale_is_set;
   float* gpu_tensor_scale; /* or NULL */
 } dtk_quantized;
 

@@ -39,8 +39,9 @@ struct QuantizedTensor {
   // Whose order of operations to follow, so that the bytes equal that library's.
   Recipe recipe = Recipe::kDefault;
   // On a GPU, a float in its memory that takes the place of `tensor_scale`. Quantize then need not
-  // wait to derive it.
+  // wait to derive it, and only reads it if it is set already or the scales are given.
   float* gpu_tensor_scale = nullptr;
+  bool gpu_tensor_scale_is_set = false;
 };
 
 // Dequantize reads only the fields from `rounding` on.

@@ -5,7 +5,6 @@ from typing import Any
 
 import cupy
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _dlpack, _numpy
 from ._native import DTypeInfo
@@ -45,8 +44,3 @@ def address(new: Any) -> int:
 
 def adopt(like: Any, filled: Any) -> Any:
     return filled
-
-
-def upload(like: Any, array: NDArray[Any]) -> Any:
-    with like.device:
-        return cupy.asarray(array)

@@ -137,8 +137,8 @@ class Layout:
     def scale_shape(self) -> tuple[int, ...]: ...
 
 # A layout, the addresses of its data, scales and zero points, and its tensor scale, as a value
-# and as an address on the GPU.
-type _Quantized = tuple[Layout, int, int, int, float, int]
+# and as an address on the GPU, and whether that holds it already.
+type _Quantized = tuple[Layout, int, int, int, float, int, bool]
 # A dtype and an address.
 type _Plain = tuple[DTypeInfo, int]
 # The rule, tensor scale, reciprocal, precision, rounding, overflow, seed, first index, threads
@@ -146,6 +146,7 @@ type _Plain = tuple[DTypeInfo, int]
 type _Options = tuple[int, float, bool, int, int, int, int, int, int, Gpu]
 
 def block_formats(schema: Schema, /) -> dict[str, tuple[int, int, int, int, bool]]: ...
+def upload(src: int, dst: int, size_bytes: int, gpu: Gpu, /) -> None: ...
 def quantize(
     src: _Plain | _Quantized, dst: _Quantized, options: _Options, report: bool, /
 ) -> tuple[float, QuantizeReport | None]: ...

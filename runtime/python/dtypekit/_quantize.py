@@ -2,7 +2,6 @@
 
 import math
 import operator
-import typing
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -20,12 +19,13 @@ from ._quantized import (
     Spec,
     choice,
     is_contiguous,
+    is_on_gpu,
     same_axes,
     stored_bits,
     with_dtype_of,
 )
 from ._registry import Registry, info
-from ._view import GpuLibrary, Library, View, common_gpu
+from ._view import Library, View, common_gpu
 from .enums import Overflow, Rounding, ScaleRule
 
 if TYPE_CHECKING:
@@ -52,7 +52,8 @@ def _operand(spec: Spec, views: dict[str, View], tensor_scale: Any) -> "_Quantiz
     zero_points = (views["zero_points"].address or 1) if "zero_points" in views else 0
     on_gpu = views["tensor_scale"].address if "tensor_scale" in views else 0
     scale = 1.0 if tensor_scale is None or on_gpu else tensor_scale
-    return spec.layout, views["data"].address, views["scales"].address, zero_points, scale, on_gpu
+    data, scales = views["data"].address, views["scales"].address
+    return spec.layout, data, scales, zero_points, scale, on_gpu, tensor_scale is not None
 
 
 def _row_major(x: Any) -> View:
@@ -92,11 +93,11 @@ def _fill(role: str, given: Any, dtype: DTypeInfo, shape: Shape, dst: View) -> N
     # Bytes stand for the codes of an 8-bit float, as in checkpoints.
     are_codes = role == "scales" and view.dtype == BYTE and dtype.width_bits == 8
     data = cast(given, BYTE if are_codes else dtype, overflow="error", packed=True).data
-    if view.gpu is None and dst.gpu is not None:
-        library = typing.cast(GpuLibrary, library_of(dst.owner))
-        data = library.upload(dst.owner, np.asarray(data))
     src = _view(data, writing=False)
-    run(src, dst._replace(dtype=BYTE, shape=src.shape), _native.Options())
+    if src.gpu is None and dst.gpu is not None:
+        _native.upload(src.address, dst.address, src.shape[0], dst.gpu)
+    else:
+        run(src, dst._replace(dtype=BYTE, shape=src.shape), _native.Options())
 
 
 def quantize(
@@ -106,7 +107,7 @@ def quantize(
     scale_rule: ScaleRule | str | None = None,
     scales: Any = None,
     zero_points: Any = None,
-    tensor_scale: float | None = None,
+    tensor_scale: Any = None,
     multiply_by_reciprocal: bool = False,
     precision: object = None,
     rounding: Rounding | str | None = None,
@@ -144,9 +145,11 @@ def quantize(
         if spec.has_tensor_scale and tensor_scale is None:
             raise ValueError(f"given scales of {spec.name} need their tensor_scale")
         rule, has_zero_points = ScaleRule.GIVEN, zero_points is not None
-    if tensor_scale is not None:
-        if not spec.has_tensor_scale:
-            raise ValueError(f"{spec.name} has no tensor_scale; pass scales")
+    if tensor_scale is not None and not spec.has_tensor_scale:
+        raise ValueError(f"{spec.name} has no tensor_scale; pass scales")
+    # Fetching it as a float would mean waiting.
+    stays_on_gpu = gpu is not None and (tensor_scale is None or is_on_gpu(tensor_scale))
+    if tensor_scale is not None and not stays_on_gpu:
         tensor_scale = float(tensor_scale)
         if not 2.0**-149 <= tensor_scale < math.inf:
             raise ValueError(f"tensor_scale is {tensor_scale}; it must be positive and finite")
@@ -154,14 +157,18 @@ def quantize(
     parts = {"data": (spec.dtype, shape), "scales": (spec.scale_dtype, spec.scale_shape)}
     if has_zero_points:
         parts["zero_points"] = spec.zero_point_dtype, spec.scale_shape
-    if gpu is not None and spec.has_tensor_scale and tensor_scale is None:
-        parts["tensor_scale"] = FLOAT32, ()  # a float would mean waiting for it
+    if spec.has_tensor_scale and stays_on_gpu:
+        parts["tensor_scale"] = FLOAT32, ()
     views = {role: _allocate(library, like, *part) for role, part in parts.items()}
     if zero_points is not None:
         # The elements' range may be narrower than that of the zero points' dtype.
         cast(_as_array(zero_points), spec.dtype, overflow="error", packed=True)
-    for role, given in ("scales", scales), ("zero_points", zero_points):
-        if given is not None:
+    for role, given in (
+        ("scales", scales),
+        ("zero_points", zero_points),
+        ("tensor_scale", tensor_scale),
+    ):
+        if given is not None and role in parts:
             _fill(role, _as_array(given), *parts[role], views[role]._replace(gpu=gpu))
 
     tensor_scale, errors = _native.quantize(
@@ -171,7 +178,7 @@ def quantize(
         _operand(spec, views, tensor_scale),
         (
             int(rule),
-            tensor_scale if tensor_scale is not None and scales is None else 0.0,
+            0.0 if tensor_scale is None or scales is not None or stays_on_gpu else tensor_scale,
             bool(multiply_by_reciprocal),
             0 if precision is None else info(precision).id,
             *_modes(rounding, overflow, seed, first_index, num_threads),

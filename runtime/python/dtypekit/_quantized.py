@@ -179,7 +179,7 @@ def _buffer(role: str, array: Any, dtype: DTypeInfo, shape: Shape) -> View:
     return view
 
 
-def _is_on_gpu(value: Any) -> bool:
+def is_on_gpu(value: Any) -> bool:
     return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in _CUDA_DEVICES
 
 
@@ -209,7 +209,7 @@ class QuantizedArray:
         self.data = data
         self.scales = scales
         self.zero_points = zero_points
-        stays = tensor_scale is None or (_is_on_gpu(tensor_scale) and _is_on_gpu(data))
+        stays = tensor_scale is None or (is_on_gpu(tensor_scale) and is_on_gpu(data))
         self.tensor_scale: Any = tensor_scale if stays else float(tensor_scale)
         self.report: QuantizeReport | None = None
         self._views()
@@ -266,7 +266,7 @@ class QuantizedArray:
         if self.zero_points is not None:
             dtype = spec.zero_point_dtype
             views["zero_points"] = _buffer("zero_points", self.zero_points, dtype, spec.scale_shape)
-        if spec.has_tensor_scale and _is_on_gpu(self.tensor_scale):
+        if spec.has_tensor_scale and is_on_gpu(self.tensor_scale):
             views["tensor_scale"] = _buffer("tensor_scale", self.tensor_scale, FLOAT32, ())
         common_gpu(views.values())
         return views

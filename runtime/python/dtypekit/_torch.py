@@ -3,7 +3,6 @@
 from typing import Any
 
 import torch
-from numpy.typing import NDArray
 
 from . import _native
 from ._native import DTypeInfo
@@ -81,10 +80,6 @@ def address(new: Any) -> int:
 
 def adopt(like: Any, filled: Any) -> Any:
     return filled
-
-
-def upload(like: Any, array: NDArray[Any]) -> Any:
-    return torch.tensor(array, device=like.device)
 
 
 _native.use_torch(torch, find_dtype, empty)

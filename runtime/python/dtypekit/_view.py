@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol
 
-from numpy.typing import NDArray
-
 from ._native import DTypeInfo
 
 # A GPU's number and its library's current stream, or None for the CPU.
@@ -50,8 +48,3 @@ class Library(Protocol):
 
     def adopt(self, like: Any, filled: Any) -> Any:
         """Turns what `empty` gave into an array of `like`'s kind."""
-
-
-class GpuLibrary(Library, Protocol):
-    def upload(self, like: Any, array: NDArray[Any]) -> Any:
-        """A copy on `like`'s GPU."""

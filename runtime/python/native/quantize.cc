@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "common/guarded.hpp"
 #include "dtypekit/registry.hpp"
+#include "engine/gpu.hpp"
 #include "python/native/native.hpp"
 
 namespace dtypekit::python {
@@ -87,6 +89,7 @@ QuantizedTensor TensorOf(const nb::tuple& fields, Dtypes& dtypes) {
   tensor.zero_points = Address(fields[3]);
   tensor.tensor_scale = nb::cast<float>(fields[4]);
   tensor.gpu_tensor_scale = static_cast<float*>(Address(fields[5]));
+  tensor.gpu_tensor_scale_is_set = nb::cast<bool>(fields[6]);
   return tensor;
 }
 
@@ -178,6 +181,17 @@ void BindQuantize(nb::module_& module) {
                          format.block_size, format.fraction_bits, format.has_tensor_scale);
     }
     return formats;
+  });
+  module.def("upload", [](nb::handle src, nb::handle dst, std::size_t size_bytes, nb::handle gpu) {
+    const Stream stream = StreamOf(gpu);
+    const void* from = Address(src);
+    void* to = Address(dst);
+    RunUnlocked([&] {
+      return internal::Guarded([&] {
+        internal::Gpu().CopyToGpu(stream, from, to, size_bytes);
+        return Status::kSuccess;
+      });
+    });
   });
   module.def("quantize", &QuantizeInto);
   module.def("dequantize", &DequantizeInto);

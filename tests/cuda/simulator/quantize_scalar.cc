@@ -9,4 +9,5 @@
   simulator::Register(ScalarDequantizeKernel(), simulator::KernelKind::kScalar);
   simulator::Register(StoreScalesKernel());
   simulator::Register(TensorScaleKernel());
+  simulator::Register(UploadKernel());
 }

@@ -90,6 +90,10 @@ CUresult GetPointerAttributes(unsigned count, CUpointer_attribute* names, void**
   if (Fails()) return CUDA_ERROR_UNKNOWN;
   const Allocation* found = Find(reinterpret_cast<void*>(address));
   for (unsigned i = 0; i < count; ++i) {
+    if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
+      *static_cast<CUdeviceptr*>(values[i]) = found != nullptr ? address : 0;
+      continue;
+    }
     int& value = *static_cast<int*>(values[i]) = 0;
     if (found == nullptr) continue;
     if (names[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED) value = found->is_managed ? 1 : 0;
@@ -156,6 +160,21 @@ cudaError_t cudaMallocManaged(void** devPtr, size_t size, unsigned /*flags*/) {
 
 cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t /*hStream*/) {
   return cudaMalloc(devPtr, size);
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t /*memPool*/,
+                                    cudaStream_t /*stream*/) {
+  return cudaMalloc(ptr, size);
+}
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* memPool, const cudaMemPoolProps* /*poolProps*/) {
+  *memPool = nullptr;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*memPool*/, cudaMemPoolAttr /*attr*/,
+                                    void* /*value*/) {
+  return cudaSuccess;
 }
 
 cudaError_t cudaFree(void* devPtr) {
