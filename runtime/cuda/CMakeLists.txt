@@ -9,7 +9,8 @@ add_library(dtypekit_cuda_host OBJECT backend.cc cast.cc conversion.cc driver.cc
 target_link_libraries(dtypekit_cuda_host PUBLIC dtypekit_internal dtypekit_headers)
 target_include_directories(dtypekit_cuda_host SYSTEM PUBLIC ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 
-add_library(dtypekit_cuda SHARED kernels/cast.cu kernels/quantize_scalar.cu kernels/quantize_vector.cu)
+add_library(dtypekit_cuda SHARED kernels/cast.cu kernels/dequantize_vector.cu
+                                 kernels/quantize_scalar.cu kernels/quantize_vector.cu)
 add_library(dtypekit::cuda ALIAS dtypekit_cuda)
 target_include_directories(dtypekit_cuda PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(dtypekit_cuda PRIVATE $<BUILD_INTERFACE:dtypekit_headers>

@@ -9,8 +9,8 @@ endif()
 
 # libdtypekit_cuda with its kernels compiled for the host, and the CUDA runtime that it needs.
 add_library(dtypekit_cuda_simulator SHARED
-  simulator/cast.cc simulator/quantize_scalar.cc simulator/quantize_vector.cc
-  simulator/memory.cc simulator/runtime.cc simulator/threads.cc)
+  simulator/cast.cc simulator/dequantize_vector.cc simulator/quantize_scalar.cc
+  simulator/quantize_vector.cc simulator/memory.cc simulator/runtime.cc simulator/threads.cc)
 target_link_libraries(dtypekit_cuda_simulator PRIVATE dtypekit_cuda_host)
 target_include_directories(dtypekit_cuda_simulator PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 # A GPU faults on an access that is not aligned. A fortified longjmp refuses to change stacks.

@@ -111,7 +111,9 @@ def test_the_scalar_classes_agree_with_cudas_types(scalars_program):
     assert not re.search(DROPPED_CODE, ptx)
 
 
-@pytest.mark.parametrize("name", ["cast", "quantize_scalar", "quantize_vector"])
+@pytest.mark.parametrize(
+    "name", ["cast", "dequantize_vector", "quantize_scalar", "quantize_vector"]
+)
 def test_the_kernels_are_whole_and_keep_to_registers(nvcc, name, tmp_path):
     options = ["-std=c++20", "--expt-relaxed-constexpr", "-arch=sm_90", f"-I{ROOT / 'runtime'}"]
     source = ROOT / f"runtime/cuda/kernels/{name}.cu"

@@ -1,3 +1,4 @@
+// Apart from nest.hpp, so that device code can use it.
 #ifndef DTYPEKIT_CAST_TENSOR_POSITION_HPP_
 #define DTYPEKIT_CAST_TENSOR_POSITION_HPP_
 

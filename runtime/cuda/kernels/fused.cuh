@@ -5,10 +5,16 @@
 
 #include "cuda/conversion.hpp"
 #include "cuda/kernels/device.cuh"
+#include "dtypekit/block_formats.hpp"
 
 namespace dtypekit::gpu {
 
 struct NoFacts {};
+
+// For each multiprocessor. Rare paths would otherwise take registers that leave too few loads under
+// way.
+template <class Facts>
+inline constexpr int kMinBlocks = std::is_same_v<Facts, NoFacts> ? 3 : 4;
 
 template <class Facts, class Args>
 bool Hold(const Args& args) {
@@ -48,6 +54,28 @@ template <Writer::Hardware kHardware = Writer::Hardware::kNone>
 using WritesNearest = Writes<kHardware == Writer::Hardware::kBfloat16 ? Writer::Kind::kAnyFloat
                                                                       : Writer::Kind::kAdderFloat,
                              Rounding::kNearestEven, kHardware>;
+
+// A tensor that is laid out as this block format, with whatever elements of that width.
+template <BlockFormat kFormat>
+struct LaidOutAs {
+  static constexpr DType kScale = InfoOf(kFormat)->scale;
+  static constexpr int kBlockSize = InfoOf(kFormat)->block_size;
+  static constexpr int kElementBits = InfoOf(InfoOf(kFormat)->element)->layout.WidthBits();
+  static constexpr bool kHasTensorScale = InfoOf(kFormat)->has_tensor_scale;
+
+  static constexpr void Each(auto& t, const auto& is) {
+    constexpr Divisor kExtent(kBlockSize);
+    is(t.grid.rank, 1);
+    is(t.grid.axes[0].extent, kExtent);
+    is(t.scale_class, DType{kScale});
+    is(t.element_bits, int{kElementBits});
+    is(t.zero_points, nullptr);
+    if constexpr (!kHasTensorScale) {
+      is(t.tensor_scale, nullptr);
+      is(t.params.step_divisor, 1.0F);
+    }
+  }
+};
 
 }  // namespace dtypekit::gpu
 

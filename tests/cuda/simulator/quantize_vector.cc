@@ -8,12 +8,9 @@
     const QuantizeKernels all = VectorQuantizeKernels(bits);
     for (const auto kernel : {all.small_blocks, all.large_blocks, all.find_extents, all.encode})
       simulator::Register(kernel);
-    simulator::Register(VectorDequantizeKernel(bits));
   }
   for (const auto& fused : FusedSmallBlocks())
     simulator::Register(fused.kernel, simulator::KernelKind::kFused);
   for (const auto& fused : FusedLargeBlocks())
-    simulator::Register(fused.kernel, simulator::KernelKind::kFused);
-  for (const auto& fused : FusedDequantizers())
     simulator::Register(fused.kernel, simulator::KernelKind::kFused);
 }
