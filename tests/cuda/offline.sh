@@ -12,7 +12,7 @@ python=${PYTHON:-python3}
 logs=$(realpath -m "${1:-dtypekit-gpu-logs}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir -p "$logs" && : >"$logs/summary.txt" || exit 2
+mkdir -p "$logs" && : >"$logs/summary.txt" && : >"$logs/speed.log" || exit 2
 sed '1,/^exit # The archive follows/d' "${BASH_SOURCE[0]}" | tar -xz -C "$work" || exit 2
 cd "$work/source" || exit 2
 
