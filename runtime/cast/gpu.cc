@@ -17,7 +17,7 @@ Status CastOnGpu(const Resolved& cast, const Program* back, const Nest& nest,
   const bool may_fail = cast.program->checks_range || (back != nullptr && back->checks_range);
   job.waits = job.gpu_report == nullptr && (report != nullptr || may_fail);
   if (nest.num_elements != 0) {
-    if (PadsRuns(nest, values_before_padding)) job.padded_run = values_before_padding;
+    if (PaddedRuns(nest, values_before_padding)) job.padded_run = values_before_padding;
     job.nest.Reorder(may_fail || request.rounding == Rounding::kStochastic);
     job.nest.Merge();
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "checkpoint/model.hpp"
+#include "common/divide_up.hpp"
 #include "dtypekit/enums.hpp"
 
 namespace dtypekit::checkpoint {
@@ -50,8 +51,6 @@ struct Weights {
 
 // Throws an Error, which names the layout where it can, for any codes that it cannot decode.
 Weights FindWeights(const Model& model);
-
-inline std::uint64_t DivideUp(std::uint64_t a, std::uint64_t b) { return a / b + (a % b != 0); }
 
 }  // namespace dtypekit::checkpoint
 

@@ -48,7 +48,8 @@ class Caster {
 
   void Run(const internal::Nest& nest) {
     const std::uint64_t count = nest.num_elements << scalar_.index_shift;
-    nest.in_place&& nest.src_bits != nest.dst_bits ? NarrowInPlace(count) : Convert(0, count);
+    if (nest.in_place && nest.src_bits != nest.dst_bits) return NarrowInPlace(count);
+    Convert(0, count);
   }
 
  private:
@@ -178,9 +179,9 @@ class Caster {
     const bool are_apart = a.dst_bits >= 8 || (walk.rank == 1 && walk.steps[0].dst == a.dst_bits &&
                                                (walk.start.dst + (begin * a.dst_bits)) % 8 == 0);
     a.stride = are_apart ? 1 : 2;
-    const std::uint64_t num_shares = BlocksFor(end - begin, ValuesPerThread(a.dst_bits));
+    const std::uint64_t num_shares = DivideUp(end - begin, ValuesPerThread(a.dst_bits));
     for (; a.phase < a.stride; ++a.phase) {
-      a.num_shares = BlocksFor(num_shares - a.phase, a.stride);
+      a.num_shares = DivideUp(num_shares - a.phase, a.stride);
       queue_.Launch(ScalarCastKernel(), FewBlocksFor(a.num_shares, kThreads), a);
     }
   }

@@ -6,7 +6,8 @@
 #include <cstdint>
 #include <span>
 
-#include "dtypekit/layout.hpp"
+#include "common/divide_up.hpp"
+#include "dtypekit/cast.hpp"
 
 namespace dtypekit::gpu {
 
@@ -30,7 +31,7 @@ Kernel<Args> Choose(std::span<const Fused<Args>> fused, Kernel<Args> general, co
 inline constexpr int kWarp = 32;
 inline constexpr int kThreads = 256;
 inline constexpr int kVectorBits = 128;
-inline constexpr std::uint64_t kNoIndex = ~std::uint64_t{0};
+inline constexpr std::uint64_t kNoIndex = CastReport::kNoIndex;
 
 // A vector kernel's thread takes *groups* of consecutive values. A warp's groups follow each other,
 // so its accesses coalesce. A thread loads all its groups before it uses one, to hide the latency.
@@ -38,7 +39,6 @@ struct Shape {
   int group;
   int num_groups;
 
-  constexpr int Values() const { return group * num_groups; }
   // The groups that a block takes at once.
   constexpr int Tile() const { return kThreads * num_groups; }
 };
@@ -69,7 +69,7 @@ constexpr int ValuesPerThread(int dst_bits) { return dst_bits < 8 ? 8 : 1; }
 
 // Kernels loop over what is left for each block, so any number of blocks is right.
 inline std::uint64_t BlocksFor(std::uint64_t count, int per_block) {
-  return (count + per_block - 1) / per_block;
+  return DivideUp(count, per_block);
 }
 
 // For kernels that pay once for each block, for a table or for atomic operations. A block gets
@@ -78,7 +78,7 @@ inline std::uint64_t FewBlocksFor(std::uint64_t count, int per_block) {
   constexpr int kEnough = 2048;
   const std::uint64_t most = BlocksFor(count, per_block);
   const std::uint64_t rounds = std::clamp<std::uint64_t>(most / kEnough, 1, 4);
-  return std::min<std::uint64_t>((most + rounds - 1) / rounds, 4 * kEnough);
+  return std::min<std::uint64_t>(DivideUp(most, rounds), 4 * kEnough);
 }
 
 }  // namespace dtypekit::gpu

@@ -13,8 +13,11 @@ using internal::GpuTensor;
 using internal::GpuValues;
 using internal::Scheme;
 
-bool IsAligned(const void* address, std::size_t size_bytes) {
-  return reinterpret_cast<std::uintptr_t>(address) % size_bytes == 0;
+template <class... Classes>
+DType FindClass(TypeList<Classes...> /*list*/, const Format& format) {
+  DType found = DType::kUndefined;
+  ((found = Traits<Classes>::kFormat == format ? kDTypeOf<Classes> : found), ...);
+  return found;
 }
 
 Tensor Describe(const GpuTensor& described) {
@@ -32,7 +35,8 @@ Tensor Describe(const GpuTensor& described) {
     t.zero_point = scheme.zero_point->layout.part;
     t.zero_point_bits = internal::StorageBits(scheme.zero_point->layout, Storage::kPadded);
   }
-  if (IsAligned(t.scales, t.scale.width_bits / 8)) t.scale_class = ScaleClasses::Find(t.scale);
+  if (IsVectorizable(t.scales, t.scale.width_bits, 1))
+    t.scale_class = FindClass(ScaleClasses(), t.scale);
   t.params = scheme.params;
   t.rule = scheme.tensor_rule;
   const internal::Grid& grid = described.grid;
@@ -134,8 +138,8 @@ class Quantizer {
     constexpr std::uint64_t kMaxGroups = 4096;
     const std::uint64_t num_groups = length / kQuantizeGroup * grid.axes[1].extent.value;
     if (num_groups < kWarp / 2 || num_groups > kMaxGroups) return false;
-    a_.blocks_per_row = Divisor(internal::DivideUp(grid.axes[0].size.value, length));
-    const auto num_threads = std::min<int>(kThreads, BlocksFor(num_groups, 2 * kWarp) * kWarp);
+    a_.blocks_per_row = Divisor(DivideUp(grid.axes[0].size.value, length));
+    const auto num_threads = std::min<int>(kThreads, DivideUp(num_groups, 2 * kWarp) * kWarp);
     queue_.Launch<QuantizeArgs>(
         Choose<QuantizeArgs>(FusedLargeBlocks(), kernels_->large_blocks, a_), a_.num_scales, a_,
         num_threads);

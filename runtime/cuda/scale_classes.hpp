@@ -6,16 +6,7 @@
 
 namespace dtypekit::gpu {
 
-template <class... Classes>
-struct ClassList {
-  static constexpr DType Find(const Format& format) {
-    DType found = DType::kUndefined;
-    ((found = Traits<Classes>::kFormat == format ? kDTypeOf<Classes> : found), ...);
-    return found;
-  }
-};
-
-using ScaleClasses = ClassList<float8_e8m0fnu, float8_e4m3fn, float, bfloat16, float16>;
+using ScaleClasses = TypeList<float8_e8m0fnu, float8_e4m3fn, float, bfloat16, float16>;
 
 }  // namespace dtypekit::gpu
 

@@ -8,8 +8,8 @@ namespace dtypekit {
 namespace internal {
 namespace {
 
-constexpr Format kBfloat16 = InfoOf(DType::kBfloat16)->layout.part;
-constexpr Format kFloat32 = InfoOf(DType::kFloat32)->layout.part;
+constexpr Format kBfloat16 = kFormatOf<DType::kBfloat16>;
+constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
 
 template <std::size_t kBytes>
 void SplitIntoBytes(const std::uint8_t* __restrict values, std::size_t num_rows,

@@ -8,7 +8,7 @@
 namespace dtypekit::internal {
 namespace {
 
-constexpr Format kFloat32 = InfoOf(DType::kFloat32)->layout.part;
+constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
 constexpr std::uint64_t kNoIndex = CastReport::kNoIndex;
 
 }  // namespace
@@ -131,9 +131,8 @@ std::uint64_t Encoder::EncodeInSteps(std::size_t begin, std::size_t count, Works
   }
   CastRun(*round_, scaled, 0, workspace.wide, 0, count, options_.seed, index);
   const std::int64_t* zero_points = decoder_.LoadWideZeroPoints(begin, count, workspace);
-  constexpr std::int64_t kFarOut = std::int64_t{1} << 40;
   for (std::size_t i = 0; i < count; ++i) {
-    workspace.wide[i] = std::clamp(workspace.wide[i], -kFarOut, kFarOut) + zero_points[i];
+    workspace.wide[i] = AddZeroPoint(workspace.wide[i], zero_points[i]);
   }
   CastRun(*encode_, workspace.wide, 0, tensor_.data, begin, count, 0, 0, report);
   return kNoIndex;

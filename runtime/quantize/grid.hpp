@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "common/divide_up.hpp"
 #include "dtypekit/quantize.hpp"
 
 namespace dtypekit::internal {
@@ -74,8 +75,6 @@ class Grid {
   std::size_t band_length_ = 1;
   std::size_t scales_per_band_ = 1;
 };
-
-constexpr std::size_t DivideUp(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
 }  // namespace dtypekit::internal
 

@@ -3,6 +3,7 @@
 #ifndef DTYPEKIT_QUANTIZE_RULES_HPP_
 #define DTYPEKIT_QUANTIZE_RULES_HPP_
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 
@@ -62,6 +63,12 @@ DTK_SCALE_FUNCTION void SetTensorScale(const TensorRule& rule, float tensor_scal
     }
   }
   p.reciprocal_of = rule.multiplies ? p.step_divisor / p.step_multiplier : 0;
+}
+
+// A quotient that is far out of range stays so, and the sum cannot overflow.
+DTK_SCALE_FUNCTION std::int64_t AddZeroPoint(std::int64_t rounded, std::int64_t zero_point) {
+  constexpr std::int64_t kFarOut = std::int64_t{1} << 40;
+  return std::min(std::max(rounded, -kFarOut), kFarOut) + zero_point;
 }
 
 // The zero point of integer elements under every rule but ScaleRule::kMinMax.

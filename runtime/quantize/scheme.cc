@@ -14,7 +14,7 @@
 namespace dtypekit::internal {
 namespace {
 
-constexpr Format kFloat32 = InfoOf(DType::kFloat32)->layout.part;
+constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
 
 // Toward zero, and within float32's range.
 float ToFloat(const Exact& value) {

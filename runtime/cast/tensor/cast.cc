@@ -10,6 +10,7 @@
 #include "cast/run.hpp"
 #include "cast/tensor/nest.hpp"
 #include "cast/tensor/tile.hpp"
+#include "common/divide_up.hpp"
 
 namespace dtypekit {
 namespace internal {
@@ -21,8 +22,6 @@ constexpr std::int64_t kTileBytes = 16384;
 constexpr std::int64_t kLongRow = 128;
 // A transposed tile takes this much of each of the source's rows: whole cache lines.
 constexpr std::int64_t kTransposedRunBytes = 128;
-
-std::int64_t DivideUp(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 class Walk {
  public:
@@ -59,7 +58,8 @@ class Walk {
     const std::int64_t tile_bytes =
         nest_.num_elements / num_tiles * (from_.ElementBytes() + to_.ElementBytes());
     const bool splits = AllowsThreads(options_) && TilesShareNoByte();
-    const std::int64_t per_task = splits ? DivideUp(kTaskBytes, tile_bytes) : num_tiles;
+    const std::int64_t per_task =
+        splits ? DivideUp<std::int64_t>(kTaskBytes, tile_bytes) : num_tiles;
     return RunTasks(
         options_, DivideUp(num_tiles, per_task), [&](std::uint64_t task, CastReport& report) {
           const std::int64_t first = static_cast<std::int64_t>(task) * per_task;
@@ -153,14 +153,11 @@ std::int64_t TakeFlatPart(Nest& nest) {
   return count;
 }
 
-void ClearPadding(Nest nest, std::int64_t run) {
-  if (!PadsRuns(nest, run)) return;
-  for (Loop& loop : nest.loops) loop.step.src = 0;
-  nest.Reorder();
-  nest.Merge();
-  if (run > 1) --nest.rank;
+void ClearPadding(const Nest& nest, std::int64_t run) {
+  const std::optional<Nest> runs = PaddedRuns(nest, run);
+  if (!runs) return;
   for (std::int64_t i = 0; i < nest.num_elements / run; ++i) {
-    ClearSpareBits(nest.dst, nest.Locate(nest.rank, i).dst + (run * nest.dst_bits));
+    ClearSpareBits(nest.dst, runs->Locate(runs->rank, i).dst + (run * nest.dst_bits));
   }
 }
 

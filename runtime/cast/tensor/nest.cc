@@ -127,18 +127,20 @@ std::string Nest::Coordinates(std::int64_t index) const {
   return fmt::format("index {}", std::span(coordinates, rank));
 }
 
-bool PadsRuns(Nest nest, std::int64_t run) {
-  if (nest.dst_bits >= 8 || run <= 0 || run * nest.dst_bits % 8 == 0) return false;
+std::optional<Nest> PaddedRuns(Nest nest, std::int64_t run) {
+  if (nest.dst_bits >= 8 || run <= 0 || run * nest.dst_bits % 8 == 0) return std::nullopt;
   for (Loop& loop : nest.loops) loop.step.src = 0;
   nest.Reorder();
   nest.Merge();
   if (run > 1) {
-    if (nest.rank == 0) return false;
+    if (nest.rank == 0) return std::nullopt;
     const Loop inner = nest.loops[--nest.rank];
-    if (inner.size != run || inner.step.dst != nest.dst_bits) return false;
+    if (inner.size != run || inner.step.dst != nest.dst_bits) return std::nullopt;
   }
   const auto in_mid_byte = [](const Loop& loop) { return loop.step.dst % 8 != 0; };
-  return nest.start.dst % 8 == 0 && std::none_of(nest.loops, nest.loops + nest.rank, in_mid_byte);
+  if (nest.start.dst % 8 != 0 || std::any_of(nest.loops, nest.loops + nest.rank, in_mid_byte))
+    return std::nullopt;
+  return nest;
 }
 
 Status MakeNest(const Resolved& cast, const TensorView& src, const TensorView& dst, Nest* nest) {

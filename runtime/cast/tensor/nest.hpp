@@ -3,6 +3,7 @@
 #define DTYPEKIT_CAST_TENSOR_NEST_HPP_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "cast/resolve.hpp"
@@ -38,9 +39,9 @@ struct Nest {
   std::string Coordinates(std::int64_t index) const;
 };
 
-// Whether the destination's values lie in runs of exactly this length, which start at a byte and
-// end in the middle of one.
-bool PadsRuns(Nest nest, std::int64_t run);
+// The loops over the runs, if the destination's values lie in runs of exactly this length, which
+// start at a byte and end in the middle of one.
+std::optional<Nest> PaddedRuns(Nest nest, std::int64_t run);
 
 // Checks both views, broadcasts the source, and refuses overlap.
 Status MakeNest(const Resolved& cast, const TensorView& src, const TensorView& dst, Nest* nest);

@@ -9,7 +9,7 @@ template <class Body>
 DTK_DEVICE void ForEachValue(std::uint64_t begin, std::uint64_t end, std::uint8_t* dst, int width,
                              const Body& body) {
   const int share = ValuesPerThread(width);
-  ForEachIndex((end - begin + share - 1) / share, [&](std::uint64_t i) {
+  ForEachIndex(DivideUp(end - begin, share), [&](std::uint64_t i) {
     const std::uint64_t first = begin + (i * share);
     CodeWriter writer(dst, width);
 #pragma unroll 1
@@ -55,9 +55,8 @@ DTK_DEVICE reference::Result ElementOf(const QuantizeArgs& a, const Cell& cell, 
   const reference::Modes modes = WithNoise(a.modes, a.seed, a.first_index + index);
   if (a.dst.zero_points == nullptr) return FromFloat32(quotient, a.dst.element, modes);
   constexpr Format kInt64 = kFormatOf<DType::kInt64>;
-  constexpr std::int64_t kFarOut = std::int64_t{1} << 40;
   const auto rounded = static_cast<std::int64_t>(FromFloat32(quotient, kInt64, modes).bits);
-  return ByReference(Min(Max(rounded, -kFarOut), kFarOut) + cell.zero_point, kInt64, a.dst.element,
+  return ByReference(internal::AddZeroPoint(rounded, cell.zero_point), kInt64, a.dst.element,
                      modes);
 }
 

@@ -40,7 +40,7 @@ DTK_DEVICE float Narrow(DType precision, float value) {
 
 // Calls body(value) with some value of that class, and returns whether there is one.
 template <class... Classes, class Body>
-DTK_DEVICE bool WithClass(ClassList<Classes...> /*list*/, DType dtype, const Body& body) {
+DTK_DEVICE bool WithClass(TypeList<Classes...> /*list*/, DType dtype, const Body& body) {
   return ((dtype == kDTypeOf<Classes> && (body(Classes{}), true)) || ...);
 }
 
