@@ -14,6 +14,7 @@ namespace dtypekit::c {
 namespace {
 
 static_assert(DTK_MAX_RANK == kMaxRank && DTK_NO_INDEX == CastReport::kNoIndex);
+static_assert(DTK_FRESH_SEED == kFreshSeed);
 static_assert(DTK_STRIDE_BITS == static_cast<int>(StrideUnit::kBits));
 static_assert(DTK_ROW_START_WHOLE_BYTE == static_cast<int>(RowStart::kWholeByte));
 
@@ -156,6 +157,22 @@ dtk_status dtk_cast_plan_run_window(const dtk_cast_plan* plan, const void* src, 
   return ToC(WithReport(report, [&](CastReport* wanted) {
     return plan->plan.RunWindow(src, dst, begin, end, wanted);
   }));
+}
+
+dtk_status dtk_cast_plan_run_with_seed(const dtk_cast_plan* plan, const void* src, void* dst,
+                                       uint64_t num_elements, uint64_t seed,
+                                       dtk_cast_report* report) {
+  DTK_REQUIRE(plan);
+  const dtk_cast_plan seeded{plan->plan.WithSeed(seed)};
+  return dtk_cast_plan_run(&seeded, src, dst, num_elements, report);
+}
+
+dtk_status dtk_cast_plan_run_window_with_seed(const dtk_cast_plan* plan, const void* src, void* dst,
+                                              uint64_t begin, uint64_t end, uint64_t seed,
+                                              dtk_cast_report* report) {
+  DTK_REQUIRE(plan);
+  const dtk_cast_plan seeded{plan->plan.WithSeed(seed)};
+  return dtk_cast_plan_run_window(&seeded, src, dst, begin, end, report);
 }
 
 uint64_t dtk_cast_plan_window_alignment(const dtk_cast_plan* plan) {

@@ -14,6 +14,7 @@
 #include "cast/resolve.hpp"
 #include "cast/run.hpp"
 #include "cast/run_short.hpp"
+#include "cast/seed.hpp"
 
 namespace dtypekit {
 namespace {
@@ -29,7 +30,7 @@ constexpr std::uint64_t kNoIndex = CastReport::kNoIndex;
 
 Span MakeSpan(const void* src, void* dst, std::uint64_t num_elements, const CastOptions& options) {
   return {static_cast<const std::uint8_t*>(src), static_cast<std::uint8_t*>(dst), num_elements,
-          options.seed, options.first_index};
+          internal::SeedOf(options), options.first_index};
 }
 
 Status CheckBuffers(const Resolved& cast, const Span& span, std::size_t src_bits,
@@ -72,7 +73,8 @@ Status Finish(const Resolved& cast, const Span& span, const CastReport& result,
 
 // Converts the span's elements from `begin` on, and then back again if there is such a program.
 Status CastSpanOnGpu(const Resolved& cast, const Program* back, const Span& span, std::size_t begin,
-                     const CastOptions& options, CastReport* report) {
+                     CastOptions options, CastReport* report) {
+  options.seed = span.seed;
   const auto src_bits = static_cast<int>(cast.program->SrcElementBits());
   const auto dst_bits = static_cast<int>((back != nullptr ? back : cast.program)->DstElementBits());
   const auto count = static_cast<std::int64_t>(span.num_elements - begin);
@@ -164,7 +166,7 @@ Status Cast(const void* src, DType from, void* dst, DType to, std::uint64_t num_
             const CastOptions& options, CastReport* report) noexcept {
   if (const auto* slot = UsualSlot(from, to, options); slot != nullptr && report == nullptr) {
     const Program* program = slot->load(std::memory_order_acquire);
-    if (program != nullptr && TryRunShort(*program, src, dst, num_elements))
+    if (program != nullptr && TryRunDirect(*program, src, dst, num_elements))
       return Status::kSuccess;
   }
   return ResolveAndCast(src, from, dst, to, num_elements, options, report);
@@ -197,7 +199,7 @@ Status RoundThrough(const void* src, void* dst, DType dtype, DType grid, std::ui
       return status;
     }
     if (options.stream.IsGpu()) return CastSpanOnGpu(there, back.program, span, 0, options, report);
-    constexpr std::size_t kBufferBytes = 8192;
+    constexpr std::size_t kBufferBytes = 4096;
     const std::size_t block =
         8 * kBufferBytes / std::max({src_bits, there.program->DstElementBits(), std::size_t{32}});
     const CastReport result = internal::InPieces(
@@ -264,25 +266,26 @@ Status CastPlan::RunWindow(const void* src, void* dst, std::uint64_t begin, std:
                 "after its end",
                 cast.from, cast.to, begin, end, WindowAlignment());
   }
-  const Span span = MakeSpan(src, dst, end, options_);
-  const std::size_t src_bits = program_->SrcElementBits();
-  const std::size_t dst_bits = program_->DstElementBits();
-  if (const Status status = CheckBuffers(cast, span, src_bits, dst_bits, options_.stream, report);
-      status != Status::kSuccess)
-    return status;
-  if (src == dst && src_bits != dst_bits && end != 0) {
-    return Fail(Status::kOverlap,
-                "cannot cast {} to {}: windows in place need dtypes of equal width", cast.from,
-                cast.to);
-  }
-  if (options_.stream.IsGpu())
-    return Guarded([&] { return CastSpanOnGpu(cast, nullptr, span, begin, options_, report); });
-  const Span window = span.Slice(*program_, begin, end);
-  CastReport result;
-  const std::uint64_t failed = internal::Run(
-      *program_, window, report != nullptr ? &result : nullptr, ShouldStream(*program_, window));
-  if (failed != kNoIndex) result.error_index = begin + failed;
-  return Guarded([&] { return Finish(cast, span, result, report); });
+  return Guarded([&] {
+    const Span span = MakeSpan(src, dst, end, options_);
+    const std::size_t src_bits = program_->SrcElementBits();
+    const std::size_t dst_bits = program_->DstElementBits();
+    if (const Status status = CheckBuffers(cast, span, src_bits, dst_bits, options_.stream, report);
+        status != Status::kSuccess)
+      return status;
+    if (src == dst && src_bits != dst_bits && end != 0) {
+      return Fail(Status::kOverlap,
+                  "cannot cast {} to {}: windows in place need dtypes of equal width", cast.from,
+                  cast.to);
+    }
+    if (options_.stream.IsGpu()) return CastSpanOnGpu(cast, nullptr, span, begin, options_, report);
+    const Span window = span.Slice(*program_, begin, end);
+    CastReport result;
+    const std::uint64_t failed = internal::Run(
+        *program_, window, report != nullptr ? &result : nullptr, ShouldStream(*program_, window));
+    if (failed != kNoIndex) result.error_index = begin + failed;
+    return Finish(cast, span, result, report);
+  });
 }
 
 std::uint64_t CastPlan::WindowAlignment() const noexcept {

@@ -5,12 +5,16 @@
 
 #include <algorithm>
 
+#include "cast/byte_lanes.hpp"
+
 namespace dtypekit::internal {
 namespace {
 
 std::string NameOf(const KernelId& id) {
   static constexpr const char* kRounders[] = {"_even", "_threshold", "_stochastic"};
   static constexpr const char* kShapes[] = {"_nibble", "_two_patches", "_patched"};
+  static constexpr const char* kDecodings[] = {"_of_64", "_of_128", "_signed", "_signed_but_zero",
+                                               "_of_256"};
   static constexpr const char* kSources[] = {"_int", "_uint", "_float"};
   const auto name = [&](const char* op, const std::string& variant = "") {
     return fmt::format("{}_{}_to_{}{}", op, id.src_bits, id.dst_bits, variant);
@@ -26,13 +30,15 @@ std::string NameOf(const KernelId& id) {
     case Op::kZeroExtend: return name("zero_extend");
     case Op::kShiftUp: return name("shift_up");
     case Op::kTable: return name("table", kShapes[id.variant]);
+    case Op::kDecodeLanes: return name("decode_lanes", kDecodings[id.variant]);
+    case Op::kEncodeLanes: return name("encode_lanes", LaneEncoding::NameOf(id.variant));
     case Op::kDecode: return name("decode");
     case Op::kDecodeQuick: return name("decode_finite");
     case Op::kEncode: return name("encode", kRounders[id.variant]);
     case Op::kEncodeTop: return name("encode_top", kRounders[id.variant]);
     case Op::kEncodeNormal: return name("encode_normal", kRounders[id.variant]);
     case Op::kEncodeByte: return name("encode_byte", kRounders[id.variant]);
-    case Op::kPad: return "pad";
+    case Op::kRunPadded: return "run_padded";
     case Op::kEncodePower: return name("encode_power");
     case Op::kSticky: return name("sticky", kSources[id.variant]);
     case Op::kRoundInt64: return name("round_int", kRounders[id.variant]);
@@ -40,10 +46,12 @@ std::string NameOf(const KernelId& id) {
     case Op::kRoundToInteger:
       return name("integral", fmt::format("_{}", Name(static_cast<Rounding>(id.variant))));
     case Op::kDitherToByte: return name("dither", id.variant != 0 ? "_signed" : "");
+    case Op::kDitherToFloat: return name("dither_float");
     case Op::kNoise: return "noise";
     case Op::kCount: return fmt::format("count_{}", id.src_bits);
     case Op::kTranspose: return fmt::format("transpose_{}", id.src_bits);
     case Op::kStrided: return fmt::format("strided_{}", id.src_bits);
+    case Op::kWindows: return "windows";
     case Op::kReaches: return "reaches";
     case Op::kStream: return "stream";
   }
@@ -53,11 +61,11 @@ std::string NameOf(const KernelId& id) {
 }  // namespace
 
 Catalog::Catalog(std::int64_t target)
-    : target_name_(target == 0 ? "REFERENCE" : hwy::TargetName(target)) {
+    : target_(target), target_name_(target == 0 ? "REFERENCE" : hwy::TargetName(target)) {
   if (target == 0) return;
-  for (const auto add :
-       {AddBitKernels, AddPackingKernels, AddTableKernels, AddDecodeKernels, AddEncodeKernels,
-        AddQuickEncodeKernels, AddRoundKernels, AddTileKernels}) {
+  for (const auto add : {AddBitKernels, AddByteLaneKernels, AddPackingKernels, AddTableKernels,
+                         AddDecodeKernels, AddEncodeKernels, AddQuickEncodeKernels, AddRoundKernels,
+                         AddDitherKernels, AddShortKernels, AddTileKernels}) {
     add(target, *this);
   }
   for (const FusedRoute& route : FusedRoutes()) {

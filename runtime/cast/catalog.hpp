@@ -48,6 +48,7 @@ class Catalog {
   const NamedKernel* FindFused(const Format& from, const Format& to) const;
 
   std::vector<const char*> KernelNames() const;
+  std::int64_t target() const { return target_; }
   const char* TargetName() const { return target_name_; }
 
  private:
@@ -61,6 +62,7 @@ class Catalog {
     NamedKernel named;
   };
 
+  std::int64_t target_;
   const char* target_name_;
   std::vector<Entry> entries_;
   std::vector<FusedEntry> fused_;
@@ -68,12 +70,15 @@ class Catalog {
 
 // One per file in kernels/.
 void AddBitKernels(std::int64_t target, Catalog& catalog);
+void AddByteLaneKernels(std::int64_t target, Catalog& catalog);
 void AddPackingKernels(std::int64_t target, Catalog& catalog);
 void AddTableKernels(std::int64_t target, Catalog& catalog);
 void AddDecodeKernels(std::int64_t target, Catalog& catalog);
 void AddEncodeKernels(std::int64_t target, Catalog& catalog);
 void AddQuickEncodeKernels(std::int64_t target, Catalog& catalog);
 void AddTileKernels(std::int64_t target, Catalog& catalog);
+void AddDitherKernels(std::int64_t target, Catalog& catalog);
+void AddShortKernels(std::int64_t target, Catalog& catalog);
 void AddRoundKernels(std::int64_t target, Catalog& catalog);
 
 }  // namespace dtypekit::internal

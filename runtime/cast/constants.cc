@@ -85,6 +85,28 @@ std::optional<EncodeByteParams> MakeEncodeByteParams(const Format& from, const F
   return p;
 }
 
+std::optional<DitherParams> MakeDitherParams(const Format& from, const Format& to,
+                                             const reference::Modes& modes) {
+  constexpr int kFractionBits = 16;
+  const std::optional<EncodeByteParams> bytes = MakeEncodeByteParams(from, to, modes);
+  const int unit_exponent = to.MinExponent() - to.mantissa_bits - kFractionBits;
+  // The source's subnormals must vanish, and its normals reach past the target.
+  if (!bytes || from.width_bits != 32 || modes.rounding != Rounding::kStochastic ||
+      unit_exponent <= from.MinExponent() || unit_exponent > 0 ||
+      to.MaxExponent() >= from.MaxExponent() || to.MaxFiniteCode() >> to.mantissa_bits == 0) {
+    return std::nullopt;
+  }
+  const EncodeParams& general = bytes->general;
+  const auto lowest_normal = static_cast<std::int32_t>(bytes->lowest_normal);
+  const auto normal_codes = static_cast<std::int32_t>(general.limits[0]) - (1 << to.mantissa_bits);
+  return DitherParams{lowest_normal,
+                      lowest_normal + (normal_codes << general.dropped_bits),
+                      -unit_exponent << from.mantissa_bits,
+                      general.dropped_bits - kFractionBits,
+                      static_cast<std::uint8_t>(general.sign_mask),
+                      general.drops_sign_of_zero};
+}
+
 std::optional<EncodePowerParams> MakeEncodePowerParams(const Format& from, const Format& to,
                                                        const reference::Modes& modes) {
   if (to.width_bits > 8 || to.is_signed || to.has_zero || to.mantissa_bits != 0 ||

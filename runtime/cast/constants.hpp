@@ -20,6 +20,9 @@ std::optional<EncodeParams> MakeEncodeParams(const Format& from, int lane_bits, 
 // Empty unless Op::kEncodeByte suits the pair.
 std::optional<EncodeByteParams> MakeEncodeByteParams(const Format& from, const Format& to,
                                                      const reference::Modes& modes);
+// Empty unless Op::kDitherToFloat suits the pair and the modes.
+std::optional<DitherParams> MakeDitherParams(const Format& from, const Format& to,
+                                             const reference::Modes& modes);
 // Empty unless Op::kEncodePower suits the pair and the modes.
 std::optional<EncodePowerParams> MakeEncodePowerParams(const Format& from, const Format& to,
                                                        const reference::Modes& modes);

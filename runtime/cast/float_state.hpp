@@ -47,6 +47,14 @@ class DefaultFloatState {
   bool needed_;
 };
 
+// For arithmetic that is not behind a pointer already.
+template <class Work>
+auto InDefaultFloatState(const Work& work) {
+  const volatile auto call = +[](const Work& same) { return same(); };
+  const DefaultFloatState float_state(true);
+  return call(work);
+}
+
 }  // namespace dtypekit::internal
 
 #endif  // DTYPEKIT_CAST_FLOAT_STATE_HPP_

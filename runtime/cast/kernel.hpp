@@ -47,6 +47,8 @@ enum class Op : std::uint8_t {
   kZeroExtend,       // adds imaginary parts
   kShiftUp,          // widens a float that is the top half of another
   kTable,            // TableParams, with a TableShape
+  kDecodeLanes,      // TableParams, with a LaneDecoding
+  kEncodeLanes,      // LaneEncodeParams, with a LaneEncoding
   kDecode,           // DecodeParams: any float to float32 or float64
   kDecodeQuick,      // the same, until it meets an infinity or NaN
   kEncode,           // EncodeParams, with a Rounder: an IEEE float to any narrower float
@@ -59,12 +61,14 @@ enum class Op : std::uint8_t {
   kRoundUint64,
   kRoundToInteger,  // WrapParams, with a Rounding: a float to an integral float
   kDitherToByte,    // float32 to a saturated byte, stochastically; the variant is 1 if signed
+  kDitherToFloat,   // DitherParams: the same to a float, until an infinity or NaN
   kNoise,           // NoiseParams
   kCount,           // Bits: returns how many values lie from `first` to `first` + `second`
   kReaches,         // Bits: returns whether 16 bits, under the mask `first`, reach `second`
   kTranspose,       // TransposeParams: `count` rows become columns
   kStrided,         // StridedParams: gathers `count` values and touches nothing past them
-  kPad,             // Bits: copies `first` bytes, and then zeros up to `count`
+  kWindows,         // WindowParams: gathers a pattern `count` times
+  kRunPadded,       // a Program: runs it on at most kMaxStep values, and touches nothing past them
   kStream,          // copies aligned cache lines past the cache
 };
 
@@ -98,6 +102,19 @@ struct TransposeParams {
 // The kernel takes strides of -1, 0, 2 and 3 values, and returns how many it gathered.
 struct StridedParams {
   std::ptrdiff_t stride;
+};
+
+// Each vector of the result takes its bytes from a few *windows* of the source. Both are as long as
+// the kernel's step. The last vector of a repeat may reach into the next repeat.
+struct WindowParams {
+  static constexpr std::uint8_t kNone = 0x80;
+
+  const std::ptrdiff_t* starts;
+  const std::uint8_t* indices;  // for each window and byte of the result: where it lies, or kNone
+  std::size_t num_windows;
+  std::size_t windows_per_vector;
+  std::ptrdiff_t src_stride;
+  std::ptrdiff_t dst_stride;
 };
 
 enum class Rounder : std::uint8_t { kNearestEven, kThreshold, kStochastic };
@@ -139,6 +156,16 @@ struct EncodeByteParams {
   std::uint32_t magic_offset;
   std::uint32_t weights;
   int shift;
+};
+
+// The first three are bits of a float32.
+struct DitherParams {
+  std::int32_t lowest_normal;
+  std::int32_t limit;           // what the highest code stands for
+  std::int32_t to_fixed_point;  // turns `lowest_normal` into its code times 2^16
+  int shift;                    // does the same for the source's bits
+  std::uint8_t sign_mask;
+  bool drops_sign_of_zero;
 };
 
 struct EncodePowerParams {
@@ -205,7 +232,7 @@ struct TableParams {
   Core core;
   Patch more_patches[14];
   int num_patches;
-  std::uint8_t whole[kPlanes][256];  // for targets with no shuffle, or a wider one
+  alignas(64) std::uint8_t whole[kPlanes][256];  // for targets with no shuffle, or a wider one
 };
 
 }  // namespace dtypekit::internal

@@ -51,6 +51,7 @@ struct Job {
   }
 };
 
+// `body` must not throw.
 void ForEach(const CastOptions& options, std::uint64_t num_tasks,
              std::function<void(std::uint64_t)> body) {
   if (num_tasks <= 1 || !AllowsThreads(options)) {
@@ -84,14 +85,24 @@ CastReport RunTasks(const CastOptions& options, std::uint64_t num_tasks, const C
   CastReport total;
   std::mutex mutex;
   std::atomic<std::uint64_t> failed_task = CastReport::kNoIndex;
-  ForEach(options, num_tasks, [&](std::uint64_t i) {
+  std::exception_ptr exception;
+  ForEach(options, num_tasks, [&](std::uint64_t i) noexcept {
     if (i > failed_task) return;
-    CastReport part;
-    part.error_index = task(i, part);
-    const std::scoped_lock lock(mutex);
-    if (part.error_index < total.error_index) failed_task = i;
-    Accumulate(part, total);
+    try {
+      CastReport part;
+      part.error_index = task(i, part);
+      const std::scoped_lock lock(mutex);
+      if (part.error_index < total.error_index && !exception) failed_task = i;
+      Accumulate(part, total);
+    } catch (...) {
+      // It must cross neither a pool's thread nor the host's code, nor unwind the caller's stack
+      // while other tasks use it.
+      const std::scoped_lock lock(mutex);
+      exception = std::current_exception();
+      failed_task = 0;
+    }
   });
+  if (exception) std::rethrow_exception(exception);
   return total;
 }
 

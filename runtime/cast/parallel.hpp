@@ -30,7 +30,8 @@ inline void Accumulate(const CastReport& part, CastReport& total) {
 // Calls task(i) for each i below `num_tasks`, on the threads that `options` allow. A task adds its
 // counts to the report that it is given, and returns an index that failed or kNoIndex. The result
 // has the sums and the lowest such index. Tasks must be in the order of their indices for that to
-// be the first, since those after a failure may be skipped.
+// be the first, since those after a failure may be skipped. What a task throws is thrown here, once
+// all have ended.
 using CastTask = std::function<std::uint64_t(std::uint64_t, CastReport&)>;
 CastReport RunTasks(const CastOptions& options, std::uint64_t num_tasks, const CastTask& task);
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "cast/byte_lanes.hpp"
 #include "cast/constants.hpp"
 
 namespace dtypekit::internal {
@@ -16,10 +17,6 @@ constexpr Format kFloat64 = InfoOf(DType::kFloat64)->layout.part;
 
 constexpr Format IntFormat(int bits, bool is_signed) {
   return {Encoding::kInt, static_cast<std::uint8_t>(bits), is_signed};
-}
-
-bool IsIeee(const Format& format) {
-  return format.nan == NanEncoding::kIeee && format.has_infinity && format.HasNegativeZero();
 }
 
 // The format with its padding read as mantissa, in `bits` bits.
@@ -76,11 +73,27 @@ class Router {
     }
   }
 
+  bool HasByteLanes() const { return list_.catalog->Find({Op::kDecodeLanes, 8, 8}) != nullptr; }
+
+  bool TryByteLanes(const Format& from) {
+    if (!HasByteLanes()) return false;
+    const std::optional<LaneEncodeTables> tables = MakeLaneEncodeTables(from, to_, modes_);
+    if (tables)
+      list_.Add({Op::kEncodeLanes, from.width_bits, 8, tables->encoding.Variant()}, tables->params);
+    return tables.has_value();
+  }
+
   bool TryTable(const Format& from, const Format& to, const reference::Modes& modes,
                 int max_patches = 16) {
     if (to.width_bits > 32) return false;
     const std::optional<Table> table = MakeTable(from, to, modes);
-    if (!table || table->params.num_patches > max_patches) return false;
+    if (!table) return false;
+    if (HasByteLanes()) {
+      const LaneDecoding decoding = ChooseLaneDecoding(table->params, from, to);
+      list_.Add({Op::kDecodeLanes, 8, LaneBits(to), static_cast<int>(decoding)}, table->params);
+      return true;
+    }
+    if (table->params.num_patches > max_patches) return false;
     list_.Add({Op::kTable, 8, LaneBits(to), static_cast<int>(table->shape)}, table->params);
     if (to.IsFloat() && IsLossless(from, to)) AccelerateDecode(from, Widened(to, to.width_bits));
     return true;
@@ -167,6 +180,8 @@ class Router {
         modes_.overflow == Overflow::kWrap &&
         (source_.has_infinity || Largest(source_).Binade() >= carrier.width_bits - 2);
     const bool truncates = modes_.rounding == Rounding::kTowardZero && !wraps;
+    // Only a bare conversion of float32 is faster.
+    if (!(truncates && from == kFloat32) && to_.width_bits < 8 && TryByteLanes(from)) return;
     if (truncates ? !list_.HasFused(from, carrier) : from != kFloat32 && from != kFloat64) {
       return Widen(from);
     }
@@ -189,7 +204,7 @@ class Router {
     const bool lossless = IsLossless(from, to_);
     const bool in_range = MagnitudeLess(Largest(from), Largest(to_)) || lossless;
     const Format carrier = lossless ? Widened(to_, to_.width_bits) : to_;
-    if (modes_.rounding != Rounding::kNearestEven || !IsIeee(to_) ||
+    if (modes_.rounding != Rounding::kNearestEven || !to_.IsIeee() ||
         (modes_.overflow == Overflow::kSaturateKeepInf && from.has_infinity && !in_range)) {
       return false;
     }
@@ -251,7 +266,7 @@ class Router {
 
   // In the narrowest lanes that give the exact result.
   bool TryEncode(const Format& from) {
-    if (!IsIeee(from) || from.PaddingBits() != 0) return false;
+    if (!from.IsIeee() || from.PaddingBits() != 0) return false;
     const int variant = static_cast<int>(ChooseRounder(modes_.rounding, to_));
     const std::optional<EncodeNormalParams> quick =
         MakeEncodeNormalParams(from, to_, modes_.rounding);
@@ -267,6 +282,9 @@ class Router {
       if (const auto bytes = MakeEncodeByteParams(from, to_, modes_)) {
         list_.Accelerate({Op::kEncodeByte, from.width_bits, dst_bits, variant}, *bytes);
       }
+      if (const auto dither = MakeDitherParams(from, to_, modes_)) {
+        list_.Accelerate({Op::kDitherToFloat, from.width_bits, dst_bits}, *dither);
+      }
       if (const auto powers = MakeEncodePowerParams(from, to_, modes_)) {
         list_.Accelerate({Op::kEncodePower, from.width_bits, dst_bits}, *powers);
       }
@@ -279,7 +297,7 @@ class Router {
 
   void FloatToFloat(const Format& from) {
     if (TryFused(from) || (from == kFloat64 && to_.width_bits <= 8 && TrySticky(from))) return;
-    if (!TryEncode(from)) Widen(from);
+    if (!TryByteLanes(from) && !TryEncode(from)) Widen(from);
   }
 
   Format source_;  // where the values started, before any hub

@@ -1,8 +1,11 @@
 // Wraps a route in the stages for packing and complex numbers, and prepares the scan for events.
 #include "cast/program.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "cast/events.hpp"
 #include "cast/planner.hpp"
@@ -84,17 +87,22 @@ Program BuildProgram(const Request& request) {
   PrepareScan(program);
 
   StageList list = ChooseStages(program);
-  std::size_t widest_bits = std::max({program.src_bits, program.dst_bits, std::size_t{8}});
+  // The two ends lie in the caller's memory, and need only stay in the first-level cache.
+  std::size_t widest_bits = std::max({program.src_bits / 2, program.dst_bits / 2, std::size_t{8}});
   if (list.complete) {
-    for (const Stage& stage : list.stages) widest_bits = std::max(widest_bits, stage.dst_bits);
+    for (const Stage& stage : std::span(list.stages).subspan(1))
+      widest_bits = std::max(widest_bits, stage.src_bits);
     program.stages = std::move(list.stages);
-    program.name = std::move(list.name);
+    program.name = fmt::format("{}", fmt::join(list.names, "+"));
     // Scalable vectors are powers of two as well.
     program.step = std::bit_ceil(list.step);
     program.uses_float_state = list.uses_float_state;
     if (list.uses_noise) program.noise = Lookup(program, {Op::kNoise, 0, 16});
-    if (!list.uses_noise && request.overflow != Overflow::kError)
-      program.pad = Lookup(program, {Op::kPad, 8, 8});
+    if (!list.uses_noise && request.overflow != Overflow::kError) {
+      program.run_padded = Lookup(program, {Op::kRunPadded, 0, 0});
+      if (program.stages.size() == 1 && program.values_per_element == 1)
+        program.indirect_counts = program.step - 1;
+    }
     // A plain copy is left to memcpy, which knows the caches.
     if (program.name != "copy") program.stream = Lookup(program, {Op::kStream, 8, 8});
   } else {

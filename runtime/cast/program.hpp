@@ -68,7 +68,7 @@ struct Program {
   bool checks_range = false;  // Overflow::kError, and some value fails it
   KernelFn noise = nullptr;   // set if any stage needs random bits
   KernelFn stream = nullptr;
-  KernelFn pad = nullptr;  // set if RunShort can run it
+  KernelFn run_padded = nullptr;  // set if TryRunShort can run it
 
   EventRanges ranges;
   Stage expose_codes{};  // if set, turns the source into the plain codes that `count` reads
@@ -77,18 +77,28 @@ struct Program {
 
   std::string name;
 
+  // An element count with none of these bits is one call of one stage, and fills whole bytes.
+  std::uint64_t indirect_counts = ~std::uint64_t{0};
+
+  bool IsDirect(std::uint64_t num_elements) const { return (num_elements & indirect_counts) == 0; }
   std::size_t SrcElementBits() const { return src_bits * values_per_element; }
   std::size_t DstElementBits() const { return dst_bits * values_per_element; }
 };
 
-// Stages hand on their blocks in buffers of this size, two of which stay in the first-level cache.
-inline constexpr std::size_t kBlockBytes = 8192;
-inline constexpr std::size_t kMaxBlock = 4096;
+// Stages hand on their blocks in buffers of this size, which lie on the caller's stack.
+inline constexpr std::size_t kBlockBytes = 4096;
+inline constexpr std::size_t kMaxBlock = 2048;
 
 Program BuildProgram(const Request& request);
 
 // Builds each program once. Takes no lock, so it is safe in a forked child.
 const Program& CachedProgram(const Request& request);
+
+// Changes only the storage of codes under 8 bits.
+inline const Program& RepackingProgram(int bits, Storage from, Storage to, const Catalog* catalog) {
+  const Layout codes{{Encoding::kInt, static_cast<std::uint8_t>(bits)}};
+  return CachedProgram({codes, codes, Rounding::kTowardZero, Overflow::kWrap, from, to, catalog});
+}
 
 }  // namespace dtypekit::internal
 

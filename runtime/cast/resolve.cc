@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "cast/float_state.hpp"
 #include "cast/targets.hpp"
 #include "dtypekit/registry.hpp"
 #include "engine/gpu.hpp"
@@ -109,6 +110,7 @@ Status CheckSides(const Resolved& cast, const Stream& stream, const void* src, c
 }
 
 Status FailOutOfRange(const Resolved& cast, const Exact& value, std::string_view where) {
+  const DefaultFloatState float_state(true);
   return Fail(Status::kOutOfRange,
               "cannot cast {} to {}: the value {} at {} is out of range; another overflow mode, "
               "such as saturate, allows it",

@@ -3,9 +3,11 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "cast/float_state.hpp"
+#include "cast/prefetcher.hpp"
 #include "dtypekit/noise.hpp"
 
 namespace dtypekit::internal {
@@ -13,12 +15,9 @@ namespace {
 
 using reference::Event;
 
-constexpr std::size_t kCacheLine = 64;
 constexpr std::uint64_t kNoIndex = CastReport::kNoIndex;
-// Below this many values, aligning costs more than it gains.
-constexpr std::size_t kAlignFrom = 8192;
-constexpr std::size_t kStreamFromBytes = std::size_t{24} << 20;
-// After a quick kernel stops, more of the same is likely near.
+// After a quick kernel stops, more of the same is likely near. The fallback takes this many values,
+// and twice as many each time that the quick kernel then stops at once.
 constexpr std::size_t kFallbackRun = 2 * kMaxStep;
 
 // A Span in the program's values.
@@ -91,6 +90,24 @@ std::uint64_t ScanOneByOne(const Program& program, const Values& values, CastRep
   return kNoIndex;
 }
 
+std::size_t WholeSteps(std::size_t count) { return (count + kMaxStep - 1) / kMaxStep * kMaxStep; }
+
+// False only if no value is out of range. An imaginary part that is dropped only makes the screen
+// more cautious.
+bool MayFail(const Program& program, const Values& values) {
+  const std::optional<Bits>& screen = program.ranges.screen;
+  return !screen ||
+         program.reaches({&*screen, values.src, nullptr,
+                          BytesFor(WholeSteps(values.count), program.src_bits), nullptr}) != 0;
+}
+
+std::size_t CountIn(const Program& program, const std::vector<Bits>& ranges,
+                    const std::uint8_t* codes, std::size_t count) {
+  std::size_t total = 0;
+  for (const Bits& range : ranges) total += program.count({&range, codes, nullptr, count, nullptr});
+  return total;
+}
+
 // Passes one block at a time through a program's stages.
 class Pipeline {
  public:
@@ -123,6 +140,20 @@ class Pipeline {
           {nullptr, src, values.dst, BytesFor(values.count, program_.dst_bits), nullptr});
     }
     return kNoIndex;
+  }
+
+  // What Block does when it streams, without the tests that so short a piece cannot afford.
+  void StreamDirect(const Values& values, std::size_t piece) {
+    const std::size_t src_bytes = piece * program_.src_bits / 8;
+    const std::size_t dst_bytes = piece * program_.dst_bits / 8;
+    const std::uint8_t* src = values.src;
+    Args stream{nullptr, buffers_[0], values.dst, dst_bytes, nullptr};
+    for (std::size_t i = 0; i < values.count;
+         i += piece, src += src_bytes, stream.dst += dst_bytes) {
+      PrefetchNextPages(src, src_bytes);
+      RunDirect(program_, src, buffers_[0], piece);
+      program_.stream(stream);
+    }
   }
 
   // At most kMaxStep values, by way of copies that are long enough for whole steps.
@@ -172,23 +203,15 @@ class Pipeline {
                                                    : ScanOneByOne(program_, values, report_);
     }
     const std::uint8_t* codes = values.src;
-    const std::size_t padded = (values.count + kMaxStep - 1) / kMaxStep * kMaxStep;
     const EventRanges& ranges = program_.ranges;
-    // An imaginary part that is dropped only makes the screen more cautious.
-    const bool may_fail =
-        program_.checks_range &&
-        (!ranges.screen || program_.reaches({&*ranges.screen, codes, nullptr,
-                                             BytesFor(padded, program_.src_bits), nullptr}) != 0);
+    const bool may_fail = program_.checks_range && MayFail(program_, values);
     if (!may_fail && report_ == nullptr) return kNoIndex;
     if (program_.expose_codes.kernel.fn != nullptr) {
-      RunStage(program_.expose_codes, codes, buffers_[0], padded);
+      RunStage(program_.expose_codes, codes, buffers_[0], WholeSteps(values.count));
       codes = buffers_[0];
     }
-    const auto count = [&](const std::vector<Bits>& ranges) {
-      std::size_t total = 0;
-      for (const Bits& range : ranges)
-        total += program_.count({&range, codes, nullptr, values.count, nullptr});
-      return total;
+    const auto count = [&](const std::vector<Bits>& some) {
+      return CountIn(program_, some, codes, values.count);
     };
     if ((may_fail && count(ranges.suspect) != 0) ||
         (report_ != nullptr && count(ranges.uncertain) != 0)) {
@@ -219,7 +242,9 @@ std::size_t ValuesToAlign(const Program& program, const void* address, std::size
 
 }  // namespace
 
-void FinishStage(const Stage& stage, Args args, std::size_t done) {
+void FinishStage(const Stage& stage, const Args& whole, std::size_t done) {
+  Args args = whole;
+  std::size_t fallback_run = kFallbackRun;
   for (bool falls_back = true; done < args.count; falls_back = !falls_back) {
     args.src += done * stage.src_bits / 8;
     args.dst += done * stage.dst_bits / 8;
@@ -227,14 +252,13 @@ void FinishStage(const Stage& stage, Args args, std::size_t done) {
     args.count -= done;
     const BoundKernel& kernel = falls_back ? stage.fallback : stage.kernel;
     done = kernel.fn({kernel.params.get(), args.src, args.dst,
-                      falls_back ? std::min(args.count, kFallbackRun) : args.count, args.noise});
+                      falls_back ? std::min(args.count, fallback_run) : args.count, args.noise});
+    if (!falls_back) fallback_run = done < kFallbackRun ? 2 * fallback_run : kFallbackRun;
   }
 }
 
 bool ShouldStream(const Program& program, const Span& whole) {
-  // Narrowing mostly reads, and loses more by the extra pass than it gains.
-  return program.stream != nullptr && program.dst_bits >= program.src_bits &&
-         whole.src != whole.dst &&
+  return program.stream != nullptr && whole.src != whole.dst &&
          BytesFor(whole.num_elements, program.SrcElementBits() + program.DstElementBits()) >=
              kStreamFromBytes;
 }
@@ -265,8 +289,18 @@ std::uint64_t Run(const Program& program, const Span& span, CastReport* report, 
         kMaxStep, ragged);
   }
   if (stream && reinterpret_cast<std::uintptr_t>(rest.dst) % kCacheLine == 0) {
-    run(rest.count / program.block * program.block, program.block,
-        [&](const Values& values) { return pipeline.Block(values, true); });
+    // Short pieces keep reading and writing going at once. Each fills whole cache lines, and fits
+    // a buffer.
+    const std::size_t piece = std::min(
+        program.block / 2, std::max({std::bit_ceil(8 * kPrefetchPiece / program.src_bits), kMaxStep,
+                                     8 * kCacheLine >> std::countr_zero(program.dst_bits)}));
+    if (program.IsDirect(piece) && report == nullptr) {
+      pipeline.StreamDirect(rest.Take(program, rest.count / piece * piece), piece);
+    }
+    run(rest.count / piece * piece, piece, [&](const Values& values) {
+      PrefetchNextPages(values.src, piece * program.src_bits / 8);
+      return pipeline.Block(values, true);
+    });
     hwy::FlushStream();
   }
   const std::size_t step = pipeline.Scans() ? kMaxStep : program.step;
@@ -276,6 +310,31 @@ std::uint64_t Run(const Program& program, const Span& span, CastReport* report, 
       [&](const Values& values) { return pipeline.Block(values); });
   run(rest.count, kMaxStep, ragged);
   return failed;
+}
+
+std::uint64_t CountClipped(const Program& program, const Span& span) {
+  const Values values(program, span);
+  if (program.count != nullptr) {
+    if (!MayFail(program, values)) return 0;
+    const std::size_t num_suspects =
+        CountIn(program, program.ranges.suspect, values.src, values.count);
+    if (num_suspects == 0) return 0;
+    if (program.request.rounding != Rounding::kStochastic)
+      return CountIn(program, program.ranges.clipped, values.src, values.count);
+  }
+  CastReport report;
+  ScanOneByOne(program, values, &report);
+  return report.num_clipped;
+}
+
+void StreamBytes(KernelFn stream, const std::uint8_t* src, std::uint8_t* dst,
+                 std::size_t size_bytes) {
+  const std::size_t head =
+      std::min((0 - reinterpret_cast<std::uintptr_t>(dst)) % kCacheLine, size_bytes);
+  const std::size_t lines = (size_bytes - head) / kCacheLine * kCacheLine;
+  std::memcpy(dst, src, head);
+  stream({nullptr, src + head, dst + head, lines, nullptr});
+  std::memcpy(dst + head + lines, src + head + lines, size_bytes - head - lines);
 }
 
 Exact OffendingValue(const Program& program, const Span& span, std::size_t index) {

@@ -28,9 +28,11 @@ struct Span {
 };
 
 inline constexpr std::size_t kMaxValueBytes = 16;
+// Below this many values, aligning costs more than it gains.
+inline constexpr std::int64_t kAlignFrom = 8192;
 
 // Goes on from where the stage's kernel stopped, in turns with its fallback.
-void FinishStage(const Stage& stage, Args args, std::size_t done);
+void FinishStage(const Stage& stage, const Args& args, std::size_t done);
 
 inline void RunStage(const Stage& stage, const std::uint8_t* src, std::uint8_t* dst,
                      std::size_t count, const std::uint16_t* noise = nullptr) {
@@ -40,6 +42,15 @@ inline void RunStage(const Stage& stage, const std::uint8_t* src, std::uint8_t* 
     FinishStage(stage, args, done);
 }
 
+// For a count that is direct, in the default floating-point state if the program needs it.
+inline void RunDirect(const Program& program, const std::uint8_t* src, std::uint8_t* dst,
+                      std::size_t num_elements) {
+  RunStage(program.stages.front(), src, dst, num_elements);
+}
+
+// A call that moves this much leaves the caches anyway.
+inline constexpr std::size_t kStreamFromBytes = std::size_t{24} << 20;
+
 // Whether a cast of this size leaves the caches anyway, so that its stores should bypass them.
 bool ShouldStream(const Program& program, const Span& whole);
 
@@ -47,6 +58,14 @@ bool ShouldStream(const Program& program, const Span& whole);
 // Adds to the counts of `report`, if there is one.
 std::uint64_t Run(const Program& program, const Span& span, CastReport* report,
                   bool stream = false);
+
+// How many of the source's values are out of range, which it finds sooner than a report would. They
+// have whole bytes and one part, and may be read up to a multiple of kMaxStep.
+std::uint64_t CountClipped(const Program& program, const Span& span);
+
+// Copies past the caches, as far as whole cache lines reach. hwy::FlushStream must follow.
+void StreamBytes(KernelFn stream, const std::uint8_t* src, std::uint8_t* dst,
+                 std::size_t size_bytes);
 
 // The first part of element `index` that the program cannot convert.
 Exact OffendingValue(const Program& program, const Span& span, std::size_t index);

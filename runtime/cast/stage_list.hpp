@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,18 +19,31 @@ constexpr int LaneBits(const Format& format) { return std::max<int>(format.width
 struct StageList {
   const Catalog* catalog;
   std::vector<Stage> stages = {};
-  std::string name = {};
+  std::vector<std::string> names = {};
+  std::optional<KernelId> last_id = {};  // if the last stage is one kernel of the catalog's
   std::size_t step = 1;
   bool uses_float_state = false;
   bool uses_noise = false;
   bool complete = true;  // false once a kernel was missing
 
+  // Joins the kernel to the unpacking before it, or packing to the kernel before that, where the
+  // catalog has one kernel for both.
   template <class Params = Bits>
-  void Add(const KernelId& id, const Params& params = {}) {
-    Append(catalog->Find(id), std::make_shared<Params>(params), id.src_bits, id.dst_bits);
-    uses_float_state |= id.op == Op::kDecode || id.op == Op::kDitherToByte ||
-                        id.op == Op::kSticky || id.op == Op::kRoundToInteger ||
-                        id.op == Op::kRoundInt64 || id.op == Op::kRoundUint64;
+  void Add(KernelId id, const Params& params = {}) {
+    std::shared_ptr<const void> bound = std::make_shared<Params>(params);
+    if (last_id && (last_id->op == Op::kUnpack || id.op == Op::kPack)) {
+      const KernelId& main = id.op == Op::kPack ? *last_id : id;
+      const KernelId joined{main.op, last_id->src_bits, id.dst_bits, main.variant};
+      if (catalog->Find(joined) != nullptr) {
+        if (id.op == Op::kPack) bound = stages.back().kernel.params;
+        stages.pop_back();
+        names.pop_back();
+        id = joined;
+      }
+    }
+    Append(catalog->Find(id), std::move(bound), id.src_bits, id.dst_bits);
+    if (complete) last_id = id;
+    uses_float_state |= MayUseFloats(id);
   }
 
   // Puts a kernel that may stop early in front of the last one, which becomes its fallback.
@@ -39,10 +53,10 @@ struct StageList {
     if (quick == nullptr || !complete) return;
     stages.back().fallback = stages.back().kernel;
     stages.back().kernel = {quick->kernel.fn, std::make_shared<Params>(params)};
-    name += "|" + quick->name;
+    names.back() += "|" + quick->name;
+    last_id.reset();
     step = std::max(step, quick->kernel.step);
-    uses_float_state |=
-        id.op == Op::kDecodeQuick || (id.op == Op::kEncodeByte && id.src_bits == 32);
+    uses_float_state |= MayUseFloats(id);
   }
 
   bool HasFused(const Format& from, const Format& to) const {
@@ -69,14 +83,35 @@ struct StageList {
   }
 
  private:
+  // Names the kernels that certainly do not, so that a new one is safe. Shifts by lane count as
+  // float instructions, since SSE2 has no others for them.
+  static bool MayUseFloats(const KernelId& id) {
+    switch (id.op) {
+      case Op::kUnpack:
+      case Op::kPack:
+      case Op::kMask:
+      case Op::kReplaceInfinity:
+      case Op::kClamp:
+      case Op::kToBool:
+      case Op::kLowPart:
+      case Op::kZeroExtend:
+      case Op::kShiftUp:
+      case Op::kTable:
+      case Op::kDecodeLanes:
+      case Op::kEncodeLanes: return false;
+      default: return true;
+    }
+  }
+
   void Append(const NamedKernel* named, std::shared_ptr<const void> params, std::size_t src_bits,
               std::size_t dst_bits) {
+    last_id.reset();
     if (named == nullptr) {
       complete = false;
       return;
     }
     stages.push_back({{named->kernel.fn, std::move(params)}, {}, src_bits, dst_bits});
-    name += (name.empty() ? "" : "+") + named->name;
+    names.push_back(named->name);
     step = std::max(step, named->kernel.step);
   }
 };

@@ -28,6 +28,10 @@ class CudaBackend final : public internal::Backend {
 
   internal::Memory Locate(const void* address) const override { return gpu::Locate(address); }
 
+  void RefuseCapture(const Stream& stream, const char* message) const override {
+    if (Queue(stream).IsCapturing()) throw internal::GpuError(Status::kInvalidArgument, message);
+  }
+
   void Wait(const Stream& stream) const override {
     Queue queue(stream);
     queue.RefuseCapture("end the capture first");

@@ -40,6 +40,7 @@ class Queue {
   void Fill(void* dst, std::uint8_t byte, std::size_t size_bytes);
   void Copy(const void* src, void* dst, std::size_t size_bytes);
 
+  bool IsCapturing() const;
   // Call it before queuing work that will be waited for, since waiting would spoil a capture.
   // `advice` ends the message.
   void RefuseCapture(const char* advice);
@@ -55,7 +56,6 @@ class Queue {
 
  private:
   void* Allocate(std::size_t size_bytes);
-  bool IsCapturing() const;
 
   int gpu_;
   cudaStream_t stream_;

@@ -35,6 +35,8 @@ class Backend {
   virtual int NumGpus(const char** why) const = 0;
   virtual Memory Locate(const void* address) const = 0;
 
+  // Throws `message` if the stream is being captured.
+  virtual void RefuseCapture(const Stream& stream, const char* message) const = 0;
   virtual void Wait(const Stream& stream) const = 0;
   virtual void CopyToHost(const Stream& stream, const void* src, void* dst,
                           std::size_t size_bytes) const = 0;

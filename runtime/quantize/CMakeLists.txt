@@ -1,7 +1,7 @@
 dtypekit_add_component(quantize
   SOURCES kernels/loops.cc kernels/vectors.cc
-          block_scales.cc decoder.cc dequantize.cc encoder.cc grid.cc kernels.cc quantize.cc
-          scheme.cc source.cc
+          block_scales.cc cells.cc decoder.cc dequantize.cc encoder.cc grid.cc kernels.cc quantize.cc
+          ragged.cc report.cc scheme.cc source.cc
   LIBRARIES hwy::hwy)
 # The same targets as the casts.
 target_compile_definitions(dtypekit_quantize PRIVATE
@@ -9,5 +9,5 @@ target_compile_definitions(dtypekit_quantize PRIVATE
 # A recipe rounds each operation, so none may fuse. Nothing traps, so selects may vectorize.
 target_compile_options(dtypekit_quantize PRIVATE -ffp-contract=off -fno-trapping-math)
 # These count on the compiler to vectorize their loops.
-set_source_files_properties(kernels/loops.cc kernels/vectors.cc block_scales.cc decoder.cc dequantize.cc
+set_source_files_properties(kernels/loops.cc kernels/vectors.cc block_scales.cc cells.cc decoder.cc dequantize.cc
   PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -4,31 +4,9 @@
 
 #include <vector>
 
-#include "quantize/source.hpp"
+#include "quantize/decoder.hpp"
 
 namespace dtypekit::internal {
-
-// Rounds float32 values to a precision, if that is a narrower one.
-class Narrower {
- public:
-  Narrower(DType precision, Casts& casts) {
-    if (precision == DType::kFloat32) return;
-    down_ = casts.Get(DType::kFloat32, precision);
-    up_ = casts.Get(precision, DType::kFloat32);
-  }
-
-  explicit operator bool() const { return down_ != nullptr; }
-
-  void Apply(float* values, std::size_t count, Workspace& workspace) const {
-    if (down_ == nullptr) return;
-    CastRun(*down_, values, 0, workspace.narrow, 0, count);
-    CastRun(*up_, workspace.narrow, 0, values, 0, count);
-  }
-
- private:
-  const Program* down_ = nullptr;
-  const Program* up_ = nullptr;
-};
 
 // How far consecutive blocks reach, as the bits of float32 magnitudes.
 struct Extents {
@@ -41,28 +19,32 @@ struct Extents {
 
 class ScaleFinder {
  public:
-  // Keeps all references but that to `casts`.
-  ScaleFinder(const Source& source, const QuantizedTensor& tensor, const Scheme& scheme,
-              const Decoder& decoder, Casts& casts);
+  // `decoder` is that of the tensor whose scales to find. Keeps that reference.
+  ScaleFinder(const Decoder& decoder, Casts& casts);
 
   // For the blocks of whole bands.
   void Reset(std::size_t begin, std::size_t end, Extents& extents) const;
-  // Takes in any stretch of those bands.
-  void Scan(std::size_t begin, std::size_t end, Extents& extents, Workspace& workspace) const;
+  // Takes in one run of those bands.
+  void Scan(const Values& values, std::size_t begin, std::size_t count, Extents& extents,
+            Workspace& workspace) const;
   // Writes their scales and zero points, and uses up `extents`.
   void Store(Extents& extents, Workspace& workspace) const;
 
  private:
-  void Raise(Measure measure, const Values& values, const Piece& piece, std::int32_t* maxima) const;
+  // `values` start with the piece's, and `available` of them may be read.
+  void Raise(Measure measure, Values values, std::size_t available, const Piece& piece,
+             std::int32_t* maxima, Workspace& workspace) const;
+  Values FoldRows(Measure measure, const Values& values, const Piece& piece,
+                  Workspace& workspace) const;
   void StoreZeroPoints(const std::int32_t* lows, std::size_t first, std::size_t count,
                        Workspace& workspace) const;
 
-  const Source& source_;
   const QuantizedTensor& tensor_;
   const Scheme& scheme_;
   const Grid& grid_;
   Kernels kernels_;
-  Narrower narrower_;
+  const Program* narrow_ratios_ = nullptr;  // to their precision and back, if that is lower
+  const Program* widen_ratios_ = nullptr;
   const Program* encode_ = nullptr;
   const Program* decode_ = nullptr;
   const Program* encode_zero_points_ = nullptr;

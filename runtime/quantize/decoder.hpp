@@ -2,10 +2,7 @@
 #ifndef DTYPEKIT_QUANTIZE_DECODER_HPP_
 #define DTYPEKIT_QUANTIZE_DECODER_HPP_
 
-#include <optional>
-
-#include "quantize/scheme.hpp"
-#include "quantize/work.hpp"
+#include "quantize/cells.hpp"
 
 namespace dtypekit::internal {
 
@@ -14,41 +11,39 @@ class Decoder {
  public:
   // Keeps both references. Usable if casts.status() is still good afterwards.
   Decoder(const QuantizedTensor& tensor, const Scheme& scheme, Casts& casts);
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
 
-  // Writes float32 values. Leaves the workspace's `source` and `restored` alone.
-  void Decode(std::size_t begin, std::size_t count, std::uint8_t* dst, Workspace& workspace) const;
+  // Where the tensor has the element `begin`.
+  std::uint8_t* CodesAt(std::size_t begin) const {
+    return AsBytes(tensor_.data) + BytesFor(begin, elements_->src_bits);
+  }
 
-  // Puts a run's factors under `params` in the workspace.
-  Cells LoadFactors(const block_scale::Params& params, std::size_t begin, std::size_t count,
-                    Workspace& workspace) const;
-  // These two hold zero points within the elements' range.
-  void LoadZeroPoints(Cells& cells, std::size_t begin, std::size_t count,
-                      Workspace& workspace) const;
-  const std::int64_t* LoadWideZeroPoints(std::size_t begin, std::size_t count,
-                                         Workspace& workspace) const;
-
-  // If all blocks follow each other and have 2^shift elements, that shift.
-  std::optional<int> BlockShift() const;
-  // For scales that are bare exponents, of blocks that the kernels for those take.
-  std::optional<Exponents> AsExponents() const;
+  // Writes the float32 values of `codes`, which stand for the elements from `begin` on. Of the
+  // workspace it uses `values` and `wide`.
+  void Decode(const std::uint8_t* codes, std::size_t begin, std::size_t count, std::uint8_t* dst,
+              Workspace& workspace, CellBuffers& buffers) const;
 
   const QuantizedTensor& tensor() const { return tensor_; }
   const Scheme& scheme() const { return scheme_; }
   const Grid& grid() const { return grid_; }
-  const Kernels& kernels() const { return kernels_; }
+  const CellReader& steps() const { return steps_; }
+  const Kernels& kernels() const { return steps_.kernels(); }
 
  private:
   const QuantizedTensor& tensor_;
   const Scheme& scheme_;
   Grid grid_;
-  Kernels kernels_;
-  block_scale::Params steps_;
-  const Program* scales_ = nullptr;
+  CellReader steps_;
   const Program* elements_ = nullptr;
-  const Program* zero_points_ = nullptr;
-  const Program* wide_zero_points_ = nullptr;
   const Program* wide_elements_ = nullptr;  // where float32 cannot hold their differences
 };
+
+// A zero point of Cells, for elements of 32 bits.
+inline std::int64_t WideZeroPoint(const Format& element, const Cells& cells, std::size_t index) {
+  const std::int32_t bits = cells.zero_points[index >> cells.shift];
+  return element.is_signed ? std::int64_t{bits} : static_cast<std::uint32_t>(bits);
+}
 
 }  // namespace dtypekit::internal
 

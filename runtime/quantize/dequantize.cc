@@ -1,7 +1,11 @@
+#include <hwy/cache_control.h>
+
 #include <numeric>
 
+#include "cast/seed.hpp"
 #include "dtypekit/quantize.hpp"
 #include "engine/gpu.hpp"
+#include "quantize/ragged.hpp"
 #include "quantize/source.hpp"
 
 namespace dtypekit {
@@ -10,19 +14,6 @@ namespace {
 
 constexpr Format kBfloat16 = kFormatOf<DType::kBfloat16>;
 constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
-
-template <std::size_t kBytes>
-void SplitIntoBytes(const std::uint8_t* __restrict values, std::size_t num_rows,
-                    std::uint8_t* __restrict rows) {
-  for (std::size_t row = 0; row < num_rows * kBytes * 16; row += kBytes * 16) {
-#pragma GCC unroll 1
-    for (std::size_t i = 0; i < 16; ++i) {
-      for (std::size_t byte = 0; byte < kBytes; ++byte) {
-        rows[row + (16 * byte) + i] = values[row + (kBytes * i) + byte];
-      }
-    }
-  }
-}
 
 class Dequantizer {
  public:
@@ -35,6 +26,8 @@ class Dequantizer {
         options_(options),
         decoder_(tensor, scheme, casts) {}
 
+  const Decoder& decoder() const { return decoder_; }
+
   void ChooseShortcut(Casts& casts) {
     const Format& element = scheme_.ElementFormat();
     if (decoder_.kernels().shortcuts == nullptr) return;
@@ -42,7 +35,7 @@ class Dequantizer {
                            scheme_.ScaleFormat().width_bits == 8 && scheme_.zero_point == nullptr &&
                            (encode_.dst_bits == 16 || encode_.dst_bits == 32) &&
                            encode_.noise == nullptr;
-    block_shift_ = decoder_.BlockShift().value_or(0);
+    block_shift_ = decoder_.steps().BlockShift().value_or(0);
     if (has_table && block_shift_ >= 4 && scheme_.sizes.num_elements >= kRun)
       return FillTable(casts);
 
@@ -50,7 +43,7 @@ class Dequantizer {
         encode_.request.overflow != Overflow::kNonfinite || !IsLossless(element, kBfloat16)) {
       return;
     }
-    exponents_ = decoder_.AsExponents();
+    exponents_ = decoder_.steps().AsExponents();
     if (!exponents_) return;
     const int smallest = element.MinExponent() - element.mantissa_bits;
     exponents_->lowest_code = exponents_->unit_code + kBfloat16.MinExponent() - smallest;
@@ -60,21 +53,23 @@ class Dequantizer {
     to_bfloat16_ = casts.Get(tensor_.dtype, DType::kBfloat16, tensor_.storage);
   }
 
-  // `dst` is the whole destination.
-  void Convert(std::size_t begin, std::size_t count, std::uint8_t* dst,
+  // `codes` and `dst` are those of the element `begin`.
+  void Convert(const std::uint8_t* codes, std::size_t begin, std::size_t count, std::uint8_t* dst,
                Workspace& workspace) const {
     const std::size_t whole = count / kMaxStep * kMaxStep;
-    if (TryShortcut(begin, whole, dst + BytesFor(begin, encode_.dst_bits), workspace)) {
+    if (TryShortcut(codes, begin, whole, dst, workspace)) {
+      codes += BytesFor(whole, StorageBits(scheme_.element->layout, tensor_.storage));
+      dst += BytesFor(whole, encode_.DstElementBits());
       begin += whole;
       count -= whole;
     }
     if (count == 0) return;
     if (encode_.request.to == Layout{kFloat32} &&
         encode_.request.overflow == Overflow::kNonfinite) {
-      return decoder_.Decode(begin, count, dst + (begin * sizeof(float)), workspace);
+      return decoder_.Decode(codes, begin, count, dst, workspace, workspace.steps);
     }
-    decoder_.Decode(begin, count, AsBytes(workspace.restored), workspace);
-    CastRun(encode_, workspace.restored, 0, dst, begin, count, options_.seed,
+    decoder_.Decode(codes, begin, count, AsBytes(workspace.restored), workspace, workspace.steps);
+    CastRun(encode_, workspace.restored, 0, dst, 0, count, options_.seed,
             options_.first_index + begin);
   }
 
@@ -105,19 +100,18 @@ class Dequantizer {
     const std::unique_ptr<Workspace> workspace = Workspace::Make();
     std::uint8_t* const values = AsBytes(workspace->source);
     Dequantizer(all, scheme_, encode_, options_, casts)
-        .Convert(0, 16 * num_rows, values, *workspace);
+        .Convert(AsBytes(elements), 0, 16 * num_rows, values, *workspace);
 
     table_ = std::make_unique_for_overwrite<NibbleTable>();
-    std::uint8_t* const rows = table_->bytes + (2 * encode_.dst_bits * lowest);
-    encode_.dst_bits == 16 ? SplitIntoBytes<2>(values, num_rows, rows)
-                           : SplitIntoBytes<4>(values, num_rows, rows);
+    decoder_.kernels().shortcuts->fill_rows[encode_.dst_bits / 32](
+        values, num_rows, table_->bytes + (2 * encode_.dst_bits * lowest));
   }
 
-  bool TryShortcut(std::size_t begin, std::size_t count, std::uint8_t* dst,
-                   Workspace& workspace) const {
+  bool TryShortcut(const std::uint8_t* codes, std::size_t begin, std::size_t count,
+                   std::uint8_t* dst, Workspace& workspace) const {
     const Shortcuts* shortcuts = decoder_.kernels().shortcuts;
     if (table_ != nullptr) {
-      shortcuts->look_up[encode_.dst_bits / 32](*table_, AsBytes(tensor_.data) + (begin / 2),
+      shortcuts->look_up[encode_.dst_bits / 32](*table_, codes,
                                                 AsBytes(tensor_.scales) + (begin >> block_shift_),
                                                 block_shift_, count, dst);
       return true;
@@ -125,7 +119,7 @@ class Dequantizer {
     if (!exponents_) return false;
     Exponents exponents = *exponents_;
     exponents.codes += begin >> exponents.shift;
-    CastRun(*to_bfloat16_, tensor_.data, begin, workspace.narrow, 0, count);
+    CastRun(*to_bfloat16_, codes, 0, workspace.narrow, 0, count);
     return shortcuts->multiply_exponents(exponents, AsBytes(workspace.narrow), count, dst);
   }
 
@@ -142,7 +136,8 @@ class Dequantizer {
 };
 
 Status DequantizeTo(const QuantizedTensor& src, std::uint8_t* dst, DType to,
-                    const QuantizeOptions& options) {
+                    const QuantizeOptions& unseeded) {
+  const QuantizeOptions options = Seeded(unseeded);
   Scheme scheme;
   const QuantizeOptions given{
       .scale_rule = ScaleRule::kGiven, .overflow = options.overflow, .registry = options.registry};
@@ -152,6 +147,7 @@ Status DequantizeTo(const QuantizedTensor& src, std::uint8_t* dst, DType to,
   const Program* encode =
       casts.Get(DType::kFloat32, to, Storage::kPacked, options.rounding, options.overflow);
   if (encode == nullptr) return casts.status();
+  LimitValuesFor(encode->request.to.part, options.overflow, scheme);
   const std::size_t count = scheme.sizes.num_elements;
   const Buffer written[] = {{"dst", dst, BytesFor(count, encode->dst_bits)}};
   const Status status = CheckBuffers(BuffersOf(src, scheme), written, options.stream);
@@ -162,16 +158,40 @@ Status DequantizeTo(const QuantizedTensor& src, std::uint8_t* dst, DType to,
     return status;
   }
 
-  Dequantizer dequantizer(src, scheme, *encode, options, casts);
+  // Both of the next two pass the result through the workspace.
+  const std::size_t bits = encode->dst_bits;
+  const bool can_stage = bits >= 8 && bits <= 32;
+  const std::optional<RaggedRows> rows =
+      can_stage && encode->noise == nullptr ? RaggedRows::Of(src, scheme, casts) : std::nullopt;
+  const NamedKernel* stream =
+      can_stage && written[0].size_bytes + scheme.sizes.data_bytes >= kStreamFromBytes
+          ? encode->request.catalog->Find({Op::kStream, 8, 8})
+          : nullptr;
+  Dequantizer dequantizer(rows ? rows->padded() : src, scheme, *encode, options, casts);
   if (casts.status() == Status::kSuccess) dequantizer.ChooseShortcut(casts);
   if (casts.status() != Status::kSuccess) return casts.status();
-  Tasks(0, count, kRun)
-      .Run(casts.options(),
-           [&](std::size_t /*task*/, std::size_t first, std::size_t end, Workspace& workspace) {
-             return ForEachRun(first, end, [&](std::size_t begin, std::size_t n) {
-               dequantizer.Convert(begin, n, dst, workspace);
-             });
-           });
+
+  const Decoder& decoder = dequantizer.decoder();
+  const std::size_t length = rows ? rows->RunLength() : kRun;
+  Tasks(0, decoder.grid().NumElements(), length)
+      .Run(casts.options(), [&](std::size_t /*task*/, std::size_t first, std::size_t end,
+                                Workspace& workspace) {
+        std::uint8_t* const staged = AsBytes(workspace.staged);
+        const auto convert = [&](std::size_t begin, std::size_t n) {
+          if (rows) {
+            rows->LoadCodes(begin, n, workspace);
+            dequantizer.Convert(AsBytes(workspace.padded_codes), begin, n, staged, workspace);
+            return rows->Unpad(staged, bits / 8, n, dst + BytesFor(rows->Unpadded(begin), bits));
+          }
+          std::uint8_t* const own = dst + BytesFor(begin, bits);
+          dequantizer.Convert(decoder.CodesAt(begin), begin, n, stream != nullptr ? staged : own,
+                              workspace);
+          if (stream != nullptr) StreamBytes(stream->kernel.fn, staged, own, BytesFor(n, bits));
+        };
+        ForEachRun(first, end, convert, length);
+        if (stream != nullptr) hwy::FlushStream();
+        return CastReport::kNoIndex;
+      });
   return Status::kSuccess;
 }
 
@@ -180,9 +200,10 @@ Status DequantizeTo(const QuantizedTensor& src, std::uint8_t* dst, DType to,
 
 Status Dequantize(const QuantizedTensor& src, void* dst, DType to,
                   const QuantizeOptions& options) noexcept {
-  const internal::DefaultFloatState float_state(true);
-  return internal::Guarded(
-      [&] { return internal::DequantizeTo(src, internal::AsBytes(dst), to, options); });
+  return internal::InDefaultFloatState([&] {
+    return internal::Guarded(
+        [&] { return internal::DequantizeTo(src, internal::AsBytes(dst), to, options); });
+  });
 }
 
 }  // namespace dtypekit

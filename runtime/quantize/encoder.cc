@@ -1,9 +1,8 @@
 #include "quantize/encoder.hpp"
 
-#include <bit>
+#include <algorithm>
 #include <cmath>
-
-#include "cast/constants.hpp"
+#include <utility>
 
 namespace dtypekit::internal {
 namespace {
@@ -11,152 +10,174 @@ namespace {
 constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
 constexpr std::uint64_t kNoIndex = CastReport::kNoIndex;
 
-}  // namespace
-
-Encoder::Encoder(const Source& source, const QuantizedTensor& tensor, const Scheme& scheme,
-                 const Decoder& decoder, const QuantizeOptions& options, Casts& casts)
-    : source_(source),
-      tensor_(tensor),
-      scheme_(scheme),
-      decoder_(decoder),
-      options_(options),
-      narrower_(scheme.quotient_precision, casts) {
-  const bool has_zero_points = scheme.zero_point != nullptr;
-  if (has_zero_points)
-    round_ = casts.Get(DType::kFloat32, DType::kInt64, Storage::kPacked, scheme.rounding);
-  encode_ = casts.Get(has_zero_points ? DType::kInt64 : DType::kFloat32, tensor.dtype,
-                      tensor.storage, scheme.rounding, scheme.overflow);
-  if (casts.status() == Status::kSuccess) ChooseShortcuts(casts);
+int SmallestExponent(const Format& element) {
+  return element.IsInt() ? 0 : element.MinExponent() - element.mantissa_bits;
 }
 
-void Encoder::ChooseShortcuts(Casts& casts) {
-  const Format& element = scheme_.ElementFormat();
-  if (decoder_.kernels().shortcuts == nullptr || narrower_ || element.width_bits > 8) return;
+bool RoundsTinyValuesToZero(Rounding rounding) {
+  return rounding == Rounding::kNearestEven || rounding == Rounding::kNearestAway ||
+         rounding == Rounding::kTowardZero;
+}
 
-  const Rounding rounding = scheme_.rounding;
-  const bool drops_tiny_values = rounding == Rounding::kNearestEven ||
-                                 rounding == Rounding::kNearestAway ||
-                                 rounding == Rounding::kTowardZero;
-  if (scheme_.params.is_power_of_two && drops_tiny_values && std::signbit(scheme_.params.addend) &&
-      source_.dtype() == DType::kBfloat16) {
-    exponents_ = decoder_.AsExponents();
+// Whether a quotient may be a last place off if it is below 2^-40 or as large as a float32 can be.
+bool AllowsReciprocals(const Scheme& scheme) {
+  // Stochastic rounding looks 16 bits further down.
+  return (RoundsTinyValuesToZero(scheme.rounding) || scheme.rounding == Rounding::kStochastic) &&
+         SmallestExponent(scheme.ElementFormat()) >= -24 &&
+         scheme.overflow != Overflow::kSaturateKeepInf;
+}
+
+}  // namespace
+
+Encoder::Encoder(const Decoder& decoder, const QuantizeOptions& options, bool from_bfloat16,
+                 Casts& casts)
+    : decoder_(decoder),
+      scheme_(decoder.scheme()),
+      options_(options),
+      factors_(decoder.tensor(), decoder.grid(), scheme_, scheme_.params,
+               AllowsReciprocals(scheme_), casts),
+      forbids_nan_(ForbidsNan(scheme_, options)) {
+  const QuantizedTensor& tensor = decoder.tensor();
+  if (from_bfloat16) widen_ = casts.Get(DType::kBfloat16, DType::kFloat32);
+  DType last = scheme_.quotient_precision;
+  if (last != DType::kFloat32) narrow_ = casts.Get(DType::kFloat32, last);
+  if (scheme_.zero_point != nullptr) {
+    const DType integer = scheme_.ElementFormat().width_bits > 16 ? DType::kInt64 : DType::kInt32;
+    round_ = casts.Get(std::exchange(last, integer), integer, Storage::kPacked, scheme_.rounding);
   }
+  encode_ = casts.Get(last, tensor.dtype, tensor.storage, scheme_.rounding, scheme_.overflow);
+  if (casts.status() == Status::kSuccess) ChooseShortcuts(from_bfloat16, casts);
+}
+
+void Encoder::ChooseShortcuts(bool from_bfloat16, Casts& casts) {
+  const QuantizedTensor& tensor = decoder_.tensor();
+  const Format& element = scheme_.ElementFormat();
+  if (factors_.kernels().shortcuts == nullptr || narrow_ != nullptr || element.width_bits > 8)
+    return;
+
+  if (scheme_.params.is_power_of_two && RoundsTinyValuesToZero(scheme_.rounding))
+    exponents_ = factors_.AsExponents();
   if (exponents_) {
     // A subnormal over the scale stays below half the smallest element.
-    exponents_->lowest_code = exponents_->unit_code + kFloat32.MinExponent() -
-                              (element.MinExponent() - element.mantissa_bits - 1);
-    encode_bfloat16_ =
-        casts.Get(DType::kBfloat16, tensor_.dtype, tensor_.storage, rounding, scheme_.overflow);
+    exponents_->lowest_code =
+        exponents_->unit_code + kFloat32.MinExponent() - (SmallestExponent(element) - 1);
+    exponents_->drops_sign_of_zero = !std::signbit(scheme_.params.addend);
+    encode_values_ = casts.Get(from_bfloat16 ? DType::kBfloat16 : DType::kFloat32, tensor.dtype,
+                               tensor.storage, scheme_.rounding, scheme_.overflow);
+    // Only a tiny scale multiplies exactly.
+    if (exponents_->lowest_code > exponents_->unit_code) exponents_.reset();
   }
 
-  if (rounding != Rounding::kNearestEven) return;
+  if (!element.IsInt() || scheme_.rounding != Rounding::kNearestEven) return;
   if (encode_->dst_bits < 8) {
     const NamedKernel* pack = encode_->request.catalog->Find({Op::kPack, 8, element.width_bits});
     if (pack == nullptr) return;
     pack_ = pack->kernel.fn;
   }
-  if (element.IsInt()) {
-    to_integers_ = ClampParams{-static_cast<int>(element.MinMagnitude()),
-                               static_cast<int>(element.MaxInteger()),
-                               static_cast<std::uint8_t>(LowBits(element.width_bits))};
-  } else if (ChooseRounder(rounding, element) == Rounder::kNearestEven &&
-             element.HasNegativeZero()) {
-    to_floats_ = MakeEncodeByteParams(kFloat32, element, {rounding, scheme_.overflow});
-  }
+  to_integers_ =
+      ClampParams{-static_cast<int>(element.MinMagnitude()), static_cast<int>(element.MaxInteger()),
+                  static_cast<std::uint8_t>(LowBits(element.width_bits))};
 }
 
-bool Encoder::TryExponents(const Values& values, std::size_t begin, std::size_t count,
-                           Workspace& workspace) const {
-  if (!exponents_) return false;
+void Encoder::Write(const Program& program, const void* src, const Part& part) const {
+  if (part.report != nullptr) {
+    part.report->num_clipped +=
+        CountClipped(program, {static_cast<const std::uint8_t*>(src), nullptr, part.count,
+                               options_.seed, options_.first_index + part.begin});
+  }
+  CastRun(program, src, 0, part.codes, 0, part.count, options_.seed,
+          options_.first_index + part.begin);
+}
+
+void Encoder::ByExponents(const Part& part) const {
   Exponents exponents = *exponents_;
-  exponents.codes += begin >> exponents.shift;
-  if (!decoder_.kernels().shortcuts->divide_exponents(exponents, values.data, count,
-                                                      AsBytes(workspace.narrow))) {
-    return false;
-  }
-  CastRun(*encode_bfloat16_, workspace.narrow, 0, tensor_.data, begin, count);
+  exponents.codes += part.begin >> exponents.shift;
+  factors_.kernels().shortcuts->divide_exponents(exponents, part.values, part.count,
+                                                 AsBytes(part.workspace.values));
+  Write(*encode_values_, part.workspace.values, part);
+}
+
+bool Encoder::ToIntegers(const Part& part, const Cells& cells) const {
+  std::uint8_t* const bytes = pack_ == nullptr ? part.codes : AsBytes(part.workspace.narrow);
+  const IntegerEvents events = factors_.kernels().shortcuts->to_integers(
+      scheme_.params, *to_integers_, part.values, cells, part.count, part.report != nullptr, bytes);
+  if (events.has_nan && forbids_nan_) return false;
+  if (pack_ != nullptr) pack_({nullptr, bytes, part.codes, part.count, nullptr});
+  if (part.report != nullptr) part.report->num_clipped += events.num_clipped;
   return true;
 }
 
-bool Encoder::TryOneKernel(const Values& values, std::size_t begin, std::size_t count,
-                           Workspace& workspace) const {
-  if (!to_floats_ && !to_integers_) return false;
-  Cells cells = decoder_.LoadFactors(scheme_.params, begin, count, workspace);
-  decoder_.LoadZeroPoints(cells, begin, count, workspace);
-
-  const Shortcuts& shortcuts = *decoder_.kernels().shortcuts;
-  const int from = values.is_bfloat16 ? 1 : 0;
-  std::uint8_t* const dst = AsBytes(tensor_.data) + BytesFor(begin, encode_->dst_bits);
-  std::uint8_t* const codes = pack_ == nullptr ? dst : AsBytes(workspace.narrow);
-  if (to_floats_ && !shortcuts.to_floats[from](*to_floats_, values.data, cells, count, codes))
-    return false;
-  if (to_integers_ && !shortcuts.to_integers[from](*to_integers_, values.data, cells, count, codes))
-    return false;
-  if (pack_ != nullptr) pack_({nullptr, codes, dst, count, nullptr});
+bool Encoder::ByVectors(const Part& part, const Cells& cells) const {
+  // The kernel cannot tell a given scale's NaN from a value's.
+  if (cells.range.has_nan && scheme_.rule == ScaleRule::kGiven) return false;
+  const bool has_nan = factors_.kernels().shortcuts->scale(scheme_.params, part.values, cells,
+                                                           part.count, part.workspace.values);
+  if (has_nan && forbids_nan_) return false;
+  Round(part, cells);
   return true;
 }
 
-// Under a NaN scale the elements are zero. Any other NaN must stay one, or be allowed not to.
-std::uint64_t Encoder::SettleNans(const Cells& cells, std::size_t count, float* scaled) const {
-  const bool is_allowed =
-      scheme_.ElementFormat().HasNan() || options_.overflow != Overflow::kDefault;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!std::isnan(scaled[i])) continue;
-    if (std::isnan(cells.factors[i >> cells.shift])) {
-      scaled[i] = 0;
-    } else if (is_allowed) {
-      scaled[i] = std::bit_cast<float>(block_scale::kNanBits);
-    } else {
-      return i;
-    }
+std::uint64_t Encoder::Plainly(const Part& part, const Cells& cells) const {
+  const std::uint8_t* values = part.values.data;
+  float* const quotients = part.workspace.values;
+  if (part.values.is_bfloat16) {
+    CastRun(*widen_, values, 0, quotients, 0, part.count);
+    values = AsBytes(quotients);
   }
+  if (factors_.kernels().loops->scale(scheme_.params, values, cells, part.count, quotients) &&
+      forbids_nan_) {
+    const auto is_nan = [](float quotient) { return std::isnan(quotient); };
+    return part.begin + (std::find_if(quotients, quotients + part.count, is_nan) - quotients);
+  }
+  Round(part, cells);
   return kNoIndex;
 }
 
-std::uint64_t Encoder::EncodeInSteps(std::size_t begin, std::size_t count, Workspace& workspace,
-                                     CastReport* report) const {
-  const std::uint8_t* const values = source_.ReadFloat32(begin, count, workspace);
-  const Cells cells = decoder_.LoadFactors(scheme_.params, begin, count, workspace);
-  float* const scaled = workspace.values;
-  if (decoder_.kernels().loops->scale(values, cells, count, scaled)) {
-    if (const std::uint64_t lost = SettleNans(cells, count, scaled); lost != kNoIndex)
-      return begin + lost;
+void Encoder::Round(const Part& part, const Cells& cells) const {
+  Workspace& workspace = part.workspace;
+  const void* quotients = workspace.values;
+  if (narrow_ != nullptr) {
+    CastRun(*narrow_, quotients, 0, workspace.narrow, 0, part.count);
+    quotients = workspace.narrow;
   }
-  narrower_.Apply(scaled, count, workspace);
+  if (round_ == nullptr) return Write(*encode_, quotients, part);
 
-  const std::uint64_t index = options_.first_index + begin;
-  if (round_ == nullptr) {
-    CastRun(*encode_, scaled, 0, tensor_.data, begin, count, options_.seed, index, report);
-    return kNoIndex;
+  const bool is_wide = round_->dst_bits == 64;
+  void* const integers = is_wide ? static_cast<void*>(workspace.wide) : workspace.integers;
+  CastRun(*round_, quotients, 0, integers, 0, part.count, options_.seed,
+          options_.first_index + part.begin);
+  if (is_wide) {
+    for (std::size_t i = 0; i < part.count; ++i)
+      workspace.wide[i] =
+          AddZeroPoint(workspace.wide[i], WideZeroPoint(scheme_.ElementFormat(), cells, i));
+  } else {
+    factors_.kernels().loops->add_zero_points(cells, part.count, workspace.integers);
   }
-  CastRun(*round_, scaled, 0, workspace.wide, 0, count, options_.seed, index);
-  const std::int64_t* zero_points = decoder_.LoadWideZeroPoints(begin, count, workspace);
-  for (std::size_t i = 0; i < count; ++i) {
-    workspace.wide[i] = AddZeroPoint(workspace.wide[i], zero_points[i]);
-  }
-  CastRun(*encode_, workspace.wide, 0, tensor_.data, begin, count, 0, 0, report);
-  return kNoIndex;
+  Write(*encode_, integers, part);
 }
 
-std::uint64_t Encoder::Encode(std::size_t begin, std::size_t count, Workspace& workspace,
+std::uint64_t Encoder::Encode(const Values& values, std::size_t begin, std::size_t count,
+                              std::uint8_t* codes, Workspace& workspace,
                               QuantizeReport* report) const {
-  if (report == nullptr) {
-    const Values values = source_.Read(begin, count, workspace);
-    const std::size_t whole = count / kMaxStep * kMaxStep;
-    if (whole != 0 && (TryExponents(values, begin, whole, workspace) ||
-                       TryOneKernel(values, begin, whole, workspace))) {
-      begin += whole;
-      count -= whole;
+  std::size_t done = factors_.kernels().shortcuts == nullptr ? 0 : count / kMaxStep * kMaxStep;
+  const Part whole{values, begin, done, codes, workspace, report};
+  if (exponents_) ByExponents(whole);
+  if (!exponents_ || done < count) {
+    const Cells cells = factors_.Read(begin, count, workspace.factors);
+    if (!exponents_ && done != 0 &&
+        !(to_integers_ ? ToIntegers(whole, cells) : ByVectors(whole, cells)))
+      done = 0;
+    if (done < count) {
+      const Part rest{values.From(done), begin + done,
+                      count - done,      codes + BytesFor(done, encode_->dst_bits),
+                      workspace,         report};
+      if (const std::uint64_t lost = Plainly(rest, cells.From(done)); lost != kNoIndex) return lost;
     }
-    return count == 0 ? kNoIndex : EncodeInSteps(begin, count, workspace, nullptr);
   }
-  CastReport events;
-  if (const std::uint64_t lost = EncodeInSteps(begin, count, workspace, &events); lost != kNoIndex)
-    return lost;
-  report->num_clipped += events.num_clipped;
-  decoder_.Decode(begin, count, AsBytes(workspace.restored), workspace);
-  decoder_.kernels().loops->compare(source_.ReadFloat32(begin, count, workspace),
-                                    workspace.restored, count, *report);
+  if (report != nullptr) {
+    decoder_.Decode(codes, begin, count, AsBytes(workspace.restored), workspace, workspace.steps);
+    factors_.kernels().loops->compare(values, workspace.restored, count, *report);
+  }
   return kNoIndex;
 }
 

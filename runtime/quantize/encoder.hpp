@@ -4,42 +4,53 @@
 
 #include <optional>
 
-#include "quantize/block_scales.hpp"
+#include "quantize/decoder.hpp"
 
 namespace dtypekit::internal {
 
 class Encoder {
  public:
-  // Keeps all references but that to `casts`. `decoder` is that of `tensor`.
-  Encoder(const Source& source, const QuantizedTensor& tensor, const Scheme& scheme,
-          const Decoder& decoder, const QuantizeOptions& options, Casts& casts);
+  // `decoder` is that of the tensor to write. Keeps all references but that to `casts`.
+  Encoder(const Decoder& decoder, const QuantizeOptions& options, bool from_bfloat16, Casts& casts);
 
-  // Returns the index of a NaN that would be lost, or CastReport::kNoIndex.
-  std::uint64_t Encode(std::size_t begin, std::size_t count, Workspace& workspace,
-                       QuantizeReport* report) const;
+  // Writes the elements from `begin` on to `codes`. Returns the index of a NaN that would be lost,
+  // or CastReport::kNoIndex.
+  std::uint64_t Encode(const Values& values, std::size_t begin, std::size_t count,
+                       std::uint8_t* codes, Workspace& workspace, QuantizeReport* report) const;
 
  private:
-  void ChooseShortcuts(Casts& casts);
-  bool TryExponents(const Values& values, std::size_t begin, std::size_t count,
-                    Workspace& workspace) const;
-  bool TryOneKernel(const Values& values, std::size_t begin, std::size_t count,
-                    Workspace& workspace) const;
-  std::uint64_t EncodeInSteps(std::size_t begin, std::size_t count, Workspace& workspace,
-                              CastReport* report) const;
-  std::uint64_t SettleNans(const Cells& cells, std::size_t count, float* scaled) const;
+  // The arguments of Encode, or a part of that run.
+  struct Part {
+    Values values;
+    std::size_t begin;
+    std::size_t count;
+    std::uint8_t* codes;
+    Workspace& workspace;
+    QuantizeReport* report;
+  };
 
-  const Source& source_;
-  const QuantizedTensor& tensor_;
-  const Scheme& scheme_;
+  void ChooseShortcuts(bool from_bfloat16, Casts& casts);
+  void ByExponents(const Part& part) const;
+  // These two return false if they leave a NaN to Plainly.
+  bool ToIntegers(const Part& part, const Cells& cells) const;
+  bool ByVectors(const Part& part, const Cells& cells) const;
+  std::uint64_t Plainly(const Part& part, const Cells& cells) const;
+  // From the quotients in the workspace.
+  void Round(const Part& part, const Cells& cells) const;
+  void Write(const Program& program, const void* src, const Part& part) const;
+
   const Decoder& decoder_;
+  const Scheme& scheme_;
   const QuantizeOptions& options_;
-  Narrower narrower_;
+  CellReader factors_;
+  bool forbids_nan_;
+  const Program* widen_ = nullptr;   // bfloat16 values to float32
+  const Program* narrow_ = nullptr;  // quotients to their precision, if that is lower
+  const Program* round_ = nullptr;   // to integers, before zero points are added
   const Program* encode_ = nullptr;
-  const Program* round_ = nullptr;  // to integers, before zero points are added
 
   std::optional<Exponents> exponents_;
-  const Program* encode_bfloat16_ = nullptr;
-  std::optional<EncodeByteParams> to_floats_;
+  const Program* encode_values_ = nullptr;  // from the dtype that the exponents' kernel keeps
   std::optional<ClampParams> to_integers_;
   KernelFn pack_ = nullptr;
 };

@@ -10,12 +10,14 @@
 
 namespace dtypekit::internal {
 
-// Consecutive elements of one row, whose blocks have consecutive scales.
+// Consecutive elements of one row, whose blocks have consecutive scales. Or several whole rows that
+// have the same scales.
 struct Piece {
   std::size_t offset;  // from the first element asked for
-  std::size_t length;
+  std::size_t length;  // in each row
   std::size_t first_scale;
   std::size_t phase;  // elements of the first block that come before it
+  std::size_t num_rows = 1;
 };
 
 // A tensor's axes, merged wherever that leaves the blocks as they are. Whole blocks along the
@@ -46,18 +48,38 @@ class Grid {
     return edges & (0 - edges);
   }
 
+  // The first piece of a stretch.
+  Piece PieceAt(std::size_t begin, std::size_t count) const {
+    const std::size_t row = IsOneRow() ? 0 : begin / sizes_[0];
+    const std::size_t column = begin - (row * sizes_[0]);
+    const bool has_rows = column == 0 && count >= 2 * sizes_[0];
+    return {0, std::min(count, sizes_[0] - column), FirstScaleOf(row) + (column / block_[0]),
+            column % block_[0], has_rows ? std::min(count / sizes_[0], RowsLike(row)) : 1};
+  }
+
   template <class Visit>
   void ForEachPiece(std::size_t begin, std::size_t count, const Visit& visit) const {
-    std::size_t row = IsOneRow() ? 0 : begin / sizes_[0];
-    std::size_t column = begin - (row * sizes_[0]);
-    for (std::size_t done = 0; done < count; ++row, column = 0) {
-      const std::size_t length = std::min(count - done, sizes_[0] - column);
-      visit(Piece{done, length, FirstScaleOf(row) + (column / block_[0]), column % block_[0]});
-      done += length;
+    for (std::size_t done = 0; done < count;) {
+      Piece piece = PieceAt(begin + done, count - done);
+      piece.offset = done;
+      visit(piece);
+      done += piece.length * piece.num_rows;
     }
   }
 
+  // Whether all the rows that a stretch touches have the same scales. There must be several rows.
+  bool RowsShareScales(std::size_t begin, std::size_t count) const {
+    const std::size_t row = begin / sizes_[0];
+    return begin + count <= (row + RowsLike(row)) * sizes_[0];
+  }
+
  private:
+  // How many rows, from this one on, have its scales.
+  std::size_t RowsLike(std::size_t row) const {
+    const std::size_t index = row % sizes_[1];
+    return std::min(block_[1] - (index % block_[1]), sizes_[1] - index);
+  }
+
   std::size_t FirstScaleOf(std::size_t row) const {
     std::size_t index = 0;
     for (int axis = 1; axis < rank_; row /= sizes_[axis++]) {

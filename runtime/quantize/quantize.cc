@@ -3,12 +3,15 @@
 #include "dtypekit/quantize.hpp"
 
 #include <cmath>
-#include <limits>
 #include <mutex>
 #include <numeric>
 
+#include "cast/seed.hpp"
 #include "engine/gpu.hpp"
+#include "quantize/block_scales.hpp"
 #include "quantize/encoder.hpp"
+#include "quantize/ragged.hpp"
+#include "quantize/source.hpp"
 
 namespace dtypekit {
 namespace internal {
@@ -20,9 +23,10 @@ class Quantizer {
  public:
   Quantizer(const Source& source, const QuantizedTensor& tensor, const Scheme& scheme,
             const QuantizeOptions& options, Casts& casts, QuantizeReport* report)
-      : decoder_(tensor, scheme, casts),
-        finder_(source, tensor, scheme, decoder_, casts),
-        encoder_(source, tensor, scheme, decoder_, options, casts),
+      : source_(source),
+        decoder_(tensor, scheme, casts),
+        finder_(decoder_, casts),
+        encoder_(decoder_, options, source.IsBfloat16(), casts),
         threads_(casts.options()),
         report_(report) {}
 
@@ -31,8 +35,9 @@ class Quantizer {
   std::uint64_t WithNewScales() const {
     const std::size_t count = decoder_.grid().NumElements();
     const std::size_t band = decoder_.grid().BandLength();
-    const std::size_t whole_bytes = std::lcm(band, std::size_t{8});
-    const std::size_t slab = std::max<std::size_t>(kRun / whole_bytes, 1) * whole_bytes;
+    // Whole vectors if that fits in a run, and else whole bytes.
+    const std::size_t unit = std::lcm(band, std::lcm(band, kMaxStep) <= kRun ? kMaxStep : 8);
+    const std::size_t slab = std::max<std::size_t>(kRun / unit, 1) * unit;
     if (slab > 2 * Tasks::kMinLength && count / slab < kEnoughSlabs) {
       std::uint64_t failed = kNoIndex;
       for (std::size_t begin = 0; begin < count && failed == kNoIndex; begin += slab) {
@@ -48,12 +53,34 @@ class Quantizer {
       for (; begin < end && failed == kNoIndex; begin += slab) {
         const std::size_t stop = std::min(begin + slab, end);
         finder_.Reset(begin, stop, extents);
-        finder_.Scan(begin, stop, extents, workspace);
+        Scan(begin, stop, extents, workspace);
         finder_.Store(extents, workspace);
         failed = Encode(begin, stop, workspace, report);
       }
       return failed;
     });
+  }
+
+  // The tensor is the padded one of `rows`.
+  void OnRaggedRows(const RaggedRows& rows) const {
+    const std::size_t length = rows.RunLength();
+    Tasks(0, decoder_.grid().NumElements(), length)
+        .Run(threads_, [&](std::size_t /*task*/, std::size_t first, std::size_t end,
+                           Workspace& workspace) {
+          Extents extents;
+          const auto quantize = [&](std::size_t begin, std::size_t count) {
+            Values values = source_.Read(rows.Unpadded(begin), rows.Unpadded(count), workspace);
+            rows.Pad(values.data, values.is_bfloat16 ? 2 : 4, count, workspace.staged);
+            values.data = AsBytes(workspace.staged);
+            finder_.Reset(begin, begin + count, extents);
+            finder_.Scan(values, begin, count, extents, workspace);
+            finder_.Store(extents, workspace);
+            encoder_.Encode(values, begin, count, AsBytes(workspace.padded_codes), workspace,
+                            nullptr);
+            rows.StoreCodes(begin, count, workspace);
+          };
+          return ForEachRun(first, end, quantize, length);
+        });
   }
 
  private:
@@ -72,10 +99,17 @@ class Quantizer {
     return failed;
   }
 
+  void Scan(std::size_t begin, std::size_t end, Extents& extents, Workspace& workspace) const {
+    ForEachRun(begin, end, [&](std::size_t first, std::size_t count) {
+      finder_.Scan(source_.Read(first, count, workspace), first, count, extents, workspace);
+    });
+  }
+
   std::uint64_t Encode(std::size_t begin, std::size_t end, Workspace& workspace,
                        QuantizeReport* report) const {
     return ForEachRun(begin, end, [&](std::size_t first, std::size_t count) {
-      return encoder_.Encode(first, count, workspace, report);
+      return encoder_.Encode(source_.Read(first, count, workspace), first, count,
+                             decoder_.CodesAt(first), workspace, report);
     });
   }
 
@@ -93,7 +127,7 @@ class Quantizer {
               [&](std::size_t /*task*/, std::size_t first, std::size_t last, Workspace& workspace) {
                 Extents part;
                 finder_.Reset(begin, end, part);
-                finder_.Scan(first, last, part, workspace);
+                Scan(first, last, part, workspace);
                 const std::scoped_lock lock(mutex);
                 total.Merge(part);
                 return kNoIndex;
@@ -101,6 +135,7 @@ class Quantizer {
     finder_.Store(total, *Workspace::Make());
   }
 
+  const Source& source_;
   Decoder decoder_;
   ScaleFinder finder_;
   Encoder encoder_;
@@ -140,17 +175,16 @@ Status QuantizeOnGpu(const Source& source, QuantizedTensor& dst, const Scheme& s
                         .dst = {dst, scheme},
                         .options = &options,
                         .tensor_scale = &dst.tensor_scale,
-                        .forbids_lost_nan = scheme.rule == ScaleRule::kGiven &&
-                                            !scheme.ElementFormat().HasNan() &&
-                                            options.overflow == Overflow::kDefault,
+                        .forbids_lost_nan = ForbidsNan(scheme, options),
                         .report = report};
   return FailOnLostNan(scheme, Gpu().Quantize(options.stream, job));
 }
 
 Status QuantizeFrom(const Source& source, std::span<const Buffer> read, QuantizedTensor& dst,
-                    Scheme& scheme, const QuantizeOptions& options, Casts& casts,
+                    Scheme& scheme, const QuantizeOptions& unseeded, Casts& casts,
                     QuantizeReport* report) {
   if (casts.status() != Status::kSuccess) return casts.status();
+  const QuantizeOptions options = Seeded(unseeded);
   if (const Status status = CheckBuffers(read, BuffersOf(dst, scheme), options.stream);
       status != Status::kSuccess)
     return status;
@@ -184,16 +218,23 @@ Status QuantizeFrom(const Source& source, std::span<const Buffer> read, Quantize
   }
   if (count == 0) return QuantizeEmpty(dst, scheme, options);
 
-  const Quantizer quantizer(source, dst, scheme, options, casts, report);
+  // Padding would shift the noise, count in the report, and meet a given scale of 0.
+  const bool may_pad = !is_given && report == nullptr && scheme.rounding != Rounding::kStochastic;
+  const std::optional<RaggedRows> rows =
+      may_pad ? RaggedRows::Of(dst, scheme, casts) : std::nullopt;
+  const Quantizer quantizer(source, rows ? rows->padded() : dst, scheme, options, casts, report);
   if (casts.status() != Status::kSuccess) return casts.status();
+  if (rows) {
+    quantizer.OnRaggedRows(*rows);
+    return Status::kSuccess;
+  }
   return FailOnLostNan(scheme, is_given ? quantizer.WithGivenScales() : quantizer.WithNewScales());
 }
 
 template <class Body>
 Status Call(const void* result, const Body& body) noexcept {
   if (result == nullptr) return Fail(Status::kInvalidArgument, "the destination is null");
-  const DefaultFloatState float_state(true);
-  return Guarded(body);
+  return InDefaultFloatState([&] { return Guarded(body); });
 }
 
 }  // namespace
@@ -284,27 +325,6 @@ Status TensorScaleFor(float max_magnitude, DType from, const QuantizedTensor& ds
     *tensor_scale = TensorScale(scheme.tensor_rule, max_magnitude);
     return Status::kSuccess;
   });
-}
-
-double QuantizeReport::RmsError() const noexcept {
-  const std::uint64_t count = num_values - num_nonfinite;
-  return count == 0 ? 0 : std::sqrt(sum_squared_errors / static_cast<double>(count));
-}
-
-double QuantizeReport::SnrDb() const noexcept {
-  if (sum_squared_errors == 0) return std::numeric_limits<double>::infinity();
-  return 10 * std::log10(sum_squares / sum_squared_errors);
-}
-
-QuantizeReport& QuantizeReport::operator+=(const QuantizeReport& other) noexcept {
-  num_values += other.num_values;
-  num_clipped += other.num_clipped;
-  num_zeroed += other.num_zeroed;
-  num_nonfinite += other.num_nonfinite;
-  sum_squares += other.sum_squares;
-  sum_squared_errors += other.sum_squared_errors;
-  max_error = std::max(max_error, other.max_error);
-  return *this;
 }
 
 }  // namespace dtypekit

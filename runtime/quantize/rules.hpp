@@ -9,6 +9,7 @@
 
 #include "dtypekit/block_scale.hpp"
 #include "dtypekit/dtype.hpp"
+#include "dtypekit/quantize.hpp"
 #include "dtypekit/reference.hpp"
 
 namespace dtypekit::internal {
@@ -40,10 +41,11 @@ DTK_SCALE_FUNCTION float RoundTo(const Format& precision, float value) {
 DTK_SCALE_FUNCTION float TensorScale(const TensorRule& rule, float max_magnitude) {
   if (max_magnitude == 0) return 1;
   if (rule.recipe == Recipe::kCompressedTensors) {
-    // As PyTorch divides a number by a tensor.
+    // As PyTorch divides a number by a tensor. Where that overflows, as float16 does below 0.041,
+    // the library takes 1 and so turns small values into zeros. Float32 then serves instead.
     const float scale =
         RoundTo(rule.precision, RoundTo(rule.precision, 1 / max_magnitude) * rule.top);
-    return scale > 0 && scale <= FLT_MAX ? scale : 1;
+    return scale > 0 && scale <= FLT_MAX ? scale : std::fmin(1 / max_magnitude * rule.top, FLT_MAX);
   }
   return std::fmin(std::fmax(max_magnitude / rule.top, rule.lowest), FLT_MAX);
 }
@@ -65,9 +67,12 @@ DTK_SCALE_FUNCTION void SetTensorScale(const TensorRule& rule, float tensor_scal
   p.reciprocal_of = rule.multiplies ? p.step_divisor / p.step_multiplier : 0;
 }
 
+// Integer is std::int32_t for elements of up to 16 bits, or else std::int64_t.
+
 // A quotient that is far out of range stays so, and the sum cannot overflow.
-DTK_SCALE_FUNCTION std::int64_t AddZeroPoint(std::int64_t rounded, std::int64_t zero_point) {
-  constexpr std::int64_t kFarOut = std::int64_t{1} << 40;
+template <class Integer>
+DTK_SCALE_FUNCTION Integer AddZeroPoint(Integer rounded, Integer zero_point) {
+  constexpr Integer kFarOut = Integer{1} << ((8 * sizeof(Integer)) - 2);
   return std::min(std::max(rounded, -kFarOut), kFarOut) + zero_point;
 }
 
@@ -77,12 +82,26 @@ DTK_SCALE_FUNCTION std::int64_t MiddleZeroPoint(const Format& element) {
 }
 
 // Puts -low at the lowest element.
-DTK_SCALE_FUNCTION std::int64_t MinMaxZeroPoint(const Format& element, float step, float low) {
+template <class Integer>
+DTK_SCALE_FUNCTION Integer MinMaxZeroPoint(const Format& element, float step, float low) {
+  constexpr float kFarOut = sizeof(Integer) == 4 ? 0x1p20F : 0x1p32F;
   const float zero = (low / step) - static_cast<float>(element.MinMagnitude());
-  if (!std::isfinite(zero)) return 0;
-  const std::int64_t rounded = std::llrint(std::fmin(zero, 0x1p32F));
-  const auto highest = static_cast<std::int64_t>(element.MaxInteger());
-  return rounded < highest ? rounded : highest;
+  const float held = std::fabs(zero) <= FLT_MAX ? (zero < kFarOut ? zero : kFarOut) : 0;
+  return std::min(static_cast<Integer>(std::nearbyint(held)),
+                  static_cast<Integer>(element.MaxInteger()));
+}
+
+// Adds one value to all of a report but num_values and num_clipped.
+DTK_SCALE_FUNCTION void AddError(double before, double after, QuantizeReport& report) {
+  const double error = std::fabs(before - after);
+  if (!std::isfinite(error)) {
+    ++report.num_nonfinite;
+    return;
+  }
+  report.num_zeroed += before != 0 && after == 0 ? 1 : 0;
+  report.sum_squares += before * before;
+  report.sum_squared_errors += error * error;
+  report.max_error = std::max(report.max_error, error);
 }
 
 }  // namespace dtypekit::internal

@@ -234,6 +234,12 @@ Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptio
   }
   if (is_compressed_tensors || s.recipe == Recipe::kModelOptimizer) s.params.addend = 0;
 
+  if (s.rule != ScaleRule::kGiven) s.params.nan_quotient = 0;
+  const Format& element = s.ElementFormat();
+  s.params.element_reach =
+      element.IsInt() ? PowerOfTwo(element.width_bits) : ToFloat(Largest(element));
+  s.params.largest_value = FLT_MAX;
+
   TensorRule& rule = s.tensor_rule;
   const Format& scale = s.ScaleFormat();
   rule.recipe = s.recipe;
@@ -250,6 +256,14 @@ Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptio
       s.has_tensor_scale && s.rule == ScaleRule::kGiven && tensor.gpu_tensor_scale == nullptr;
   SetTensorScale(rule, is_given ? tensor.tensor_scale : 1, s.params);
   return is_given ? CheckTensorScale(tensor.tensor_scale) : Status::kSuccess;
+}
+
+void LimitValuesFor(const Format& result, Overflow overflow, Scheme& scheme) {
+  if (overflow == Overflow::kNonfinite) {
+    scheme.params.largest_value = std::numeric_limits<float>::infinity();
+  } else if (result.has_infinity) {
+    scheme.params.largest_value = ToFloat(Largest(result));
+  }
 }
 
 Status CheckTensorScale(float tensor_scale) {

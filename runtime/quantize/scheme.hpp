@@ -41,6 +41,16 @@ const DTypeInfo* FindOwnOrBuiltin(DType dtype, const Registry* registry);
 Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptions& options,
                   Scheme* scheme);
 
+// Finite codes dequantize to finite float32 values. This holds them within the dtype of the result
+// instead, or lets them overflow if the mode says so.
+void LimitValuesFor(const Format& result, Overflow overflow, Scheme& scheme);
+
+// Whether a NaN quotient must fail the call, since the elements cannot show it.
+inline bool ForbidsNan(const Scheme& scheme, const QuantizeOptions& options) {
+  return scheme.rule == ScaleRule::kGiven && !scheme.ElementFormat().HasNan() &&
+         options.overflow == Overflow::kDefault;
+}
+
 Status CheckTensorScale(float tensor_scale);
 
 }  // namespace dtypekit::internal

@@ -7,44 +7,31 @@
 
 namespace dtypekit::internal {
 
-const std::uint8_t* Source::ReadFloat32(std::size_t begin, std::size_t count,
-                                        Workspace& workspace) const {
-  if (decoder_ == nullptr && dtype_ == DType::kFloat32) return data_ + (4 * begin);
+Values Source::Read(std::size_t begin, std::size_t count, Workspace& workspace) const {
+  if (decoder_ == nullptr && (dtype_ == DType::kFloat32 || IsBfloat16()))
+    return Values{data_, IsBfloat16()}.From(begin);
   if (workspace.source_begin != begin) {
     workspace.source_begin = begin;
     if (decoder_ != nullptr) {
-      decoder_->Decode(begin, count, AsBytes(workspace.source), workspace);
+      decoder_->Decode(decoder_->CodesAt(begin), begin, count, AsBytes(workspace.source), workspace,
+                       workspace.source_steps);
     } else {
       CastRun(*decode_, data_, begin, workspace.source, 0, count);
     }
   }
-  return AsBytes(workspace.source);
+  return {AsBytes(workspace.source), false};
 }
 
 float Source::MaxMagnitude(std::size_t count, const Kernels& kernels,
                            const CastOptions& options) const {
   const Tasks tasks(0, count, kRun);
   std::vector<std::int32_t> maxima(tasks.size() + 1);
+  const auto measure = kernels.loops->max_finite_magnitude[IsBfloat16() ? 1 : 0];
   tasks.Run(options,
             [&](std::size_t task, std::size_t first, std::size_t end, Workspace& workspace) {
-              std::int32_t largest = 0;
-              ForEachRun(first, end, [&](std::size_t begin, std::size_t n) {
-                const Values values = Read(begin, n, workspace);
-                const MaximaFn raise = kernels.loops->maxima[values.Magnitude()];
-                std::int32_t bits = 0;
-                raise(values.data, n, 1, &bits);
-                if (bits >= block_scale::kInfinityBits) {
-                  std::int32_t* each = workspace.zero_points;
-                  std::fill_n(each, n, 0);
-                  raise(values.data, 1, n, each);
-                  bits = 0;
-                  for (std::size_t i = 0; i < n; ++i)
-                    bits = std::max(bits, each[i] < block_scale::kInfinityBits ? each[i] : 0);
-                }
-                largest = std::max(largest, bits);
+              return ForEachRun(first, end, [&](std::size_t begin, std::size_t n) {
+                maxima[task] = std::max(maxima[task], measure(Read(begin, n, workspace).data, n));
               });
-              maxima[task] = largest;
-              return CastReport::kNoIndex;
             });
   return std::bit_cast<float>(std::ranges::max(maxima));
 }

@@ -10,15 +10,6 @@
 
 namespace dtypekit::internal {
 
-// A run of float32 or bfloat16 values, at any alignment.
-struct Values {
-  const std::uint8_t* data;
-  bool is_bfloat16;
-
-  const std::uint8_t* At(std::size_t index) const { return data + (index * (is_bfloat16 ? 2 : 4)); }
-  Measure Magnitude() const { return is_bfloat16 ? kBfloat16Magnitude : kMagnitude; }
-};
-
 // Plain values of a real dtype, or a quantized tensor.
 class Source {
  public:
@@ -28,7 +19,7 @@ class Source {
         decode_(casts.Get(dtype, DType::kFloat32)) {}
   explicit Source(const Decoder& decoder) : decoder_(&decoder) {}
 
-  DType dtype() const { return dtype_; }
+  bool IsBfloat16() const { return dtype_ == DType::kBfloat16; }
   const Program* decode() const { return decode_; }
 
   GpuValues ForGpu() const {
@@ -36,13 +27,8 @@ class Source {
     return {nullptr, {}, {decoder_->tensor(), decoder_->scheme()}};
   }
 
-  // Straight from the caller's buffer where it can.
-  Values Read(std::size_t begin, std::size_t count, Workspace& workspace) const {
-    if (dtype_ == DType::kBfloat16) return {data_ + (2 * begin), true};
-    return {ReadFloat32(begin, count, workspace), false};
-  }
-  // May use all of the workspace.
-  const std::uint8_t* ReadFloat32(std::size_t begin, std::size_t count, Workspace& workspace) const;
+  // Straight from the caller's buffer where it can. May use all of the workspace but `staged`.
+  Values Read(std::size_t begin, std::size_t count, Workspace& workspace) const;
 
   // The largest finite magnitude among the first `count` values.
   float MaxMagnitude(std::size_t count, const Kernels& kernels, const CastOptions& options) const;

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "cast/float_state.hpp"
 #include "cast/parallel.hpp"
@@ -59,21 +60,64 @@ class Casts {
   Status status_ = Status::kSuccess;
 };
 
-// Casts `count` values, from index `src_index` to index `dst_index`. Both fall on a byte.
+// Casts `count` values, from index `src_index` to index `dst_index`. Both fall on a byte. Needs the
+// default floating-point state.
 inline void CastRun(const Program& program, const void* src, std::size_t src_index, void* dst,
                     std::size_t dst_index, std::size_t count, std::uint64_t seed = 0,
-                    std::uint64_t first_index = 0, CastReport* report = nullptr) {
-  Run(program,
-      {static_cast<const std::uint8_t*>(src) + BytesFor(src_index, program.src_bits),
-       static_cast<std::uint8_t*>(dst) + BytesFor(dst_index, program.dst_bits), count, seed,
-       first_index},
-      report);
+                    std::uint64_t first_index = 0) {
+  const auto* from =
+      static_cast<const std::uint8_t*>(src) + BytesFor(src_index, program.SrcElementBits());
+  auto* to = static_cast<std::uint8_t*>(dst) + BytesFor(dst_index, program.DstElementBits());
+  if (program.IsDirect(count)) {
+    RunDirect(program, from, to, count);
+  } else {
+    Run(program, {from, to, count, seed, first_index}, nullptr);
+  }
 }
 
 template <class T>
 std::uint8_t* AsBytes(T* values) {
   return reinterpret_cast<std::uint8_t*>(values);
 }
+
+// An array that grows as needed, and loses its values when it does.
+template <class T>
+class Scratch {
+ public:
+  // Kernels may then touch kMaxStep bytes more.
+  void Reserve(std::size_t size) {
+    if (size <= size_ && lines_ != nullptr) return;
+    lines_ = std::make_unique_for_overwrite<Line[]>(DivideUp(size * sizeof(T), sizeof(Line)) + 1);
+    size_ = size;
+  }
+  // Null before the first Reserve.
+  T* data() const { return reinterpret_cast<T*>(lines_.get()); }
+
+ private:
+  struct alignas(kMaxStep) Line {
+    T values[kMaxStep / sizeof(T)];
+  };
+
+  std::unique_ptr<Line[]> lines_;
+  std::size_t size_ = 0;
+};
+
+struct CellArrays {
+  Scratch<float> factors;
+  Scratch<float> reciprocals;
+  Scratch<std::int32_t> zero_points;
+};
+
+// What a CellReader works in.
+struct CellBuffers {
+  CellArrays decoded;  // an entry for each scale
+  std::size_t first_decoded = 0;
+  std::size_t num_decoded = 0;
+  CellArrays spread;  // an entry for each cell
+  // If `spread` holds one row over and over, the index of its first scale.
+  std::optional<std::size_t> kept_row;
+  FactorRange range;
+};
 
 // One task's buffers, too large for a host's small stacks. A call touches only those it needs.
 struct Workspace {
@@ -84,21 +128,27 @@ struct Workspace {
   alignas(64) Buffer<float> source;
   alignas(64) Buffer<float> values;
   alignas(64) Buffer<float> restored;
-  alignas(64) Buffer<float> factors;
-  alignas(64) Buffer<std::int32_t> zero_points;
+  alignas(64) Buffer<std::int32_t> integers;
   alignas(64) Buffer<std::uint16_t> narrow;
   alignas(64) Buffer<std::int64_t> wide;
-  alignas(64) Buffer<std::int64_t> wide_zero_points;
+  // For RaggedRows, and for results on their way past the caches.
+  alignas(64) Buffer<std::uint32_t> padded_codes;
+  alignas(64) Buffer<std::uint32_t> staged;
   std::size_t source_begin = ~std::size_t{0};  // the run that `source` holds
+
+  CellBuffers factors;       // to encode
+  CellBuffers steps;         // to decode
+  CellBuffers source_steps;  // to decode a source that is quantized too
 
   static std::unique_ptr<Workspace> Make() { return std::make_unique_for_overwrite<Workspace>(); }
 };
 
 // Calls visit(begin, count) for each run of a stretch, until that gives an index.
 template <class Visit>
-std::uint64_t ForEachRun(std::size_t begin, std::size_t end, const Visit& visit) {
-  for (; begin < end; begin += kRun) {
-    const std::size_t count = std::min(kRun, end - begin);
+std::uint64_t ForEachRun(std::size_t begin, std::size_t end, const Visit& visit,
+                         std::size_t length = kRun) {
+  for (; begin < end; begin += length) {
+    const std::size_t count = std::min(length, end - begin);
     if constexpr (std::is_void_v<decltype(visit(begin, count))>) {
       visit(begin, count);
     } else if (const std::uint64_t failed = visit(begin, count); failed != CastReport::kNoIndex) {

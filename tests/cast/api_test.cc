@@ -160,6 +160,7 @@ TEST_CASE("buffers may start or end at a guard page, at any alignment") {
         CastOptions options;
         options.discard_imaginary = true;
         options.rounding = count % 3 == 0 ? Rounding::kStochastic : Rounding::kDefault;
+        options.seed = 0;
         const Bytes src = Store(codes, from, Storage::kPacked);
         const Codes expected = Expect(from, to, codes, options).codes;
         for (const char* target : TestedTargets()) {
@@ -246,6 +247,7 @@ TEST_CASE("RoundThrough equals two casts") {
         const Codes codes = HardCodes(info.layout.part, InfoOf(grid)->layout.part);
         CastOptions options;
         options.rounding = rounding;
+        options.seed = 0;
         options.first_index = 7;
         options.discard_imaginary = true;
         const Expected there = Expect(info, *InfoOf(grid), codes, options);

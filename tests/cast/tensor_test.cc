@@ -86,6 +86,7 @@ void CheckRandomCast(const Sizes& sizes, std::mt19937& random) {
   options.discard_imaginary = true;
   options.rounding = random() % 3 == 0 ? Rounding::kStochastic : Rounding::kDefault;
   options.overflow = random() % 6 == 0 ? Overflow::kError : Overflow::kDefault;
+  options.seed = 0;
   options.first_index = random();
   options.num_threads = 1 + static_cast<int>(random() % 3);
   options.target = AvailableTargets().data[random() % AvailableTargets().size];
@@ -98,9 +99,11 @@ void CheckRandomCast(const Sizes& sizes, std::mt19937& random) {
   CastReport report;
   INFO(std::string(from.name), " to ", std::string(to.name), ", ", codes.size(), " values");
   const bool fails = expected.report.error_index != CastReport::kNoIndex;
-  REQUIRE(Cast(src.view, dst.view, options, &report) ==
+  // Without a report, short rows take another way.
+  const bool reports = fails || random() % 2 == 0;
+  REQUIRE(Cast(src.view, dst.view, options, reports ? &report : nullptr) ==
           (fails ? Status::kOutOfRange : Status::kSuccess));
-  CHECK(std::memcmp(&report, &expected.report, sizeof(report)) == 0);
+  if (reports) CHECK(std::memcmp(&report, &expected.report, sizeof(report)) == 0);
   if (fails) return;
   const std::uint64_t* next = expected.codes.data();
   dst.ForEachPart([&](std::int64_t bit) {
@@ -125,10 +128,23 @@ TEST_CASE("random views") {
   }
 }
 
+TEST_CASE("random views of many short rows") {
+  std::mt19937 random(7);
+  for (int i = 0; i < (IsQuick() ? 60 : 600); ++i) {
+    CAPTURE(i);
+    Sizes sizes(1 + (random() % 3));
+    std::int64_t count = 1;
+    for (std::int64_t& size : sizes) count *= size = 2 + static_cast<std::int64_t>(random() % 7);
+    sizes.insert(sizes.begin(), (30000 + (random() % 1000)) / count);
+    CheckRandomCast(sizes, random);
+  }
+}
+
 TEST_CASE("threads: large random views") {
   std::mt19937 random(6);
   for (int i = 0; i < (IsQuick() ? 3 : 12); ++i) {
-    for (const Sizes& sizes : {Sizes{601, 1003}, Sizes{3, 200001}, Sizes{5, 256, 264}})
+    for (const Sizes& sizes :
+         {Sizes{601, 1003}, Sizes{3, 200001}, Sizes{5, 256, 264}, Sizes{70001, 3, 3}})
       CheckRandomCast(sizes, random);
   }
 }

@@ -71,7 +71,9 @@ std::size_t BlockOf(const Owned& owned, std::size_t index) {
 float StepOf(const QuantizedTensor& t, float scale) {
   const float unit = std::ldexp(1.0F, -t.fraction_bits);
   if (!t.has_tensor_scale) return scale * unit;
-  return t.recipe == Recipe::kCompressedTensors ? scale / t.tensor_scale : scale * t.tensor_scale;
+  const float step =
+      t.recipe == Recipe::kCompressedTensors ? scale / t.tensor_scale : scale * t.tensor_scale;
+  return std::isfinite(scale) ? std::clamp(step, -FLT_MAX, FLT_MAX) : step;
 }
 
 double ZeroPointOf(const Owned& owned, std::size_t block) {
@@ -124,8 +126,9 @@ float AffineScale(const QuantizedTensor& t, ScaleRule rule, DType precision, flo
   const auto span = static_cast<float>(std::ldexp(1.0, element.width_bits) - 1);
   const bool is_compressed_tensors = t.recipe == Recipe::kCompressedTensors;
   const float range = is_compressed_tensors && element.IsInt() ? span / 2 : LargestElement(t);
-  const float ratio =
-      rule == ScaleRule::kMinMax ? (high - low) / span : std::max(high, -low) / range;
+  float ratio = rule == ScaleRule::kMinMax ? (high - low) / span : std::max(high, -low) / range;
+  if (rule == ScaleRule::kMinMax && std::isinf(high - low))
+    ratio = ((high / 4) - (low / 4)) / span * 4;
   const float scale = std::min(Narrowed(ratio, precision), static_cast<float>(limits.max));
   if (is_compressed_tensors)
     return Narrowed(scale, t.scale_dtype) == 0 ? static_cast<float>(limits.epsilon) : scale;
@@ -138,7 +141,8 @@ void FindTensorScale(const Floats& values, DType precision, QuantizedTensor& t) 
   t.tensor_scale = t.recipe == Recipe::kCompressedTensors
                        ? Narrowed(Narrowed(1 / amax, precision) * 2688, precision)
                        : std::max(amax / 2688, 0x1p-117F);
-  if (amax == 0 || std::isinf(t.tensor_scale)) t.tensor_scale = 1;
+  if (std::isinf(t.tensor_scale)) t.tensor_scale = std::min(1 / amax * 2688, FLT_MAX);
+  if (amax == 0) t.tensor_scale = 1;
 }
 
 void FindScales(const Floats& values, DType precision, ScaleRule rule, Owned& out) {
@@ -246,7 +250,7 @@ std::uint64_t ModelQuantize(const Floats& values, DType from, Owned& out,
     const bool loses_negative_zero = is_compressed_tensors || t.recipe == Recipe::kModelOptimizer ||
                                      (t.has_tensor_scale && t.recipe != Recipe::kTorchao);
     if (std::isnan(scales[block]) || (values[i] == 0 && loses_negative_zero)) y = 0;
-    if (std::isnan(y)) y = NAN;
+    if (std::isnan(y)) y = options.scale_rule == ScaleRule::kGiven ? NAN : 0;
 
     const reference::Modes modes{
         options.rounding == Rounding::kDefault ? Rounding::kNearestEven : options.rounding,
@@ -261,14 +265,19 @@ std::uint64_t ModelQuantize(const Floats& values, DType from, Owned& out,
   return num_clipped;
 }
 
-Floats ModelDequantize(const Owned& in) {
+Floats ModelDequantize(const Owned& in, DType to) {
+  const auto largest = static_cast<float>(
+      std::min<double>(FormatOf(to).has_infinity ? LimitsOf(FormatOf(to)).max : FLT_MAX, FLT_MAX));
   const QuantizedTensor& t = in.tensor;
   const Floats scales = Load(in.scales, t.scale_dtype, in.sizes.num_scales);
   Floats values(in.sizes.num_elements);
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::size_t block = BlockOf(in, i);
-    values[i] = static_cast<float>(Get(in.data, i, t.dtype, t.storage) - ZeroPointOf(in, block)) *
-                StepOf(t, scales[block]);
+    const auto element =
+        static_cast<float>(Get(in.data, i, t.dtype, t.storage) - ZeroPointOf(in, block));
+    values[i] = element * StepOf(t, scales[block]);
+    if (std::isfinite(element) && std::isfinite(scales[block]))
+      values[i] = std::clamp(values[i], -largest, largest);
   }
   return values;
 }

@@ -39,7 +39,8 @@ Floats Load(const Bytes& bytes, DType dtype, std::size_t count, Storage storage 
 // Fills `out` as Quantize should, and returns how many values were clipped.
 std::uint64_t ModelQuantize(const Floats& values, DType from, Owned& out,
                             const QuantizeOptions& options);
-Floats ModelDequantize(const Owned& in);
+// Still to be cast to `to`.
+Floats ModelDequantize(const Owned& in, DType to = DType::kFloat32);
 
 // The first index at which the bits differ, where NaNs count as equal, or -1.
 std::int64_t FirstDifference(const Floats& a, const Floats& b);

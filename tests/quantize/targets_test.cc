@@ -48,8 +48,8 @@ Floats MakeValues(std::size_t count, Data data) {
 
 void CheckDequantize(Owned& owned, std::initializer_list<DType> dtypes,
                      QuantizeOptions options = {}) {
-  const Floats exact = ModelDequantize(owned);
   for (const DType to : dtypes) {
+    const Floats exact = ModelDequantize(owned, to);
     const Bytes bytes = Store(exact, to);
     const Floats expected = Load(bytes, to, exact.size());
     Bytes previous;

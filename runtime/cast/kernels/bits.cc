@@ -60,7 +60,8 @@ HWY_INLINE hn::Vec<D> FoldMasked(D d, const std::uint8_t* src, std::size_t i, st
     };
     const auto first = half(i);
     const auto second = half(i + (hn::Lanes(d) / 2));
-    return Unscramble<2>(hn::Or(Halves<true>(d, first, second), Halves<false>(d, first, second)));
+    return Unscramble<kHalvesFold>(
+        hn::Or(Halves<true>(d, first, second), Halves<false>(d, first, second)));
   }
 }
 
@@ -97,16 +98,15 @@ std::size_t LowPartOf128(const Args& args) {
 // Each value becomes the low half of a wider one, or with kUp the high half.
 template <class Src, bool kUp>
 std::size_t Extend(const Args& args) {
-  const Args a = args;
   const Tag<Src> d;
-  for (std::size_t i = 0; i < a.count; i += hn::Lanes(d)) {
-    const auto x = Scramble<2>(LoadAt(d, a.src, i));
+  const auto step = [&](const std::uint8_t* src, std::uint8_t* dst, std::size_t i) DTK_LAMBDA {
+    const auto x = Scramble<2>(LoadAt(d, src, i));
     const auto low = kUp ? hn::Zero(d) : x;
     const auto high = kUp ? x : hn::Zero(d);
-    StoreAt(ZipFirst(d, low, high), d, a.dst, 2 * i);
-    StoreAt(ZipSecond(d, low, high), d, a.dst, (2 * i) + hn::Lanes(d));
-  }
-  return a.count;
+    StoreAt(ZipFirst(d, low, high), d, dst, 2 * i);
+    StoreAt(ZipSecond(d, low, high), d, dst, (2 * i) + hn::Lanes(d));
+  };
+  return ForEachStep<Src, Src[2]>(d, args, 0, step);
 }
 
 // Reads whole vectors, but counts only args.count values.
@@ -148,15 +148,6 @@ std::size_t Reaches(const Args& args) {
   return hn::AllTrue(d, hn::Lt(highest, Splat(d, p.second))) ? 0 : 1;
 }
 
-// Whole vectors, so that the next kernel's loads come straight from these stores.
-std::size_t Pad(const Args& args) {
-  const std::size_t size = args.Get<Bits>().first;
-  const Tag<std::uint8_t> d;
-  return StoreAll(d, args, [&](const std::uint8_t* src, std::size_t i) DTK_LAMBDA {
-    return i < size ? hn::LoadN(d, src + i, size - i) : hn::Zero(d);
-  });
-}
-
 std::size_t Stream(const Args& args) {
   const Args a = args;
   const Tag<std::uint8_t> d;
@@ -193,14 +184,13 @@ void AddBitKernels(Catalog& catalog) {
   Add<U8>(catalog, {Op::kToBool, 128, 8}, ToBool<128>);
   Add<U32>(catalog, {Op::kLowPart, 64, 32}, LowPart<U64, U32>);
   Add<U64>(catalog, {Op::kLowPart, 128, 64}, LowPartOf128);
-  Add<U8>(catalog, {Op::kShiftUp, 8, 16}, Extend<U8, true>);
-  Add<U16>(catalog, {Op::kShiftUp, 16, 32}, Extend<U16, true>);
+  catalog.Add({Op::kShiftUp, 8, 16}, Extend<U8, true>, StepWithTail(Tag<U8>()));
+  catalog.Add({Op::kShiftUp, 16, 32}, Extend<U16, true>, StepWithTail(Tag<U16>()));
   Add<U8>(catalog, {Op::kMask, 8, 8}, Mask<U8>);
   Add<U32>(catalog, {Op::kMask, 32, 32}, Mask<U32>);
   Add<U8>(catalog, {Op::kClamp, 8, 8, 0}, Clamp<U8>);
   Add<U8>(catalog, {Op::kClamp, 8, 8, 1}, Clamp<std::int8_t>);
   Add<U8>(catalog, {Op::kReaches, 8, 0}, Reaches);
-  Add<U8>(catalog, {Op::kPad, 8, 8}, Pad);
   Add<U8>(catalog, {Op::kStream, 8, 8}, Stream);
 }
 

@@ -27,10 +27,9 @@ std::size_t Decode(const Args& args) {
     } else {
       code = hn::PromoteTo(d, LoadAt(hn::Rebind<Src, Tag<Lane> >(), src, i));
     }
-    code =
-        hn::And(hn::ShiftRightSame(code, p.padding_bits), Splat(d, p.sign_mask | p.magnitude_mask));
+    code = hn::And(ShiftRightBy(code, p.padding_bits), Splat(d, p.sign_mask | p.magnitude_mask));
     const auto magnitude = hn::And(code, Splat(d, p.magnitude_mask));
-    const auto normal = hn::Add(hn::ShiftLeftSame(magnitude, p.mantissa_shift), Splat(d, p.rebias));
+    const auto normal = hn::Add(ShiftLeftBy(magnitude, p.mantissa_shift), Splat(d, p.rebias));
     // A subnormal is the lowest normal of the same mantissa, less its implicit bit.
     const auto subnormal = hn::Sub(hn::BitCast(df, hn::Add(normal, Splat(d, kImplicitBit))),
                                    hn::BitCast(df, Splat(d, p.rebias + kImplicitBit)));
@@ -42,7 +41,7 @@ std::size_t Decode(const Args& args) {
     bits = hn::IfThenElse(is_nan, Splat(d, hwy::ExponentMask<Float>() | (kImplicitBit >> 1)), bits);
     bits = hn::IfThenElse(hn::Eq(magnitude, Splat(d, p.infinity)),
                           Splat(d, hwy::ExponentMask<Float>()), bits);
-    return hn::Or(bits, hn::ShiftLeftSame(hn::Xor(code, magnitude), p.sign_shift));
+    return hn::Or(bits, ShiftLeftBy(hn::Xor(code, magnitude), p.sign_shift));
   });
 }
 
@@ -60,8 +59,7 @@ std::size_t DecodeFinite(const Args& args) {
     const auto magnitude = hn::And(LoadAt(d16, a.src, i), Splat(d16, p.magnitude_mask));
     if (HWY_UNLIKELY(!hn::AllFalse(d16, hn::Gt(magnitude, Splat(d16, p.max_finite))))) return i;
     const auto store = [&](std::size_t j) DTK_LAMBDA {
-      const auto moved =
-          hn::ShiftLeftSame(hn::PromoteTo(d, LoadAt(half, a.src, j)), p.mantissa_shift);
+      const auto moved = ShiftLeftBy(hn::PromoteTo(d, LoadAt(half, a.src, j)), p.mantissa_shift);
       StoreAt(hn::Mul(hn::BitCast(df, hn::And(moved, fields)), hn::Set(df, p.scale)), df, a.dst, j);
     };
     store(i);
@@ -90,8 +88,8 @@ std::size_t DecodeFinite(const Args& args) {
     if (HWY_UNLIKELY(!hn::AllTrue(du8, hn::Eq(excess, hn::Zero(du8))))) return i;
     const auto store = [&](std::size_t j) DTK_LAMBDA {
       const auto wide = hn::PromoteTo(d16, LoadAt(hn::Half<decltype(d8)>(), a.src, j));
-      const auto half = hn::BitCast(Tag<hwy::float16_t>(),
-                                    hn::And(hn::ShiftLeftSame(wide, p.mantissa_shift), fields));
+      const auto half =
+          hn::BitCast(Tag<hwy::float16_t>(), hn::And(ShiftLeftBy(wide, p.mantissa_shift), fields));
       StoreAt(hn::Mul(hn::PromoteLowerTo(df, half), hn::Set(df, p.scale)), df, a.dst, j);
       StoreAt(hn::Mul(hn::PromoteUpperTo(df, half), hn::Set(df, p.scale)), df, a.dst,
               j + hn::Lanes(df));
@@ -114,7 +112,7 @@ void AddDecodeKernels(Catalog& catalog) {
   AddDecode<std::uint32_t>(catalog);
   Add<std::uint16_t>(catalog, {Op::kDecodeQuick, 16, 32}, DecodeFinite);
   // With a 128-entry permute, the table is as fast as memory already.
-  if constexpr (kHasFloat16 && !(HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL)) {
+  if constexpr (kHasFloat16 && !DTK_HAS_BYTE_LANES) {
     Add<std::uint8_t>(catalog, {Op::kDecodeQuick, 8, 32}, DecodeFiniteBytes);
   }
 }

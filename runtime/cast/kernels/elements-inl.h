@@ -58,16 +58,20 @@ HWY_INLINE auto SameCount(D /*d*/, const std::uint8_t* src, std::size_t i) {
   return Convert<From, To>(hn::Rebind<LaneFor<To>, D>(), src, i);
 }
 
-// Joins what `narrow` makes of two vectors of Wide.
+// Joins what `narrow` makes of two vectors of Wide. If D is half a vector, one is enough.
 template <class From, class Wide, class D, class Narrow>
 HWY_INLINE hn::Vec<D> FromTwo(D d, const std::uint8_t* src, std::size_t i, const Narrow& narrow) {
-  const hn::Repartition<LaneFor<Wide>, D> dw;
-  const hn::Half<D> half;
-  const auto first = narrow(half, Convert<From, Wide>(dw, src, i));
-  return hn::Combine(d, narrow(half, Convert<From, Wide>(dw, src, i + hn::Lanes(dw))), first);
+  if constexpr (kIsAvx512 && D().MaxBytes() < Tag<std::uint8_t>().MaxBytes()) {
+    return narrow(d, SameCount<From, Wide>(d, src, i));
+  } else {
+    const hn::Repartition<LaneFor<Wide>, D> dw;
+    const hn::Half<D> half;
+    const auto first = narrow(half, Convert<From, Wide>(dw, src, i));
+    return hn::Combine(d, narrow(half, Convert<From, Wide>(dw, src, i + hn::Lanes(dw))), first);
+  }
 }
 
-// Splits 64-bit integers, in pack order, and tells which fit Narrow.
+// Splits 64-bit integers, in the order of Halves, and tells which fit Narrow.
 template <class From, class Narrow, class D>
 HWY_INLINE auto SplitInt64(D d, const std::uint8_t* src, std::size_t i, hn::Vec<D>& high,
                            hn::Vec<D>& low) {

@@ -64,11 +64,11 @@ template <Rounder kRounder, class V>
 HWY_INLINE V RoundMagnitude(const EncodeParams& p, V magnitude, V sign, V noise) {
   const hn::DFromV<V> d;
   constexpr int kBits = kBitsOf<hn::TFromV<V>>;
-  const V field = hn::ShiftRightSame(magnitude, p.source_mantissa_bits);
+  const V field = ShiftRightBy(magnitude, p.source_mantissa_bits);
   const V above_lowest =
       kBits == 16 ? hn::SaturatedSub(field, Splat(d, 1)) : AtLeast(hn::Sub(field, Splat(d, 1)), 0);
   const V binades = AtMost(above_lowest, p.min_normal_field - 1);
-  const V significand = hn::Sub(magnitude, hn::ShiftLeftSame(binades, p.source_mantissa_bits));
+  const V significand = hn::Sub(magnitude, ShiftLeftBy(binades, p.source_mantissa_bits));
 
   // binades + offset is how far left that moves, as the low half of a pair of lanes.
   const int offset = kBits - p.dropped_bits - (p.min_normal_field - 1);
@@ -150,8 +150,8 @@ HWY_INLINE auto MagnitudeByAddition(const EncodeByteParams& p, V magnitude) {
   return hn::WidenMulPairwiseAdd(d, hn::BitCast(d16, sum), hn::BitCast(d16, Splat(d, p.weights)));
 }
 
-// The top halves of two vectors of floats, rounded to odd, in pack order. A later rounding that
-// drops two or more bits of them gives the same result as from the whole values.
+// The top halves of two vectors of floats, rounded to odd, in the order of Halves. A later rounding
+// that drops two or more bits of them gives the same result as from the whole values.
 template <class D, class V>
 HWY_INLINE hn::Vec<D> TopWithSticky(D d, V first, V second) {
   return hn::Or(Halves<true>(d, first, second),

@@ -22,7 +22,8 @@ HWY_INLINE std::size_t EncodeAll(const Args& args) {
   const Tag<Lane> dl;
   const Tag<Dst> dd;
   // From 32 to 16 to 8 bits, lanes stay in pack order throughout.
-  constexpr std::size_t kFold = (sizeof(Lane) == 2 ? sizeof(Src) : sizeof(Lane)) / sizeof(Dst);
+  constexpr std::size_t kFold =
+      (sizeof(Lane) == 2 && sizeof(Src) == 4 ? kHalvesFold : 1) * sizeof(Lane) / sizeof(Dst);
 
   return StoreAll(dd, args, [&](const std::uint8_t* src, std::size_t first) DTK_LAMBDA {
     const auto encode = [&](std::size_t i) DTK_LAMBDA {
@@ -31,12 +32,12 @@ HWY_INLINE std::size_t EncodeAll(const Args& args) {
         x = LoadAt(dl, src, i);
       } else {
         x = TopWithSticky(dl, LoadAt(ds, src, i), LoadAt(ds, src, i + hn::Lanes(ds)));
-        if constexpr (sizeof(Lane) == 4) x = Unscramble<2>(x);
+        if constexpr (sizeof(Lane) == 4) x = Unscramble<kHalvesFold>(x);
       }
       return Encode<kRounder, kIrregular>(p, x, LoadNoise<kRounder>(dl, noise, i));
     };
     if constexpr (sizeof(Dst) == 4) {
-      return hn::ShiftLeftSame(TruncateAll<Lane>(dd, first, encode), p.padding_bits);
+      return ShiftLeftBy(TruncateAll<Lane>(dd, first, encode), p.padding_bits);
     } else {
       return Unscramble<kFold>(PackAll<Lane>(dd, first, encode));
     }

@@ -23,7 +23,8 @@ std::size_t EncodeByte(const Args& args) {
   const Tag<std::int16_t> d16;
   const Tag<Src> ds;
   constexpr std::size_t kFold = sizeof(Src);
-  constexpr bool kAdds = kFold == 4 && kRounder == Rounder::kNearestEven;
+  constexpr bool kAdds = kFold == 4;
+  static_assert(!kAdds || kRounder == Rounder::kNearestEven);
   // The addend of MagnitudeByAddition must not overflow.
   const auto highest = Splat(ds, (p.general.source_infinity - (kAdds ? p.magic_offset : 0)) - 1);
   for (std::size_t i = 0; i < a.count; i += hn::Lanes(d)) {
@@ -38,11 +39,11 @@ std::size_t EncodeByte(const Args& args) {
     auto code =
         PackAll<std::conditional_t<kAdds, std::int16_t, Src> >(d, i, [&](std::size_t j) DTK_LAMBDA {
           if constexpr (kAdds) {
-            return hn::ShiftRightSame(PackAll<Src>(d16, j,
-                                                   [&](std::size_t k) DTK_LAMBDA {
-                                                     return MagnitudeByAddition(p, magnitude(k));
-                                                   }),
-                                      p.shift);
+            return ShiftRightBy(PackAll<Src>(d16, j,
+                                             [&](std::size_t k) DTK_LAMBDA {
+                                               return MagnitudeByAddition(p, magnitude(k));
+                                             }),
+                                p.shift);
           } else {
             return RoundMagnitude<kRounder>(
                 p.general, AsUnsigned(magnitude(j)), AsUnsigned(load(j)),
@@ -79,12 +80,13 @@ std::size_t EncodePower(const Args& args) {
       const auto outside = SignedGreater(hn::Add(magnitude, Splat(d16, 0x8000 - p.first_normal)),
                                          Splat(d16, 0x7FFF + p.infinity - p.first_normal));
       extreme = hn::Or(extreme, hn::AndNot(hn::Eq(magnitude, hn::Zero(d16)), outside));
-      const auto field = hn::ShiftRightSame(
-          hn::Add(AtLeast(top, 0), Splat(d16, p.first_normal / 2)), p.mantissa_bits);
+      const auto field =
+          ShiftRightBy(hn::Add(AtLeast(top, 0), Splat(d16, p.first_normal / 2)), p.mantissa_bits);
       return hn::Sub(field, Splat(d16, p.rebias));
     });
     if (HWY_UNLIKELY(!hn::AllFalse(d16, extreme))) return i;
-    StoreAt(Unscramble<sizeof(Src)>(hn::Min(code, Splat(d, p.limit))), d, a.dst, i);
+    StoreAt(Unscramble<sizeof(Src) == 4 ? 2 * kHalvesFold : 2>(hn::Min(code, Splat(d, p.limit))), d,
+            a.dst, i);
   }
   return a.count;
 }
@@ -125,14 +127,15 @@ HWY_INLINE std::size_t EncodeAllNormal(const Args& args) {
         fraction = hn::Mul(fraction, power);
       } else {
         const auto kept =
-            hn::ShiftRightSame(hn::ShiftRight<1>(fraction), kBitsOf<Dst> - 1 - p.low_bits_kept);
-        whole = hn::Or(hn::ShiftLeftSame(rebiased, p.low_bits_kept), kept);
-        fraction = hn::ShiftLeftSame(fraction, p.low_bits_kept);
+            ShiftRightBy(hn::ShiftRight<1>(fraction), kBitsOf<Dst> - 1 - p.low_bits_kept);
+        whole = hn::Or(ShiftLeftBy(rebiased, p.low_bits_kept), kept);
+        fraction = ShiftLeftBy(fraction, p.low_bits_kept);
       }
       whole = hn::OrAnd(whole, high, Splat(d, kSign));
     }
-    const auto noise = Scramble<2>(LoadNoise<kRounder>(d, a.noise, i));
-    StoreAt(Unscramble<2>(Round<kRounder>(p.rounder, whole, fraction, high, noise)), d, a.dst, i);
+    const auto noise = Scramble<kHalvesFold>(LoadNoise<kRounder>(d, a.noise, i));
+    StoreAt(Unscramble<kHalvesFold>(Round<kRounder>(p.rounder, whole, fraction, high, noise)), d,
+            a.dst, i);
   }
   return a.count;
 }
@@ -154,9 +157,11 @@ void AddQuickEncodeKernels(Catalog& catalog) {
   Add<U8>(catalog, {Op::kEncodePower, 32, 8}, EncodePower<U32>);
   ForEachRounder([&]<Rounder kRounder>() HWY_ATTR {
     const int variant = static_cast<int>(kRounder);
-    Add<U8>(catalog, {Op::kEncodeByte, 16, 8, variant}, EncodeByte<std::int16_t, kRounder>);
-    // With thresholds, 16-bit lanes of Op::kEncodeTop are faster.
-    if constexpr (kRounder != Rounder::kThreshold) {
+    if constexpr (kRounder == Rounder::kStochastic || !DTK_HAS_BYTE_LANES) {
+      Add<U8>(catalog, {Op::kEncodeByte, 16, 8, variant}, EncodeByte<std::int16_t, kRounder>);
+    }
+    // Otherwise Op::kEncodeTop or Op::kDitherToFloat is faster.
+    if constexpr (kRounder == Rounder::kNearestEven && !DTK_HAS_BYTE_LANES) {
       Add<U8>(catalog, {Op::kEncodeByte, 32, 8, variant}, EncodeByte<std::int32_t, kRounder>);
     }
     Add<U16>(catalog, {Op::kEncodeNormal, 32, 16, variant}, EncodeNormal<U16, kRounder>);

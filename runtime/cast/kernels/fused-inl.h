@@ -50,31 +50,37 @@ HWY_INLINE hn::Vec<D> Convert(D d, const std::uint8_t* src, std::size_t i) {
   }
 }
 
+// These conversions give half a vector, and on AVX-512 two stores cost less than joining two.
+template <class From, class To>
+using FusedTag =
+    std::conditional_t<kIsAvx512 && (std::is_same_v<To, Float16> ||
+                                     (std::is_same_v<To, float> && sizeof(LaneFor<From>) == 8)),
+                       hn::Half<Tag<LaneFor<To> > >, Tag<LaneFor<To> > >;
+
 template <class From, class To>
 std::size_t Fused(const Args& args) {
-  const Tag<LaneFor<To> > d;
+  using Src = LaneFor<From>;
+  using Dst = LaneFor<To>;
+  const FusedTag<From, To> d;
   const Args a = args;
   const std::size_t n = hn::Lanes(d);
-  const auto step = [&](std::size_t i)
-                        DTK_LAMBDA { StoreAt(Convert<From, To>(d, a.src, i), d, a.dst, i); };
-  std::size_t i = 0;
-  if constexpr (std::is_same_v<From, float> && std::is_same_v<To, Bfloat16>) {
-    // So close to the speed of a copy, even the loop's own instructions show.
-    for (; i + (3 * n) < a.count; i += 4 * n) {
-      step(i);
-      step(i + n);
-      step(i + (2 * n));
-      step(i + (3 * n));
-    }
-  }
-  for (; i < a.count; i += n) {
+  const auto step = [&](const std::uint8_t* src, std::uint8_t* dst, std::size_t i) DTK_LAMBDA {
     // A bare narrowing of 32-bit integers keeps up without it, and out of cache is slower with it.
-    if constexpr (sizeof(LaneFor<From>) >= 4 * sizeof(LaneFor<To>) &&
-                  !kIsOneOf<From, std::int32_t, std::uint32_t>)
-      ReadAhead<LaneFor<From> >(d, a.src, i);
-    step(i);
+    if constexpr (sizeof(Src) >= 4 * sizeof(Dst) && !kIsOneOf<From, std::int32_t, std::uint32_t>)
+      ReadAhead<Src>(d, src, i);
+    StoreAt(Convert<From, To>(d, src, i), d, dst, i);
+  };
+  // So close to the speed of a copy, even the loop's own instructions show.
+  constexpr bool kUnrolls = kIsAvx512 ? kIsOneOf<float, From, To>
+                                      : std::is_same_v<From, float> && std::is_same_v<To, Bfloat16>;
+  std::size_t i = 0;
+  for (; kUnrolls && i + (4 * n) <= a.count; i += 4 * n) {
+    if constexpr (kIsAvx512 && sizeof(Src) >= sizeof(Dst))
+      Prefetch<Dst, 4 * d.MaxLanes()>(a.dst, i);
+#pragma GCC unroll 4
+    for (std::size_t j = 0; j < 4; ++j) step(a.src, a.dst, i + (j * n));
   }
-  return a.count;
+  return ForEachStep<Src, Dst>(d, a, i, step);
 }
 
 // A value of the type that stands for a dtype above.
@@ -103,7 +109,7 @@ Kernel FusedKernel() {
   using From = decltype(ElementOf<kFrom>());
   using To = decltype(ElementOf<kTo>());
   if constexpr (kHasFloat16 || !kIsOneOf<Float16, From, To>) {
-    return {Fused<From, To>, hn::Lanes(Tag<LaneFor<To> >())};
+    return {Fused<From, To>, StepWithTail(FusedTag<From, To>())};
   } else {
     return {};
   }

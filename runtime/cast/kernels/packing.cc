@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {
 namespace {
-#if HWY_TARGET == HWY_SCALAR
+#if HWY_TARGET == HWY_SCALAR || DTK_HAS_BYTE_LANES
 void AddPackingKernels(Catalog& /*catalog*/) {}
 #else
 

@@ -1,12 +1,10 @@
-// Kernels that round to integers, to float64 or to odd, and the random bits for stochastic
-// rounding.
+// Kernels that round to integers, to float64 or to odd.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cast/kernels/round.cc"
 #include <hwy/foreach_target.h>
 
 #include "cast/kernels/fused-inl.h"
-#include "dtypekit/noise.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {
@@ -21,14 +19,16 @@ HWY_INLINE hn::Vec<D> Integral(D d, hn::Vec<D> x, const std::uint16_t* noise, st
   if constexpr (kRounding == Rounding::kTowardZero) return hn::Trunc(x);
   if constexpr (kRounding == Rounding::kUp) return hn::Ceil(x);
   if constexpr (kRounding == Rounding::kDown) return hn::Floor(x);
+  if constexpr (kRounding == Rounding::kOdd) {
+    const auto half = hn::Trunc(hn::Mul(x, Splat(d, 0.5)));
+    const auto even = hn::Add(half, half);
+    return hn::IfThenElse(hn::Eq(even, x), x, hn::Add(even, hn::CopySignToAbs(Splat(d, 1), x)));
+  }
 
   const auto whole = hn::Trunc(hn::Abs(x));
   const auto fraction = hn::Sub(hn::Abs(x), whole);  // exact; NaN for an infinity
   auto away = hn::Ge(fraction, Splat(d, 0.5));
-  if constexpr (kRounding == Rounding::kOdd) {
-    const auto half = hn::Mul(whole, Splat(d, 0.5));
-    away = hn::And(hn::Gt(fraction, hn::Zero(d)), hn::Eq(hn::Trunc(half), half));
-  } else if constexpr (kRounding == Rounding::kStochastic) {
+  if constexpr (kRounding == Rounding::kStochastic) {
     const hn::Rebind<std::uint32_t, D> d32;
     const auto needed =
         AsSigned(hn::Sub(Splat(d32, 0x10000), LoadNoise<Rounder::kStochastic>(d32, noise, i)));
@@ -58,25 +58,6 @@ std::size_t RoundToInteger(const Args& args) {
     const auto turns = hn::Round(hn::Mul(x, Splat(d, 1 / modulus)));
     const auto rest = hn::NegMulAdd(turns, Splat(d, modulus), x);
     return hn::IfThenElse(hn::Eq(rest, Splat(d, modulus / 2)), Splat(d, -modulus / 2), rest);
-  });
-}
-
-// Values that matter to a byte fit 16.16 fixed point, where the random bits are simply added.
-template <class Dst>
-std::size_t DitherToByte(const Args& args) {
-  const std::uint16_t* const noise = args.noise;
-  const Tag<Dst> d;
-  const Tag<float> df;
-  return StoreAll(d, args, [&](const std::uint8_t* src, std::size_t first) DTK_LAMBDA {
-    return FromInt32Lanes(d, first, [&](auto d32, std::size_t i) DTK_LAMBDA {
-      const auto x = ZeroIfNan(LoadAt(df, src, i));
-      const auto fixed = hn::ConvertInRangeTo(
-          d32, hn::Mul(hn::Min(hn::Abs(x), Splat(df, 256)), Splat(df, 0x10000)));
-      const auto whole =
-          hn::ShiftRight<16>(hn::Add(fixed, LoadNoise<Rounder::kStochastic>(d32, noise, i)));
-      return hn::IfNegativeThenNegOrUndefIfZero(
-          hn::BitCast(d32, hn::Or(x, hn::BitCast(df, Splat(d32, 1)))), whole);
-    });
   });
 }
 
@@ -112,21 +93,6 @@ std::size_t RoundInt64(const Args& args) {
       bits = hn::IfThenElse(is_small, bits, hn::Add(units, exponent));
     }
     return hn::Or(bits, hn::ShiftLeft<63>(negative));
-  });
-}
-
-// reference::Noise from an even index on, within one epoch.
-std::size_t Noise(const Args& args) {
-  const auto p = args.Get<NoiseParams>();
-  const Tag<std::uint32_t> d;
-  auto counter = hn::Iota(d, p.counter);
-  return StoreAll(Tag<std::uint16_t>(), args, [&](const std::uint8_t*, std::size_t) DTK_LAMBDA {
-    auto x = hn::Xor(counter, hn::ShiftRight<16>(counter));
-    counter = hn::Add(counter, Splat(d, hn::Lanes(d)));
-    x = hn::Mul(x, Splat(d, reference::kNoiseMultipliers[0]));
-    x = hn::Xor(hn::Xor(x, Splat(d, p.key)), hn::ShiftRight<15>(x));
-    x = hn::Mul(x, Splat(d, reference::kNoiseMultipliers[1]));
-    return hn::BitCast(Tag<std::uint16_t>(), hn::Xor(x, hn::ShiftRight<16>(x)));
   });
 }
 
@@ -166,9 +132,6 @@ void AddRoundKernels(Catalog& catalog) {
     Add<double>(catalog, {Op::kRoundInt64, 64, 64, variant}, RoundInt64<true, kRounder>);
     Add<double>(catalog, {Op::kRoundUint64, 64, 64, variant}, RoundInt64<false, kRounder>);
   });
-  Add<std::uint8_t>(catalog, {Op::kDitherToByte, 32, 8, 0}, DitherToByte<std::uint8_t>);
-  Add<std::uint8_t>(catalog, {Op::kDitherToByte, 32, 8, 1}, DitherToByte<std::int8_t>);
-  Add<std::uint16_t>(catalog, {Op::kNoise, 0, 16}, Noise);
 }
 
 #endif

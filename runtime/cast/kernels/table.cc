@@ -9,7 +9,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {
 namespace {
-#if HWY_TARGET == HWY_SCALAR
+#if HWY_TARGET == HWY_SCALAR || DTK_HAS_BYTE_LANES
 void AddTableKernels(Catalog& /*catalog*/) {}
 #else
 
@@ -21,7 +21,7 @@ HWY_INLINE V Shuffle(const std::uint8_t (&table)[16], V index) {
 }
 
 // The column of the values in one row, and an index that looks up 0 for all others.
-[[maybe_unused]] HWY_INLINE V ColumnInRow(V folded, std::uint8_t row) {
+HWY_INLINE V ColumnInRow(V folded, std::uint8_t row) {
   const Bytes d;
   const V column = hn::Xor(folded, Splat(d, row));
 #if HWY_ARCH_X86
@@ -37,15 +37,6 @@ HWY_INLINE V LookUp(const TableParams::Core& core, [[maybe_unused]] const TableP
   const Bytes d;
   const V column = hn::And(x, Splat(d, 15));
   if constexpr (kShape == TableShape::kNibble) return Shuffle(core.by_column[plane], column);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-  // One permute covers 128 entries.
-  const auto index = hn::IndicesFromVec(d, hn::And(x, Splat(d, 127)));
-  const auto half = [&](const std::uint8_t* entries) DTK_LAMBDA {
-    return hn::TwoTablesLookupLanes(d, hn::LoadU(d, entries), hn::LoadU(d, entries + 64), index);
-  };
-  return hn::IfThenElse(SignedGreater(hn::Zero(d), x), half(p.whole[plane] + 128),
-                        half(p.whole[plane]));
-#else
   V result = hn::Add(Shuffle(core.by_column[plane], column),
                      Shuffle(core.by_row[plane], hn::ShiftRight<4>(x)));
   const V folded = hn::And(x, Splat(d, core.fold));
@@ -59,7 +50,6 @@ HWY_INLINE V LookUp(const TableParams::Core& core, [[maybe_unused]] const TableP
       result = hn::Add(result, patches(&p.more_patches[i]));
   }
   return result;
-#endif
 }
 
 template <class Dst, TableShape kShape>
@@ -80,27 +70,10 @@ std::size_t Table(const Args& args) {
     return a.count;
   }
   const Bytes d;
-  const Tag<std::uint16_t> d16;
   const std::size_t n = hn::Lanes(d);
   for (std::size_t i = 0; i < a.count; i += n) {
     const V x = Scramble<sizeof(Dst)>(LoadAt(d, a.src, i));
-    const V low = LookUp<kShape>(core, *p, 0, x);
-    if constexpr (sizeof(Dst) == 1) {
-      StoreAt(low, d, dst, i);
-    } else {
-      const V high = LookUp<kShape>(core, *p, 1, x);
-      const auto store = [&](V pairs, std::size_t j) DTK_LAMBDA {
-        const auto top = hn::BitCast(d16, pairs);
-        if constexpr (sizeof(Dst) == 2) {
-          StoreAt(top, d16, dst, j);
-        } else {
-          StoreAt(ZipFirst(d16, hn::Zero(d16), top), d16, dst, 2 * j);
-          StoreAt(ZipSecond(d16, hn::Zero(d16), top), d16, dst, (2 * j) + (n / 2));
-        }
-      };
-      store(ZipFirst(d, low, high), i);
-      store(ZipSecond(d, low, high), i + (n / 2));
-    }
+    StorePlanes<Dst>(LookUp<kShape>(core, *p, 0, x), LookUp<kShape>(core, *p, 1, x), dst, i);
   }
   return a.count;
 }

@@ -6,7 +6,7 @@
 
 #include <utility>
 
-#include "cast/kernels/lanes-inl.h"
+#include "cast/kernels/byte_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {
@@ -93,6 +93,53 @@ std::size_t Strided(const Args& args) {
   });
 }
 
+// As many bytes as one shuffle reaches.
+using Window = hn::FixedTag<std::uint8_t, DTK_HAS_BYTE_LANES ? 64 : 16>;
+
+template <class V>
+HWY_INLINE V TakeFrom(V window, V indices, V so_far) {
+#if DTK_HAS_BYTE_LANES
+  return hn::IfThenElse(hn::RebindMask(Window(), hn::IsNegative(AsSigned(indices))), so_far,
+                        Permute(window, indices));
+#else
+  return hn::Or(so_far, hn::TableLookupBytesOr0(window, indices));
+#endif
+}
+
+// kPerVector is 0 for any number.
+template <std::size_t kPerVector>
+HWY_INLINE void GatherWindows(const WindowParams p, const Args a) {
+  const Window d;
+  const std::size_t per_vector = kPerVector != 0 ? kPerVector : p.windows_per_vector;
+  // From the last vector to the first, which so overwrites what the last one left in its place.
+  for (std::size_t vector = p.num_windows / per_vector; vector-- > 0;) {
+    const std::ptrdiff_t* HWY_RESTRICT starts = p.starts + (vector * per_vector);
+    const std::uint8_t* HWY_RESTRICT indices = p.indices + (vector * per_vector * d.MaxLanes());
+    const std::uint8_t* src = a.src;
+    std::uint8_t* HWY_RESTRICT dst = a.dst + (vector * d.MaxLanes());
+    for (std::size_t i = 0; i < a.count; ++i, src += p.src_stride, dst += p.dst_stride) {
+      auto result = hn::Zero(d);
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < per_vector; ++j)
+        result =
+            TakeFrom(hn::LoadU(d, src + starts[j]), LoadAt(d, indices, j * d.MaxLanes()), result);
+      hn::StoreU(result, d, dst);
+    }
+  }
+}
+
+[[maybe_unused]] std::size_t Windows(const Args& args) {
+  const auto p = args.Get<WindowParams>();
+  switch (p.windows_per_vector) {
+    case 1: GatherWindows<1>(p, args); break;
+    case 2: GatherWindows<2>(p, args); break;
+    case 3: GatherWindows<3>(p, args); break;
+    case 4: GatherWindows<4>(p, args); break;
+    default: GatherWindows<0>(p, args);
+  }
+  return args.count;
+}
+
 template <class... Ts>
 void AddWidths(Catalog& catalog) {
   (catalog.Add({Op::kTranspose, kBitsOf<Ts>, kBitsOf<Ts>}, Transpose<Ts>, Square<Ts>().MaxLanes()),
@@ -102,6 +149,9 @@ void AddWidths(Catalog& catalog) {
 
 void AddTileKernels(Catalog& catalog) {
   AddWidths<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(catalog);
+  // SSE2 has no byte shuffle.
+  if constexpr (HWY_TARGET != HWY_SSE2)
+    catalog.Add({Op::kWindows, 8, 8}, Windows, Window().MaxLanes());
 }
 
 #endif

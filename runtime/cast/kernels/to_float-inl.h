@@ -70,7 +70,7 @@ HWY_INLINE hn::Vec<D> ToFloat32(D d, const std::uint8_t* src, std::size_t i) {
       auto high = hn::Zero(du);
       auto low = high;
       if (HWY_LIKELY(hn::AllTrue(du, SplitInt64<From, std::int32_t>(du, src, i, high, low)))) {
-        return Unscramble<2>(FromInt32<To>(d, AsSigned(low)));
+        return Unscramble<kHalvesFold>(FromInt32<To>(d, AsSigned(low)));
       }
     }
     return FromTwo<From, From>(d, src, i, [](auto half, auto x) DTK_LAMBDA {
@@ -118,11 +118,11 @@ HWY_INLINE hn::Vec<D> ToBfloat16(D d, const std::uint8_t* src, std::size_t i) {
       const auto exact_below = static_cast<int>(hwy::BitCastScalar<std::uint32_t>(0x1p24F) >> 16);
       if (HWY_LIKELY(hn::AllFalse(
               d, SignedGreater(hn::And(high, Splat(d, 0x7FFF)), Splat(d, exact_below - 1))))) {
-        return Unscramble<2>(RoundNearestEven(high, low));
+        return Unscramble<kHalvesFold>(RoundNearestEven(high, low));
       }
     } else if (HWY_LIKELY(hn::AllFalse(d, hn::Eq(low, Splat(d, 0x8000))) &&
                           hn::AllFalse(df, hn::IsEitherNaN(first, second)))) {
-      return Unscramble<2>(hn::Sub(high, SpreadSign(low)));
+      return Unscramble<kHalvesFold>(hn::Sub(high, SpreadSign(low)));
     }
   }
   auto first = Convert<From, Sticky32>(df, src, i);
@@ -144,7 +144,7 @@ HWY_INLINE hn::Vec<D> ToBfloat16(D d, const std::uint8_t* src, std::size_t i) {
                                            hn::VecFromMask(df, hn::IsNaN(second))));
     }
   }
-  return kSwapsMiddle ? result : Unscramble<2>(result);
+  return kSwapsMiddle ? result : Unscramble<kHalvesFold>(result);
 }
 
 #endif  // HWY_TARGET != HWY_SCALAR

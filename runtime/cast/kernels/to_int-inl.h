@@ -61,7 +61,7 @@ HWY_INLINE hn::Vec<D> IntToInt(D d, const std::uint8_t* src, std::size_t i) {
     const auto fits = SplitInt64<From, To>(du, src, i, high, low);
     auto limit = Splat(du, hwy::LimitsMax<To>());
     if constexpr (std::is_signed_v<From>) limit = hn::Xor(limit, SpreadSign(high));
-    return hn::BitCast(d, Unscramble<2>(hn::IfThenElse(fits, low, limit)));
+    return hn::BitCast(d, Unscramble<kHalvesFold>(hn::IfThenElse(fits, low, limit)));
   } else {
     if constexpr (kEmulatesInt64 && sizeof(From) == 8) {
       // Nearly always the low halves say it all, and one test covers them.
@@ -71,7 +71,7 @@ HWY_INLINE hn::Vec<D> IntToInt(D d, const std::uint8_t* src, std::size_t i) {
         auto high = hn::Zero(d32);
         auto low = high;
         fit = hn::And(fit, SplitInt64<From, std::int32_t>(d32, src, j, high, low));
-        return AsSigned(Unscramble<2>(low));
+        return AsSigned(Unscramble<kHalvesFold>(low));
       });
       if (HWY_LIKELY(hn::AllTrue(d32, fit))) return result;
     }
@@ -108,21 +108,42 @@ HWY_INLINE hn::Vec<D> FloatToInt(D d, const std::uint8_t* src, std::size_t i) {
   if constexpr (HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128 && (kEmulatesInt64 || sizeof(To) < 8)) {
     const std::conditional_t<sizeof(To) == 8, hn::Rebind<std::int32_t, D>, Tag<std::int32_t> > d32;
     const auto invalid = Splat(d32, hwy::LimitsMin<std::int32_t>());
-    auto suspect = hn::MaskFalse(d32);
-    const auto result = FromInt32Lanes(d, i, [&](auto, std::size_t j) DTK_LAMBDA {
-      const auto demote = [](auto dn, auto x) DTK_LAMBDA { return hn::DemoteInRangeTo(dn, x); };
-      auto v = invalid;
-      if constexpr (!std::is_same_v<From, double>) {
-        v = hn::ConvertInRangeTo(d32, SameCount<From, float>(d32, src, j));
-      } else if constexpr (sizeof(To) == 8) {
-        v = demote(d32, SameCount<From, From>(d32, src, j));
-      } else {
-        v = FromTwo<From, From>(d32, src, j, demote);
-      }
-      suspect = hn::Or(suspect, hn::Eq(v, invalid));
+    auto lowest = hn::Zero(d32);
+    const auto noted = [&](auto v) DTK_LAMBDA {
+      lowest = hn::Min(lowest, v);
       return v;
-    });
-    if (HWY_LIKELY(hn::AllFalse(d32, suspect))) return result;
+    };
+    auto result = hn::Zero(d);
+    if constexpr (std::is_same_v<From, Bfloat16> && sizeof(To) < 4) {
+      // Narrowing undoes the order in which the values widen.
+      const Tag<std::uint16_t> d16;
+      const auto convert = [&](auto bits) DTK_LAMBDA {
+        return noted(hn::ConvertInRangeTo(d32, hn::BitCast(Tag<float>(), bits)));
+      };
+      const auto pair = [&](auto dn, std::size_t j) DTK_LAMBDA {
+        const auto x = LoadAt(d16, src, j);
+        return Pack(dn, convert(ZipFirst(d16, hn::Zero(d16), x)),
+                    convert(ZipSecond(d16, hn::Zero(d16), x)));
+      };
+      if constexpr (sizeof(To) == 2) {
+        result = pair(d, i);
+      } else {
+        const Tag<std::int16_t> dn;
+        result = Unscramble<2>(Pack(d, pair(dn, i), pair(dn, i + hn::Lanes(dn))));
+      }
+    } else {
+      result = FromInt32Lanes(d, i, [&](auto, std::size_t j) DTK_LAMBDA {
+        const auto demote = [](auto dn, auto x) DTK_LAMBDA { return hn::DemoteInRangeTo(dn, x); };
+        if constexpr (!std::is_same_v<From, double>) {
+          return noted(hn::ConvertInRangeTo(d32, SameCount<From, float>(d32, src, j)));
+        } else if constexpr (sizeof(To) == 8) {
+          return noted(demote(d32, SameCount<From, From>(d32, src, j)));
+        } else {
+          return noted(FromTwo<From, From>(d32, src, j, demote));
+        }
+      });
+    }
+    if (HWY_LIKELY(hn::AllFalse(d32, hn::Eq(lowest, invalid)))) return result;
   }
   return FloatToAnyInt<From, To>(d, src, i);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "cast/run.hpp"
 
@@ -16,16 +17,11 @@ constexpr std::int64_t kShortRun = 16;
 TileMover::TileMover(int bits, const Catalog* catalog)
     : bits_(bits),
       size_(std::max(bits / 8, 1)),
-      transpose_(catalog->Find({Op::kTranspose, bits, bits})),
+      transpose_(catalog->Find({Op::kTranspose, std::max(bits, 8), std::max(bits, 8)})),
       strided_(catalog->Find({Op::kStrided, bits, bits})) {
   if (bits >= 8) return;
-  const Layout codes{{Encoding::kInt, static_cast<std::uint8_t>(bits)}};
-  const auto program = [&](Storage from, Storage to) {
-    return &CachedProgram(
-        {codes, codes, Rounding::kTowardZero, Overflow::kWrap, from, to, catalog});
-  };
-  unpack_ = program(Storage::kPacked, Storage::kPadded);
-  pack_ = program(Storage::kPadded, Storage::kPacked);
+  unpack_ = &RepackingProgram(bits, Storage::kPacked, Storage::kPadded, catalog);
+  pack_ = &RepackingProgram(bits, Storage::kPadded, Storage::kPacked, catalog);
 }
 
 void TileMover::CopyElements(Source src, Target dst, std::int64_t rows,
@@ -35,7 +31,7 @@ void TileMover::CopyElements(Source src, Target dst, std::int64_t rows,
     dst = dst.Transposed();
     std::swap(rows, columns);
   }
-  const auto copy = [&]<std::size_t kSize>() {
+  WithElementSize(size_, [=]<std::size_t kSize>() {
     for (std::int64_t row = 0; row < rows; ++row) {
       const Source from = src.At(row, 0);
       const Target to = dst.At(row, 0);
@@ -43,14 +39,7 @@ void TileMover::CopyElements(Source src, Target dst, std::int64_t rows,
       for (std::int64_t i = 0; i < columns; ++i)
         std::memcpy(to.At(0, i).data, from.At(0, i).data, kSize);
     }
-  };
-  switch (size_) {
-    case 1: return copy.operator()<1>();
-    case 2: return copy.operator()<2>();
-    case 4: return copy.operator()<4>();
-    case 8: return copy.operator()<8>();
-    default: return copy.operator()<16>();
-  }
+  });
 }
 
 bool TileMover::TryTranspose(Source src, Target dst, std::int64_t rows,
@@ -96,27 +85,44 @@ void TileMover::Copy(Source src, Target dst, std::int64_t rows, std::int64_t col
   if (done < columns) CopyElements(src.At(0, done), dst.At(0, done), rows, columns - done);
 }
 
-std::int64_t TileMover::WholeBytesOf(const Tile& tile, std::int64_t row_start) const {
-  const bool is_stream =
-      tile.column_stride == bits_ && row_start % 8 == 0 && tile.columns >= kShortRun;
-  return is_stream ? tile.columns / 8 * 8 : 0;
-}
-
-void TileMover::Gather(const std::uint8_t* tensor, const Tile& tile, std::uint8_t* dense) const {
-  if (bits_ >= 8) {
-    return Copy({tensor + (tile.start / 8), tile.row_stride / 8, tile.column_stride / 8},
-                {dense, tile.columns * size_, size_}, tile.rows, tile.columns);
+template <class Many, class One>
+void TileMover::ForEachPacked(Tile tile, const Many& many, const One& one) const {
+  if (tile.row_stride == tile.columns * tile.column_stride) {
+    tile.columns *= std::exchange(tile.rows, 1);
   }
-  for (std::int64_t row = 0; row < tile.rows; ++row, dense += tile.columns) {
-    const std::int64_t start = tile.start + (row * tile.row_stride);
-    const std::int64_t whole = WholeBytesOf(tile, start);
-    if (whole != 0)
-      Run(*unpack_, {tensor + (start / 8), dense, static_cast<std::size_t>(whole), 0, 0}, nullptr);
-    for (std::int64_t i = whole; i < tile.columns; ++i) {
-      dense[i] =
-          static_cast<std::uint8_t>(ReadBits(tensor, start + (i * tile.column_stride), bits_));
+  for (std::int64_t row = 0; row < tile.rows; ++row) {
+    std::int64_t bit = tile.start + (row * tile.row_stride);
+    for (std::int64_t i = row * tile.columns, end = i + tile.columns; i < end;) {
+      const bool is_stream = tile.column_stride == bits_ && bit % 8 == 0 && end - i >= kShortRun;
+      const std::int64_t count = is_stream ? (end - i) / 8 * 8 : 1;
+      is_stream ? many(bit, i, static_cast<std::size_t>(count)) : one(bit, i);
+      bit += count * tile.column_stride;
+      i += count;
     }
   }
+}
+
+void TileMover::Gather(const std::uint8_t* tensor, const Tile& tile, std::uint8_t* dense,
+                       std::uint8_t* scratch) const {
+  const Target target{dense, tile.columns * size_, size_};
+  if (bits_ >= 8) {
+    return Copy({tensor + (tile.start / 8), tile.row_stride / 8, tile.column_stride / 8}, target,
+                tile.rows, tile.columns);
+  }
+  if (tile.row_stride == bits_ && tile.column_stride != bits_ && tile.rows >= kShortRun) {
+    // Unpacks along the stream, and then transposes bytes.
+    Gather(tensor, {tile.columns, tile.rows, tile.start, tile.column_stride, bits_}, scratch,
+           nullptr);
+    return Copy({scratch, 1, tile.rows}, target, tile.rows, tile.columns);
+  }
+  ForEachPacked(
+      tile,
+      [&](std::int64_t bit, std::int64_t i, std::size_t count) {
+        Run(*unpack_, {tensor + (bit / 8), dense + i, count, 0, 0}, nullptr);
+      },
+      [=, bits = bits_](std::int64_t bit, std::int64_t i) {
+        dense[i] = static_cast<std::uint8_t>(ReadBits(tensor, bit, bits));
+      });
 }
 
 void TileMover::Scatter(const std::uint8_t* dense, const Tile& tile, std::uint8_t* tensor) const {
@@ -125,15 +131,14 @@ void TileMover::Scatter(const std::uint8_t* dense, const Tile& tile, std::uint8_
                 {tensor + (tile.start / 8), tile.row_stride / 8, tile.column_stride / 8}, tile.rows,
                 tile.columns);
   }
-  for (std::int64_t row = 0; row < tile.rows; ++row, dense += tile.columns) {
-    const std::int64_t start = tile.start + (row * tile.row_stride);
-    const std::int64_t whole = WholeBytesOf(tile, start);
-    if (whole != 0)
-      Run(*pack_, {dense, tensor + (start / 8), static_cast<std::size_t>(whole), 0, 0}, nullptr);
-    for (std::int64_t i = whole; i < tile.columns; ++i) {
-      WriteBits(tensor, start + (i * tile.column_stride), bits_, dense[i]);
-    }
-  }
+  ForEachPacked(
+      tile,
+      [&](std::int64_t bit, std::int64_t i, std::size_t count) {
+        Run(*pack_, {dense + i, tensor + (bit / 8), count, 0, 0}, nullptr);
+      },
+      [=, bits = bits_](std::int64_t bit, std::int64_t i) {
+        WriteBits(tensor, bit, bits, dense[i]);
+      });
 }
 
 }  // namespace dtypekit::internal

@@ -18,6 +18,18 @@ struct Tile {
   std::int64_t column_stride;
 };
 
+// Calls `visit` with an element's size in bytes as a template argument.
+template <class Visit>
+void WithElementSize(std::ptrdiff_t size, const Visit& visit) {
+  switch (size) {
+    case 1: return visit.template operator()<1>();
+    case 2: return visit.template operator()<2>();
+    case 4: return visit.template operator()<4>();
+    case 8: return visit.template operator()<8>();
+    default: return visit.template operator()<16>();
+  }
+}
+
 // For elements of one width. The dense buffer has those under 8 bits padded.
 class TileMover {
  public:
@@ -30,7 +42,9 @@ class TileMover {
     return HasDenseRows(tile) && (tile.rows == 1 || tile.row_stride == tile.columns * bits_);
   }
 
-  void Gather(const std::uint8_t* tensor, const Tile& tile, std::uint8_t* dense) const;
+  // `scratch` is as large as `dense`, unless the tile has one row.
+  void Gather(const std::uint8_t* tensor, const Tile& tile, std::uint8_t* dense,
+              std::uint8_t* scratch) const;
   void Scatter(const std::uint8_t* dense, const Tile& tile, std::uint8_t* tensor) const;
 
  private:
@@ -52,8 +66,10 @@ class TileMover {
   void Copy(Source src, Target dst, std::int64_t rows, std::int64_t columns) const;
   bool TryTranspose(Source src, Target dst, std::int64_t rows, std::int64_t columns) const;
   void CopyElements(Source src, Target dst, std::int64_t rows, std::int64_t columns) const;
-  // The values at the start of a packed row that kernels can move.
-  std::int64_t WholeBytesOf(const Tile& tile, std::int64_t row_start) const;
+  // Calls many(bit, index, count) for the stretches of a packed tile that fill whole bytes, and
+  // one(bit, index) for each other value.
+  template <class Many, class One>
+  void ForEachPacked(Tile tile, const Many& many, const One& one) const;
 
   int bits_;
   std::ptrdiff_t size_;

@@ -52,7 +52,12 @@ __global__ void __launch_bounds__(kThreads, kMinBlocks<Facts>)
       const float step = StepOf(p, scales[i]);
       const auto zero_point =
           static_cast<float>(static_cast<std::int32_t>(LoadZeroPoint(t, indices[i])));
-      Map(elements[i], elements[i], [&](float element) { return (element - zero_point) * step; });
+      if (block_scale::MayOverflow(p, step)) {
+        Map(elements[i], elements[i],
+            [&](float element) { return block_scale::Product(p, element - zero_point, step); });
+      } else {
+        Map(elements[i], elements[i], [&](float element) { return (element - zero_point) * step; });
+      }
       std::uint32_t codes[kValues];
       Write<kDstBits>(
           a.writer, [&] { return NoiseSource(a.seed).At(a.first_index + (groups[i] * kValues)); },

@@ -21,7 +21,7 @@ DTK_DEVICE float Restore(const Tensor& t, const Params& p, const Cell& cell, std
   const float element = t.element.IsInt()
                             ? static_cast<float>(IntegerOf(code, t.element) - cell.zero_point)
                             : ToFloat32(code, t.element);
-  return element * block_scale::Step(p, cell.scale);
+  return block_scale::Product(p, element, block_scale::Step(p, cell.scale));
 }
 
 DTK_DEVICE float ValueAt(const Tensor& t, std::uint64_t index) {
@@ -60,18 +60,6 @@ DTK_DEVICE reference::Result ElementOf(const QuantizeArgs& a, const Cell& cell, 
                      modes);
 }
 
-DTK_DEVICE void Compare(double before, double after, QuantizeReport& report) {
-  const double error = fabs(before - after);
-  if (!std::isfinite(error)) {
-    ++report.num_nonfinite;
-    return;
-  }
-  report.num_zeroed += before != 0 && after == 0 ? 1 : 0;
-  report.sum_squares += before * before;
-  report.sum_squared_errors += error * error;
-  report.max_error = Max(report.max_error, error);
-}
-
 // The whole warp must call it.
 DTK_DEVICE void AddUp(const QuantizeReport& own, QuantizeReport& total) {
   gpu::AddUp(own.num_clipped, &total.num_clipped);
@@ -99,7 +87,7 @@ __global__ void __launch_bounds__(kThreads) Encode(const __grid_constant__ Scala
     writer.Put(element.bits, i * t.element_bits, i + 1 == a.end);
     if (a.report == nullptr) return;
     report.num_clipped += element.event == reference::Event::kClipped ? 1 : 0;
-    Compare(value, Restore(t, p, cell, element.bits), report);
+    internal::AddError(value, Restore(t, p, cell, element.bits), report);
   });
   if (a.lost_nan != nullptr) LowerTo(lost_nan, a.lost_nan);
   if (a.report != nullptr) AddUp(report, *a.report);

@@ -12,6 +12,7 @@
 namespace dtypekit::gpu {
 
 using block_scale::Params;
+using block_scale::Quotient;
 
 DTK_DEVICE std::uint64_t ScaleIndex(const ScaleGrid& grid, std::uint64_t element) {
   std::uint64_t index = 0;
@@ -129,14 +130,15 @@ DTK_DEVICE Cell StoreCell(const QuantizeArgs& a, const Params& p, const Extent& 
   if (p.is_power_of_two) {
     scale = block_scale::PowerOfTwo(p, extent.high);
   } else {
-    const float ratio = Narrow(a.ratio_precision, (SameBits<float>(extent.high) + low) / p.range);
+    const float ratio =
+        Narrow(a.ratio_precision, block_scale::Ratio(p, SameBits<float>(extent.high), low));
     scale = block_scale::Proportional(p, ratio, extent.Magnitude());
   }
   Cell cell{StoreScale(t, scale, index, stores), 0};
   if (t.zero_points == nullptr) return cell;
-  cell.zero_point =
-      a.is_min_max ? internal::MinMaxZeroPoint(t.element, block_scale::Step(p, cell.scale), low)
-                   : internal::MiddleZeroPoint(t.element);
+  cell.zero_point = a.is_min_max ? internal::MinMaxZeroPoint<std::int64_t>(
+                                       t.element, block_scale::Step(p, cell.scale), low)
+                                 : internal::MiddleZeroPoint(t.element);
   if (stores) {
     WriteCode(cell.zero_point & LowBits(t.zero_point.width_bits), t.zero_point_bits,
               t.zero_points + (index * t.zero_point_bits / 8));
@@ -181,12 +183,6 @@ class ExtentCollector {
   std::uint64_t index_ = 0;
   Extent extent_;
 };
-
-// The value over its block's scale. Under a NaN scale it is 0.
-DTK_DEVICE float Quotient(const Params& p, float value, float factor) {
-  if (std::isnan(factor)) return 0;
-  return block_scale::Multiplies(p) ? (value + p.addend) * factor : (value + p.addend) / factor;
-}
 
 }  // namespace dtypekit::gpu
 

@@ -22,6 +22,7 @@ namespace dtypekit::block_scale {
 // Magnitudes travel as the bits of a float32, which order as integers with NaN on top.
 inline constexpr std::int32_t kInfinityBits = 0x7F800000;
 inline constexpr std::int32_t kNanBits = 0x7FC00000;
+inline constexpr float kLargest = 0x1.FFFFFEp127F;
 
 template <class To, class From>
 DTK_SCALE_FUNCTION To SameBits(From from) {
@@ -54,6 +55,13 @@ struct Params {
   float reciprocal_of = 0;
   // Added to x first: +0 turns -0 into +0, and -0 changes nothing.
   float addend = -0.0F;
+  // What a quotient that is NaN becomes. Under a computed scale, only a zero can give one.
+  float nan_quotient = __builtin_nanf("");
+
+  // No element lies further from its zero point than this.
+  float element_reach = 0;
+  // Finite elements and scales give values up to this. Infinity lets them overflow.
+  float largest_value = __builtin_inff();
 };
 
 // The scale of a block by ScaleRule::kFloor, kRceil, kEven or kCeil.
@@ -70,8 +78,17 @@ DTK_SCALE_FUNCTION float PowerOfTwo(const Params& p, std::int32_t amax_bits) {
   return SameBits<float>(amax_bits < kInfinityBits ? scale : kNanBits);
 }
 
+// A block's largest magnitude over the range of the elements.
+DTK_SCALE_FUNCTION float Ratio(const Params& p, float amax) { return amax / p.range; }
+
+// The same for values from -low to high. If their sum overflows, halving them is exact enough.
+DTK_SCALE_FUNCTION float Ratio(const Params& p, float high, float low) {
+  const float share = high + low > kLargest ? 0.5F : 1;
+  return ((high * share) + (low * share)) / (p.range * share);
+}
+
 // The scale of a block by ScaleRule::kSymmetric or kMinMax, still to be cast to the scales' dtype.
-// `ratio` is its amax, or max - min, over p.range, rounded to the recipe's precision.
+// `ratio` is its Ratio, rounded to the recipe's precision.
 DTK_SCALE_FUNCTION float Proportional(const Params& p, float ratio, std::int32_t amax_bits) {
   float scale = ratio / p.tensor_divisor * p.tensor_multiplier;
   const bool vanishes = (scale <= p.vanishes_at) | (amax_bits == 0);
@@ -81,15 +98,40 @@ DTK_SCALE_FUNCTION float Proportional(const Params& p, float ratio, std::int32_t
   return amax_bits < kInfinityBits ? scale : SameBits<float>(kNanBits);
 }
 
-// `scale` is the stored one from here on. A value is (element - zero point) * Step.
+// `result`, held within `largest` if it comes from a finite value.
+DTK_SCALE_FUNCTION float KeptFinite(float result, float operand, float largest) {
+  const bool overflows =
+      (__builtin_fabsf(result) > largest) & (__builtin_fabsf(operand) <= kLargest);
+  return overflows ? __builtin_copysignf(largest, result) : result;
+}
+
+// `scale` is the stored one from here on. A value is the Product of element - zero point and Step.
 DTK_SCALE_FUNCTION float Step(const Params& p, float scale) {
-  return scale * p.step_multiplier / p.step_divisor;
+  const float step = scale * p.step_multiplier / p.step_divisor;
+  return KeptFinite(step, scale, p.largest_value > kLargest ? p.largest_value : kLargest);
+}
+
+DTK_SCALE_FUNCTION float Product(const Params& p, float element, float step) {
+  const float a = __builtin_fabsf(element);
+  const float b = __builtin_fabsf(step);
+  return KeptFinite(element * step, a > b ? a : b, p.largest_value);
+}
+
+// If not, Product is the plain one.
+DTK_SCALE_FUNCTION bool MayOverflow(const Params& p, float step) {
+  return p.element_reach * __builtin_fabsf(step) > p.largest_value;
 }
 
 // What a block's values are multiplied by if Multiplies(p), and else divided by.
 DTK_SCALE_FUNCTION bool Multiplies(const Params& p) { return p.reciprocal_of != 0; }
 DTK_SCALE_FUNCTION float Factor(const Params& p, float scale) {
   return Multiplies(p) ? p.reciprocal_of / scale : Step(p, scale);
+}
+
+// What is rounded to an element. Under a NaN scale it is 0.
+DTK_SCALE_FUNCTION float Quotient(const Params& p, float value, float factor) {
+  const float quotient = Multiplies(p) ? (value + p.addend) * factor : (value + p.addend) / factor;
+  return __builtin_isnan(factor) ? 0 : __builtin_isnan(quotient) ? p.nan_quotient : quotient;
 }
 
 }  // namespace dtypekit::block_scale

@@ -34,6 +34,9 @@ struct CastReport {
   std::uint64_t error_index = kNoIndex;
 };
 
+// In the place of a seed: each call draws a fresh one. Any other number, 0 included, is a seed.
+inline constexpr std::uint64_t kFreshSeed = 0xF4E5'C0DE'5EED'A11D;
+
 struct CastOptions {
   Rounding rounding = Rounding::kDefault;
   Overflow overflow = Overflow::kDefault;
@@ -44,7 +47,7 @@ struct CastOptions {
   bool discard_imaginary = false;
 
   // Stochastic rounding of element i depends only on `seed` and `first_index` + i.
-  std::uint64_t seed = 0;
+  std::uint64_t seed = kFreshSeed;
   std::uint64_t first_index = 0;
 
   // At most this many threads; 0 means one per available core. Small casts use fewer.
@@ -96,6 +99,14 @@ class DTK_API CastPlan {
   [[nodiscard]] static Status Validate(DType from, DType to,
                                        const CastOptions& options = {}) noexcept;
   [[nodiscard]] Status Configure(DType from, DType to, const CastOptions& options = {}) noexcept;
+
+  // The same plan with another seed, as for one run. With kFreshSeed, each run and each window
+  // draws its own.
+  [[nodiscard]] CastPlan WithSeed(std::uint64_t seed) const noexcept {
+    CastPlan plan = *this;
+    plan.options_.seed = seed;
+    return plan;
+  }
 
   // As Cast.
   [[nodiscard]] Status Run(const void* src, void* dst, std::uint64_t num_elements,

@@ -156,6 +156,9 @@ DTK_API void dtk_stream_destroy(dtk_stream* stream);
 
 /* ---- Casts ---- */
 
+/* In the place of a seed: each call draws a fresh one. Any other number, 0 included, is a seed. */
+#define DTK_FRESH_SEED UINT64_C(0xF4E5C0DE5EEDA11D)
+
 /* Start from DTK_CAST_OPTIONS_INIT. Wherever options are taken, NULL means the same. Later
  * releases add fields at the end. An older library accepts them as long as they are 0. */
 typedef struct dtk_cast_options {
@@ -170,7 +173,8 @@ typedef struct dtk_cast_options {
   /* At most this many threads; 0 means one per available core. The default is 1. */
   int32_t num_threads;
   uint32_t reserved;
-  /* Stochastic rounding of element i depends only on `seed` and `first_index` + i. */
+  /* Stochastic rounding of element i depends only on `seed` and `first_index` + i. The default is
+   * DTK_FRESH_SEED. */
   uint64_t seed;
   uint64_t first_index;
   /* Where to find dtypes that are not built in. */
@@ -191,7 +195,7 @@ typedef struct dtk_cast_options {
    0,                         \
    1,                         \
    0,                         \
-   0,                         \
+   DTK_FRESH_SEED,            \
    0,                         \
    NULL,                      \
    NULL,                      \
@@ -240,6 +244,13 @@ DTK_API dtk_status dtk_cast_plan_run(const dtk_cast_plan* plan, const void* src,
  * alignment, and so must `end` unless it is the end of the array. */
 DTK_API dtk_status dtk_cast_plan_run_window(const dtk_cast_plan* plan, const void* src, void* dst,
                                             uint64_t begin, uint64_t end, dtk_cast_report* report);
+/* The same two, with `seed` in the place of the plan's own. */
+DTK_API dtk_status dtk_cast_plan_run_with_seed(const dtk_cast_plan* plan, const void* src,
+                                               void* dst, uint64_t num_elements, uint64_t seed,
+                                               dtk_cast_report* report);
+DTK_API dtk_status dtk_cast_plan_run_window_with_seed(const dtk_cast_plan* plan, const void* src,
+                                                      void* dst, uint64_t begin, uint64_t end,
+                                                      uint64_t seed, dtk_cast_report* report);
 /* For a NULL plan these give 0 and NULL. */
 DTK_API uint64_t dtk_cast_plan_window_alignment(const dtk_cast_plan* plan);
 DTK_API const char* dtk_cast_plan_kernel_name(const dtk_cast_plan* plan);

@@ -52,6 +52,9 @@ struct Format {
   constexpr bool HasNegativeZero() const {
     return is_signed && has_zero && nan != NanEncoding::kNegativeZero;
   }
+  constexpr bool IsIeee() const {
+    return nan == NanEncoding::kIeee && has_infinity && HasNegativeZero();
+  }
   constexpr int MagnitudeBits() const { return exponent_bits + mantissa_bits; }
   constexpr int PaddingBits() const { return width_bits - MagnitudeBits() - (is_signed ? 1 : 0); }
   constexpr std::uint64_t MagnitudeMask() const { return LowBits(MagnitudeBits()); }

@@ -68,7 +68,7 @@ typedef struct dtk_quantize_options {
    DTK_OVERFLOW_DEFAULT,          \
    1,                             \
    0,                             \
-   0,                             \
+   DTK_FRESH_SEED,                \
    0,                             \
    NULL,                          \
    NULL,                          \

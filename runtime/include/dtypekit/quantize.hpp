@@ -63,7 +63,7 @@ struct QuantizeOptions {
   Overflow overflow = Overflow::kDefault;
 
   // As in CastOptions.
-  std::uint64_t seed = 0;
+  std::uint64_t seed = kFreshSeed;
   std::uint64_t first_index = 0;
   int num_threads = 1;
   ParallelFor parallel_for = {};

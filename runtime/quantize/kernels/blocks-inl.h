@@ -33,41 +33,29 @@ HWY_INLINE void PrefetchNextRun(const std::uint8_t* src, std::size_t index, std:
   }
 }
 
-// The values that share an exponent in the kernels below, at the least.
-inline constexpr std::size_t kExponentBlock = 32;
-
-// Fills `deltas` with what each kExponentBlock values add to the bits of a bfloat16, twice over so
-// that one load spreads it. Returns the lowest and the highest code.
-HWY_INLINE std::pair<int, int> ExponentDeltas(const Exponents& e, int sign, std::size_t count,
-                                              std::uint32_t* HWY_RESTRICT deltas) {
-  const std::uint8_t* HWY_RESTRICT codes = e.codes;
-  const int unit_code = e.unit_code;
-  const int shift = e.shift - 5;
-  int lowest = 255;
-  int highest = 0;
-  for (std::size_t i = 0; i < count / kExponentBlock; ++i) {
-    const int code = shift == 0 ? codes[i] : codes[i >> shift];
-    lowest = std::min(lowest, code);
-    highest = std::max(highest, code);
-    const auto high = static_cast<std::uint32_t>(sign * (code - unit_code)) << 23;
-    deltas[i] = high | (high >> 16);
-  }
-  return {lowest, highest};
+template <class D>
+HWY_INLINE hn::Vec<D> WidenBfloat16(D d, const std::uint8_t* src, std::size_t index) {
+  const auto top = LoadAt(hn::Rebind<std::uint16_t, D>(), src, index);
+  return hn::BitCast(d, hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToUnsigned<D>(), top)));
 }
 
-// dst = change(bits, delta), for bfloat16 values.
-template <bool kPrefetches, class Change>
-HWY_INLINE void ChangeExponents(const std::uint32_t* deltas, const std::uint8_t* src,
-                                std::size_t count, std::uint8_t* dst, const Change& change) {
-  const Tag<std::int16_t> d;
-#pragma GCC unroll 2
-  for (std::size_t block = 0; block < count / kExponentBlock; ++block) {
-    const auto delta = hn::BitCast(d, hn::Set(Tag<std::uint32_t>(), deltas[block]));
-    if constexpr (kPrefetches) PrefetchNextRun<2>(src, block * kExponentBlock, kExponentBlock);
-    for (std::size_t j = 0; j < kExponentBlock; j += hn::Lanes(d)) {
-      const std::size_t i = (block * kExponentBlock) + j;
-      StoreAt(change(LoadAt(d, src, i), delta), d, dst, i);
-    }
+inline void CopyRows(const std::uint8_t* src, std::size_t src_stride, std::size_t num_rows,
+                     std::uint8_t* dst, std::size_t dst_stride) {
+  const Tag<std::uint8_t> d;
+  const std::size_t n = hn::Lanes(d);
+  const std::size_t length = std::min(src_stride, dst_stride);
+  const std::size_t whole = length / n * n;
+  // Until the last few rows, whole vectors may reach into the next row, which is written later.
+  const std::size_t num_careful = std::min(num_rows, (n / length) + 1);
+  const auto in_row = hn::FirstN(d, length - whole);
+  for (std::size_t row = num_careful; row < num_rows; ++row, src += src_stride, dst += dst_stride) {
+    for (std::size_t i = 0; i < whole; i += n) hn::StoreU(hn::LoadU(d, src + i), d, dst + i);
+    if (whole == dst_stride) continue;
+    hn::StoreU(hn::IfThenElseZero(in_row, hn::LoadU(d, src + whole)), d, dst + whole);
+    for (std::size_t i = whole + n; i < dst_stride; i += n) hn::StoreU(hn::Zero(d), d, dst + i);
+  }
+  for (std::size_t row = 0; row < num_careful; ++row, src += src_stride, dst += dst_stride) {
+    std::fill(std::copy_n(src, length, dst), dst + dst_stride, 0);
   }
 }
 

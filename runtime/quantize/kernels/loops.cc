@@ -8,43 +8,53 @@
 #include <cfloat>
 #include <cmath>
 
-#include "cast/kernels/lanes-inl.h"
-#include "quantize/kernels.hpp"
+#include "quantize/kernels/compare-inl.h"
+#include "quantize/rules.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {
 namespace {
 
+using block_scale::kInfinityBits;
 using block_scale::Params;
 using block_scale::SameBits;
 
+// T is a signed integer as wide as the values, whose bits then order as they do.
 template <class T>
-HWY_INLINE T Read(const std::uint8_t* base, std::size_t index) {
-  T value;
-  __builtin_memcpy(&value, base + (index * sizeof(T)), sizeof(T));
-  return value;
-}
+constexpr int kShiftToFloat32 = 32 - (8 * sizeof(T));
 
-template <Measure kMeasure>
+template <class T, Measure kMeasure>
 void Maxima(const std::uint8_t* HWY_RESTRICT src, std::size_t length, std::size_t num_blocks,
             std::int32_t* HWY_RESTRICT maxima) {
-  using T = std::conditional_t<kMeasure == kBfloat16Magnitude, std::int16_t, std::int32_t>;
-  constexpr int kShift = 32 - (8 * sizeof(T));
   const auto key = [&](std::size_t i) DTK_LAMBDA -> T {
     const T bits = Read<T>(src, i);
     if constexpr (kMeasure == kPositive) return bits;
     return kMeasure == kNegated ? bits ^ hwy::LimitsMin<T>() : bits & hwy::LimitsMax<T>();
   };
   if (length == 1) {
-    for (std::size_t i = 0; i < num_blocks; ++i) maxima[i] = std::max(maxima[i], key(i) << kShift);
+    for (std::size_t i = 0; i < num_blocks; ++i)
+      maxima[i] = std::max(maxima[i], key(i) << kShiftToFloat32<T>);
     return;
   }
   for (std::size_t block = 0; block < num_blocks; ++block) {
     T largest = 0;
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < length; ++i) largest = std::max(largest, key((block * length) + i));
-    maxima[block] = std::max(maxima[block], largest << kShift);
+    maxima[block] = std::max(maxima[block], largest << kShiftToFloat32<T>);
   }
+}
+
+template <class T>
+std::int32_t MaxFiniteMagnitude(const std::uint8_t* src, std::size_t count) {
+  // One more in the exponent field turns an infinity or a NaN negative.
+  constexpr T kOne = 0x800000 >> kShiftToFloat32<T>;
+  T largest = kOne;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto magnitude = static_cast<hwy::MakeUnsigned<T>>(Read<T>(src, i) & hwy::LimitsMax<T>());
+    largest = std::max(largest, static_cast<T>(magnitude + kOne));
+  }
+  return (largest - kOne) << kShiftToFloat32<T>;
 }
 
 void PowerOfTwo(const Params& params, const std::int32_t* amax, std::size_t count,
@@ -55,15 +65,15 @@ void PowerOfTwo(const Params& params, const std::int32_t* amax, std::size_t coun
 
 void Ratio(const Params& params, const std::int32_t* highs, const std::int32_t* lows,
            std::size_t count, float* HWY_RESTRICT ratios) {
-  const float range = params.range;
+  const Params p = params;
   for (std::size_t i = 0; i < count; ++i) {
-    float extent = SameBits<float>(highs[i]);
-    if (lows != nullptr) extent += SameBits<float>(lows[i]);
-    ratios[i] = extent / range;
+    ratios[i] = lows == nullptr
+                    ? block_scale::Ratio(p, SameBits<float>(highs[i]))
+                    : block_scale::Ratio(p, SameBits<float>(highs[i]), SameBits<float>(lows[i]));
   }
 }
 
-// The divider is what limits quantizing, so these two spare it divisions by 1.
+// Dividing is slow. Setting a divisor to the 1 that it is lets the compiler leave it out.
 void Proportional(const Params& params, const std::int32_t* amax, std::size_t count,
                   float* HWY_RESTRICT scales) {
   const auto run = [&](const Params& p) DTK_LAMBDA {
@@ -76,21 +86,69 @@ void Proportional(const Params& params, const std::int32_t* amax, std::size_t co
   run(p);
 }
 
-void Factor(const Params& params, std::size_t count, float* HWY_RESTRICT scales) {
+void Factor(const Params& params, std::size_t count, float* HWY_RESTRICT scales,
+            float* HWY_RESTRICT reciprocals, FactorRange& range) {
   const auto run = [&](const Params& p) DTK_LAMBDA {
-    for (std::size_t i = 0; i < count; ++i) scales[i] = block_scale::Factor(p, scales[i]);
+    std::int32_t lowest = range.lowest;
+    std::int32_t largest = range.largest;
+    std::int32_t largest_or_nan = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      scales[i] = block_scale::Factor(p, scales[i]);
+      const auto bits = SameBits<std::int32_t>(scales[i]);
+      const std::int32_t magnitude = bits & hwy::LimitsMax<std::int32_t>();
+      lowest = std::min(lowest, bits);
+      largest = std::max(largest, magnitude & (magnitude > kInfinityBits ? 0 : -1));
+      largest_or_nan = std::max(largest_or_nan, magnitude);
+    }
+    range = {lowest, largest, range.has_nan || largest_or_nan > kInfinityBits};
   };
+  // As in Proportional.
   Params p = params;
-  if (block_scale::Multiplies(p)) return run(p);
-  if (p.step_divisor != 1) return run(p);
-  p.step_divisor = 1;
-  return run(p);
+  if (block_scale::Multiplies(p)) {
+    run(p);
+  } else if (p.step_divisor != 1) {
+    run(p);
+  } else {
+    p.step_divisor = 1;
+    run(p);
+  }
+  for (std::size_t i = 0; reciprocals != nullptr && i < count; ++i) reciprocals[i] = 1 / scales[i];
+}
+
+// 2^-127 is a subnormal float32, and has the code 0.
+void ExponentCodes(const float* HWY_RESTRICT scales, std::size_t count,
+                   std::uint8_t* HWY_RESTRICT codes) {
+  for (std::size_t i = 0; i < count; ++i)
+    codes[i] = static_cast<std::uint8_t>(SameBits<std::uint32_t>(scales[i]) >> 23);
+}
+
+void ZeroPoints(const Params& params, const Format& format, const float* scales,
+                const std::int32_t* lows, std::size_t count,
+                std::int32_t* HWY_RESTRICT zero_points) {
+  const Params p = params;
+  const Format element = format;
+  for (std::size_t i = 0; i < count; ++i) {
+    zero_points[i] = MinMaxZeroPoint<std::int32_t>(element, block_scale::Step(p, scales[i]),
+                                                   SameBits<float>(lows[i]));
+  }
+}
+
+// Whole vectors, of which the next word's overwrite what reaches too far.
+void Repeat(const void* words, std::size_t times, std::size_t skipped, std::size_t count,
+            void* dst) {
+  const hn::CappedTag<std::uint32_t, kMaxStep / 4> d;
+  const auto* word = static_cast<const std::uint8_t*>(words);
+  for (std::size_t i = 0, end = times - skipped; i < count; i = end, end += times, word += 4) {
+    const auto same = hn::Set(d, Read<std::uint32_t>(word, 0));
+    const std::size_t stop = std::min(end, count);
+    for (; i < stop; i += hn::Lanes(d)) hn::StoreU(same, d, static_cast<std::uint32_t*>(dst) + i);
+  }
 }
 
 // Calls body(value index, cell index), in loops whose shape vectorizes.
 template <class Body>
 HWY_INLINE void ForEachValue(int shift, std::size_t count, const Body& body) {
-  constexpr std::size_t kChunk = std::size_t{1} << Cells::kMinCellShift;
+  constexpr std::size_t kChunk = std::size_t{1} << Cells::kMinShift;
   const std::size_t length = std::size_t{1} << shift;
   std::size_t i = 0;
   if (shift == 0) {
@@ -109,103 +167,71 @@ HWY_INLINE void ForEachValue(int shift, std::size_t count, const Body& body) {
   }
 }
 
-bool Scale(const std::uint8_t* HWY_RESTRICT src, const Cells& cells, std::size_t count,
-           float* HWY_RESTRICT dst) {
-  const float* HWY_RESTRICT factors = cells.factors;
-  const float addend = cells.addend;
-  if (cells.multiplies) {
-    ForEachValue(cells.shift, count, [&](std::size_t i, std::size_t cell) DTK_LAMBDA {
-      dst[i] = (Read<float>(src, i) + addend) * factors[cell];
-    });
-  } else {
-    ForEachValue(cells.shift, count, [&](std::size_t i, std::size_t cell) DTK_LAMBDA {
-      dst[i] = (Read<float>(src, i) + addend) / factors[cell];
-    });
+// Shortcuts::scale takes nearly all values, so this is not written for speed.
+bool Scale(const Params& p, const std::uint8_t* src, const Cells& cells, std::size_t count,
+           float* dst) {
+  bool has_nan = false;
+  for (std::size_t i = 0; i < count; ++i) {
+    dst[i] = block_scale::Quotient(p, Read<float>(src, i), cells.factors[i >> cells.shift]);
+    has_nan |= std::isnan(dst[i]);
   }
-  std::int32_t largest = 0;
-  Maxima<kMagnitude>(reinterpret_cast<const std::uint8_t*>(dst), count, 1, &largest);
-  return largest > block_scale::kInfinityBits;
+  return has_nan;
 }
 
-void Rescale(const std::uint8_t* HWY_RESTRICT src, const Cells& cells, std::size_t count,
-             std::uint8_t* HWY_RESTRICT dst) {
+void AddZeroPoints(const Cells& cells, std::size_t count, std::int32_t* HWY_RESTRICT values) {
+  const std::int32_t* HWY_RESTRICT zero_points = cells.zero_points;
+  ForEachValue(cells.shift, count, [&](std::size_t i, std::size_t cell) DTK_LAMBDA {
+    values[i] = AddZeroPoint(values[i], zero_points[cell]);
+  });
+}
+
+void Rescale(const Params& params, const float* HWY_RESTRICT src, const Cells& cells,
+             std::size_t count, std::uint8_t* HWY_RESTRICT dst) {
   const float* HWY_RESTRICT factors = cells.factors;
   const std::int32_t* HWY_RESTRICT zero_points = cells.zero_points;
-  const auto write = [&](std::size_t i, float value) DTK_LAMBDA {
-    __builtin_memcpy(dst + (i * sizeof value), &value, sizeof value);
-  };
-  if (zero_points == nullptr) {
-    ForEachValue(cells.shift, count, [&](std::size_t i, std::size_t cell) DTK_LAMBDA {
-      write(i, Read<float>(src, i) * factors[cell]);
-    });
-  } else {
-    ForEachValue(cells.shift, count, [&](std::size_t i, std::size_t cell) DTK_LAMBDA {
-      write(i, (Read<float>(src, i) - static_cast<float>(zero_points[cell])) * factors[cell]);
-    });
-  }
-}
-
-// Sums by column, so that every target adds in the same order. In float32 it expects finite values.
-template <class T>
-HWY_INLINE QuantizeReport CompareIn(const std::uint8_t* before, const float* after,
-                                    std::size_t count) {
-  constexpr std::size_t kColumns = 64;
-  T squares[kColumns] = {};
-  T squared_errors[kColumns] = {};
-  T max_errors[kColumns] = {};
-  std::uint32_t num_zeroed[kColumns] = {};
-  std::uint32_t num_nonfinite = 0;
-  const auto add_row = [&](std::size_t row, std::size_t length) DTK_LAMBDA {
-#pragma GCC unroll 1
-    for (std::size_t i = 0; i < length; ++i) {
-      T x = Read<float>(before, row + i);
-      T y = after[row + i];
-      if (sizeof(T) > sizeof(float) && !std::isfinite(x - y)) {
-        ++num_nonfinite;
-        x = y = 0;
-      }
-      const T error = std::fabs(x - y);
-      squares[i] += x * x;
-      squared_errors[i] += error * error;
-      max_errors[i] = error > max_errors[i] ? error : max_errors[i];
-      num_zeroed[i] += (x != 0 ? 1 : 0) & (y == 0 ? 1 : 0);
+  const auto run = [&](const auto& multiply) DTK_LAMBDA {
+    const auto write = [&](std::size_t i, float element, std::size_t cell) DTK_LAMBDA {
+      const float value = multiply(element, factors[cell]);
+      __builtin_memcpy(dst + (i * sizeof value), &value, sizeof value);
+    };
+    if (zero_points == nullptr) {
+      ForEachValue(cells.shift, count,
+                   [&](std::size_t i, std::size_t cell) DTK_LAMBDA { write(i, src[i], cell); });
+    } else {
+      ForEachValue(cells.shift, count, [&](std::size_t i, std::size_t cell) DTK_LAMBDA {
+        write(i, src[i] - static_cast<float>(zero_points[cell]), cell);
+      });
     }
   };
-  const std::size_t whole = count / kColumns * kColumns;
-  for (std::size_t row = 0; row < whole; row += kColumns) add_row(row, kColumns);
-  add_row(whole, count - whole);
-
-  QuantizeReport report{.num_values = count, .num_nonfinite = num_nonfinite};
-  for (std::size_t i = 0; i < kColumns; ++i) {
-    report.num_zeroed += num_zeroed[i];
-    report.sum_squares += squares[i];
-    report.sum_squared_errors += squared_errors[i];
-    report.max_error = std::max<double>(report.max_error, max_errors[i]);
+  const Params p = params;
+  if (block_scale::MayOverflow(p, SameBits<float>(cells.range.largest))) {
+    run([&](float element, float step)
+            DTK_LAMBDA { return block_scale::Product(p, element, step); });
+  } else {
+    run([](float element, float step) DTK_LAMBDA { return element * step; });
   }
-  return report;
-}
-
-void Compare(const std::uint8_t* before, const float* after, std::size_t count,
-             QuantizeReport& report) {
-  const QuantizeReport quick = CompareIn<float>(before, after, count);
-  // No square overflowed, and none that counts underflowed.
-  constexpr double kTiny = 0x1p-80;
-  const bool is_sound = std::isfinite(quick.sum_squares + quick.sum_squared_errors) &&
-                        (quick.max_error == 0 || quick.sum_squared_errors > kTiny) &&
-                        quick.sum_squares > kTiny;
-  report += is_sound ? quick : CompareIn<double>(before, after, count);
 }
 
 const Loops* GetLoops() {
+  using std::int16_t;
+  using std::int32_t;
   static constexpr Loops kLoops{
-      {Maxima<kBfloat16Magnitude>, Maxima<kMagnitude>, Maxima<kPositive>, Maxima<kNegated>},
-      PowerOfTwo,
-      Ratio,
-      Proportional,
-      Factor,
-      Scale,
-      Rescale,
-      Compare};
+      .maxima = {{Maxima<int32_t, kMagnitude>, Maxima<int32_t, kPositive>,
+                  Maxima<int32_t, kNegated>},
+                 {Maxima<int16_t, kMagnitude>, Maxima<int16_t, kPositive>,
+                  Maxima<int16_t, kNegated>}},
+      .max_finite_magnitude = {MaxFiniteMagnitude<int32_t>, MaxFiniteMagnitude<int16_t>},
+      .power_of_two = PowerOfTwo,
+      .ratio = Ratio,
+      .proportional = Proportional,
+      .factor = Factor,
+      .exponent_codes = ExponentCodes,
+      .zero_points = ZeroPoints,
+      .repeat = Repeat,
+      .scale = Scale,
+      .add_zero_points = AddZeroPoints,
+      .rescale = Rescale,
+      .compare = Compare};
   return &kLoops;
 }
 

@@ -17,10 +17,11 @@ namespace dtypekit::internal::HWY_NAMESPACE {
 // it goes. So a block costs three operations or so, and not a reduction of its own:
 //
 //   a0 a1 a2 a3, b0 b1 b2 b3  ->  a02 b02 a13 b13;   that and its like for c, d  ->  a b c d
-template <Measure kMeasure>
+//
+// T is std::int16_t for bfloat16 and std::int32_t for float32.
+template <class T, Measure kMeasure>
 HWY_INLINE void MaximaOfLength(const std::uint8_t* src, std::size_t length, std::size_t num_blocks,
                                std::int32_t* maxima) {
-  using T = std::conditional_t<kMeasure == kBfloat16Magnitude, std::int16_t, std::int32_t>;
   const ShortTag<T> d;
   const ShortTag<std::int32_t> d32;
   const auto key = [&](std::size_t i) DTK_LAMBDA {
@@ -29,9 +30,12 @@ HWY_INLINE void MaximaOfLength(const std::uint8_t* src, std::size_t length, std:
     if constexpr (kMeasure == kNegated) return hn::Xor(bits, Splat(d, hwy::LimitsMin<T>()));
     return hn::And(bits, Splat(d, hwy::LimitsMax<T>()));
   };
+  const std::size_t last = (length - 1) / hn::Lanes(d) * hn::Lanes(d);
+  const auto in_block = hn::FirstN(d, length - last);
   const auto of_one = [&](std::size_t block) DTK_LAMBDA {
-    auto largest = key(block * length);
-    for (std::size_t i = hn::Lanes(d); i < length; i += hn::Lanes(d)) {
+    auto largest = key((block * length) + last);
+    if (length % 16 != 0) largest = hn::IfThenElseZero(in_block, largest);
+    for (std::size_t i = 0; i < last; i += hn::Lanes(d)) {
       largest = hn::Max(largest, key((block * length) + i));
     }
     return largest;
@@ -59,15 +63,14 @@ HWY_INLINE void MaximaOfLength(const std::uint8_t* src, std::size_t length, std:
   }
 }
 
-template <Measure kMeasure>
+template <class T, Measure kMeasure>
 void BlockMaxima(const std::uint8_t* src, std::size_t length, std::size_t num_blocks,
                  std::int32_t* maxima) {
   // The lengths of the block formats unroll.
-  if constexpr (kMeasure == kBfloat16Magnitude || kMeasure == kMagnitude) {
-    if (length == 16) return MaximaOfLength<kMeasure>(src, 16, num_blocks, maxima);
-    if (length == 32) return MaximaOfLength<kMeasure>(src, 32, num_blocks, maxima);
-  }
-  MaximaOfLength<kMeasure>(src, length, num_blocks, maxima);
+  if (length == 32) return MaximaOfLength<T, kMeasure>(src, 32, num_blocks, maxima);
+  if (kMeasure == kMagnitude && length == 16)
+    return MaximaOfLength<T, kMeasure>(src, 16, num_blocks, maxima);
+  MaximaOfLength<T, kMeasure>(src, length, num_blocks, maxima);
 }
 
 #endif  // HWY_TARGET != HWY_SCALAR

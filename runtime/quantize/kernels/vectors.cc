@@ -5,8 +5,9 @@
 #include <hwy/foreach_target.h>
 
 #include "quantize/kernels/decode-inl.h"
-#include "quantize/kernels/encode-inl.h"
+#include "quantize/kernels/exponents-inl.h"
 #include "quantize/kernels/maxima-inl.h"
+#include "quantize/kernels/scale-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {
@@ -16,14 +17,22 @@ const Shortcuts* GetShortcuts() {
 #if HWY_TARGET == HWY_SCALAR
   return nullptr;
 #else
-  static constexpr Shortcuts kShortcuts{{BlockMaxima<kBfloat16Magnitude>, BlockMaxima<kMagnitude>,
-                                         BlockMaxima<kPositive>, BlockMaxima<kNegated>},
-                                        {ToFloats<false>, ToFloats<true>},
-                                        {ToIntegers<false>, ToIntegers<true>},
-                                        {RescaleBytes<std::uint8_t>, RescaleBytes<std::int8_t>},
-                                        DivideExponents,
-                                        MultiplyExponents,
-                                        {LookUp<2>, LookUp<4>}};
+  using std::int16_t;
+  using std::int32_t;
+  static constexpr Shortcuts kShortcuts{
+      .maxima = {{BlockMaxima<int32_t, kMagnitude>, BlockMaxima<int32_t, kPositive>,
+                  BlockMaxima<int32_t, kNegated>},
+                 {BlockMaxima<int16_t, kMagnitude>, BlockMaxima<int16_t, kPositive>,
+                  BlockMaxima<int16_t, kNegated>}},
+      .scale = ScaleVectors,
+      .to_integers = ToIntegers,
+      .rescale_bytes = {RescaleBytes<std::uint8_t>, RescaleBytes<std::int8_t>},
+      .divide_exponents = DivideExponents,
+      .multiply_exponents = MultiplyExponents,
+      .fill_rows = {FillRows<2>, FillRows<4>},
+      .look_up = {LookUp<2>, LookUp<4>},
+      .copy_rows = CopyRows,
+      .uses_reciprocals = HWY_NATIVE_FMA};
   return &kShortcuts;
 #endif
 }

@@ -1,0 +1,134 @@
+#include "cast/tensor/pattern.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "cast/tensor/tile.hpp"
+#include "common/divide_up.hpp"
+
+namespace dtypekit::internal {
+namespace {
+
+using Offsets = std::vector<std::ptrdiff_t>;
+
+// Planning takes about as long as gathering the pattern this many times without a plan.
+constexpr std::int64_t kRepeatsWorthAPlan = 64;
+
+// The start of a window that holds the element at `sorted[index]` and as much after it as it can,
+// but nothing beyond a gap as wide as itself: that memory may not be the caller's. Empty if the
+// elements around it do not fill one.
+std::optional<std::ptrdiff_t> WindowAt(const Offsets& sorted, std::size_t index,
+                                       std::ptrdiff_t size, std::ptrdiff_t window) {
+  std::size_t last = index;
+  while (last + 1 < sorted.size() && sorted[last] + size < sorted[index] + window &&
+         sorted[last + 1] - sorted[last] <= window) {
+    ++last;
+  }
+  const std::ptrdiff_t start = std::min(sorted[index], sorted[last] + size - window);
+  for (std::size_t first = index; sorted[first] > start; --first) {
+    if (first == 0 || sorted[first] - sorted[first - 1] > window) return std::nullopt;
+  }
+  return start;
+}
+
+}  // namespace
+
+Pattern::Pattern(std::span<const Loop> loops, const Loop& repeats, int bits, const Catalog& catalog)
+    : size_(bits / 8), stride_(repeats.step.src / 8), offsets_{0} {
+  for (const Loop& loop : loops) {
+    Offsets finer;
+    finer.reserve(offsets_.size() * loop.size);
+    for (const std::ptrdiff_t outer : offsets_) {
+      for (std::int64_t i = 0; i < loop.size; ++i) finer.push_back(outer + (i * loop.step.src / 8));
+    }
+    offsets_ = std::move(finer);
+  }
+  const NamedKernel* named = catalog.Find({Op::kWindows, 8, 8});
+  if (named == nullptr) return;
+  const auto window = static_cast<std::ptrdiff_t>(named->kernel.step);
+  const std::ptrdiff_t bytes = std::ssize(offsets_) * size_;
+  // Enough for whole vectors, and for several of them.
+  repeats_at_once_ =
+      std::min(window / std::gcd(window, bytes), kMaxElements / std::ssize(offsets_));
+  repeats_at_once_ *= DivideUp(2 * window, repeats_at_once_ * bytes);
+  if (repeats.size >= kRepeatsWorthAPlan * repeats_at_once_ && PlanWindows(window)) {
+    kernel_ = named->kernel.fn;
+  } else {
+    repeats_at_once_ = 1;
+  }
+}
+
+bool Pattern::PlanWindows(std::ptrdiff_t window_bytes) {
+  Offsets wanted;
+  for (std::int64_t i = 0; i < repeats_at_once_; ++i) {
+    for (const std::ptrdiff_t offset : offsets_) wanted.push_back((i * stride_) + offset);
+  }
+  Offsets sorted = wanted;
+  std::ranges::sort(sorted);
+  const auto per_vector = static_cast<std::size_t>(window_bytes / size_);
+  const auto elements_of = [&](std::size_t vector) {
+    const std::size_t first = vector * per_vector;
+    return std::span(wanted).subspan(first, std::min(per_vector, wanted.size() - first));
+  };
+
+  std::vector<Offsets> starts(DivideUp(wanted.size(), per_vector));
+  for (std::size_t vector = 0; vector < starts.size(); ++vector) {
+    Offsets own(elements_of(vector).begin(), elements_of(vector).end());
+    std::ranges::sort(own);
+    for (const std::ptrdiff_t offset : own) {
+      if (!starts[vector].empty() && offset + size_ <= starts[vector].back() + window_bytes)
+        continue;
+      const auto start = WindowAt(sorted, std::ranges::lower_bound(sorted, offset) - sorted.begin(),
+                                  size_, window_bytes);
+      if (!start) return false;
+      starts[vector].push_back(*start);
+    }
+    windows_per_vector_ = std::max(windows_per_vector_, starts[vector].size());
+    // A window costs about as much as two elements on their own.
+    if (2 * windows_per_vector_ > per_vector) return false;
+  }
+
+  for (std::size_t vector = 0; vector < starts.size(); ++vector) {
+    starts[vector].resize(windows_per_vector_, starts[vector].back());
+    for (const std::ptrdiff_t start : starts[vector]) {
+      window_starts_.push_back(start);
+      auto index = window_indices_.insert(window_indices_.end(), window_bytes, WindowParams::kNone);
+      for (const std::ptrdiff_t offset : elements_of(vector)) {
+        if (offset >= start && offset + size_ <= start + window_bytes)
+          std::iota(index, index + size_, offset - start);
+        index += size_;
+      }
+    }
+  }
+  return true;
+}
+
+void Pattern::Gather(const std::uint8_t* first, std::int64_t num_repeats,
+                     std::uint8_t* dense) const {
+  const std::ptrdiff_t bytes = std::ssize(offsets_) * size_;
+  std::int64_t done = 0;
+  if (kernel_ != nullptr) {
+    const WindowParams params{window_starts_.data(),      window_indices_.data(),
+                              window_starts_.size(),      windows_per_vector_,
+                              repeats_at_once_ * stride_, repeats_at_once_ * bytes};
+    kernel_(
+        {&params, first, dense, static_cast<std::size_t>(num_repeats / repeats_at_once_), nullptr});
+    done = num_repeats / repeats_at_once_ * repeats_at_once_;
+  }
+  // Copies that the stores cannot change.
+  const std::span offsets = offsets_;
+  const std::ptrdiff_t stride = stride_;
+  WithElementSize(size_, [=]<std::size_t kSize>() {
+    std::uint8_t* to = dense + (done * bytes);
+    for (std::int64_t i = done; i < num_repeats; ++i) {
+#pragma GCC unroll 4
+      for (const std::ptrdiff_t offset : offsets) {
+        std::memcpy(to, first + (i * stride) + offset, kSize);
+        to += kSize;
+      }
+    }
+  });
+}
+
+}  // namespace dtypekit::internal
