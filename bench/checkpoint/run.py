@@ -45,7 +45,7 @@ def forget(folder: Path) -> None:
 
 
 def measure(command: Command, source: Path, out: Path, cached: bool) -> Cost:
-    """Without `cached`, the time is from disk to disk."""
+    """Until the output is on the disk, since dtypekit waits for that."""
     shutil.rmtree(out, ignore_errors=True)
     os.sync()
     if cached:
@@ -57,8 +57,7 @@ def measure(command: Command, source: Path, out: Path, cached: bool) -> Cost:
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"{command} failed")
-    if not cached:
-        os.sync()
+    os.sync()
     return Cost(
         time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
     )
@@ -102,7 +101,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, default=10)
     parser.add_argument("--folder", type=Path, default=CLI.parents[1], help="on the disk to time")
-    parser.add_argument("--cached", action="store_true", help="from and to the page cache")
+    parser.add_argument("--cached", action="store_true", help="read from the page cache")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=arguments.folder) as root:
         run(Path(root), arguments.gigabytes, arguments.cached)

@@ -38,6 +38,8 @@ def best_seconds(command: Command, output: Path) -> float:
         output.unlink(missing_ok=True)
         start = time.perf_counter()
         subprocess.run(command, check=True)
+        with output.open("rb") as file:  # cast waits for the disk, so the others must too
+            os.fsync(file.fileno())
         times.append(time.perf_counter() - start)
     return min(times)
 
@@ -70,7 +72,9 @@ def main() -> None:
     parser.add_argument("--sides", type=int, nargs="+", default=[100, 10_000], help="of the matrix")
     parser.add_argument("--folder", type=Path, help="where the files go")
     args = parser.parse_args()
-    print("Milliseconds a run, best of 5, from and to the page cache. cp copies the larger side.\n")
+    print(
+        "Milliseconds a run, best of 5, from the page cache to disk. cp copies the larger side.\n"
+    )
     print(f"{'':42}{'values':>10}{'cast':>9}{'cp':>9}{'NumPy':>9}{'/ cp':>9}{'/ NumPy':>9}")
     with tempfile.TemporaryDirectory(dir=args.folder) as folder:
         for side in args.sides:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from .check.cli import add_check_arguments, add_import_arguments, run_check, run_import
+from .console import guarded_console
 from .errors import UsageError
 from .generate import add_generate_arguments, run_generate
 
@@ -22,13 +23,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=summary, description=summary)
         add_arguments(command)
         command.set_defaults(run=run)
-    args = parser.parse_args(argv)
-    try:
-        return int(args.run(args))
-    except UsageError as error:
-        print(error, file=sys.stderr)
-    except OSError as error:
-        print(f"{error.filename}: {error.strerror}", file=sys.stderr)
+    with guarded_console():
+        try:
+            args = parser.parse_args(argv)
+            return int(args.run(args))
+        except UsageError as error:
+            print(error, file=sys.stderr)
+        except OSError as error:
+            print(f"{error.filename}: {error.strerror}", file=sys.stderr)
     return 2
 
 

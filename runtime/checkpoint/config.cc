@@ -205,13 +205,12 @@ Json Arguments(const Preset& preset, const Granularity& granularity, bool dynami
 
 }  // namespace
 
-JsonText ReadJsonText(const std::string& path) {
-  const File file(path);
+JsonText ReadJsonText(const io::InputFile& file) {
   file.RefuseLfsPointer();
   if (file.SizeBytes() > kMaxJsonBytes) {
-    throw Error("{}: too large; the limit is {} bytes", path, kMaxJsonBytes);
+    throw Error("{}: too large; the limit is {} bytes", file.Name(), kMaxJsonBytes);
   }
-  return {path, file.Read(0, file.SizeBytes())};
+  return {file.Name(), file.ReadAt(0, file.SizeBytes())};
 }
 
 Config ParseConfig(const JsonText& source) {

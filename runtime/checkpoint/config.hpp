@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "dtypekit/dtype.hpp"
+#include "io/input_file.hpp"
 
 namespace dtypekit::checkpoint {
 
@@ -22,7 +23,7 @@ struct JsonText {
   std::string path;  // for messages
   std::string text;
 };
-JsonText ReadJsonText(const std::string& path);
+JsonText ReadJsonText(const io::InputFile& file);
 
 // The values that share one scale.
 struct BlockShape {

@@ -30,7 +30,7 @@ void Decoder::ReadWindow(const Tensor& tensor, DType dtype, std::uint64_t row_le
   const std::uint64_t start =
       tensor.offset + window.first_row * stride + BytesOf(dtype, window.first_column);
   if (width == stride) {
-    tensor.file->Read(start, out, window.rows * width);
+    tensor.file->ReadAt(start, out, window.rows * width);
     return;
   }
   const std::uint64_t step = stride - width > kMaxSkippedBytes ? 1 : DivideUp(kReadBytes, stride);
@@ -38,7 +38,7 @@ void Decoder::ReadWindow(const Tensor& tensor, DType dtype, std::uint64_t row_le
     const std::uint64_t count = std::min(step, window.rows - row);
     const std::uint64_t size_bytes = (count - 1) * stride + width;
     std::byte* const rows = rows_.Get(size_bytes);
-    tensor.file->Read(start + row * stride, rows, size_bytes);
+    tensor.file->ReadAt(start + row * stride, rows, size_bytes);
     for (std::uint64_t i = 0; i < count; ++i) {
       std::memcpy(out + (row + i) * width, rows + i * stride, width);
     }

@@ -57,14 +57,18 @@ std::set<std::string> NamesIn(const fs::path& folder, std::string_view suffix = 
   return names;
 }
 
+const io::InputFile& Open(Model& model, const fs::path& path) {
+  return *model.files.emplace_back(std::make_unique<io::InputFile>(path));
+}
+
 void AddShard(Model& model, std::string name, const fs::path& path) {
-  Shard& shard = model.shards.emplace_back(std::move(name), std::make_unique<File>(path));
+  Shard& shard = model.shards.emplace_back(std::move(name), &Open(model, path));
   shard.header = ReadHeader(*shard.file);
   for (const Tensor& tensor : shard.header.tensors) {
     const auto [other, is_new] = model.tensors.emplace(tensor.name, &tensor);
     if (!is_new) {
       throw Error("{}: duplicate name; it is in {} too", tensor.Place(),
-                  other->second->file->Path());
+                  other->second->file->Name());
     }
   }
 }
@@ -82,7 +86,7 @@ std::string CheckedShardName(const std::string& name, const Model& model) {
 }
 
 void OpenIndexed(Model& model, const std::string& index_name) {
-  model.index = ReadJsonText(model.path / index_name);
+  model.index = ReadJsonText(Open(model, model.path / index_name));
   const WeightMap weights = TakeWeightMap(*model.index);
   std::set<std::string> spellings;
   for (const auto& entry : weights) spellings.insert(entry.second);
@@ -122,11 +126,12 @@ void OpenUnindexed(Model& model) {
 
 void ReadConfigs(Model& model, const fs::path& folder) {
   if (IsPresent(folder / kConfigName)) {
-    model.config_text = ReadJsonText(folder / kConfigName);
+    model.config_text = ReadJsonText(Open(model, folder / kConfigName));
     model.config = ParseConfig(*model.config_text);
   }
   if (!model.config.quantization && IsPresent(folder / kModeloptConfigName)) {
-    model.config.quantization = ParseQuantization(ReadJsonText(folder / kModeloptConfigName));
+    model.config.quantization =
+        ParseQuantization(ReadJsonText(Open(model, folder / kModeloptConfigName)));
   }
 }
 
@@ -180,7 +185,7 @@ void List(const fs::path& root, const fs::path& folder, std::vector<fs::path>& a
       entries.push_back({folder / name, true, 0});
       List(root, folder / name, ancestors, entries);
     } else {
-      entries.push_back({folder / name, false, File(root / folder / name).SizeBytes()});
+      entries.push_back({folder / name, false, io::InputFile(root / folder / name).SizeBytes()});
     }
   }
   ancestors.pop_back();
@@ -193,6 +198,10 @@ const Tensor* Model::Find(std::string_view name) const {
   return found != tensors.end() ? found->second : nullptr;
 }
 
+void Model::CheckUnchanged() const {
+  for (const auto& file : files) file->CheckUnchanged();
+}
+
 Model OpenModel(const fs::path& path) {
   Model model;
   model.path = path;
@@ -203,7 +212,7 @@ Model OpenModel(const fs::path& path) {
   const Shard& first = model.shards.front();
   if (!model.config_text && first.header.metadata &&
       first.header.metadata->contains(kQuantizationKey)) {
-    model.config.quantization = ParseQuantization({first.file->Path() + ": " + kQuantizationKey,
+    model.config.quantization = ParseQuantization({first.file->Name() + ": " + kQuantizationKey,
                                                    first.header.metadata->at(kQuantizationKey)});
   }
   return model;

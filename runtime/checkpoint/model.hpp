@@ -18,7 +18,7 @@ namespace dtypekit::checkpoint {
 
 struct Shard {
   std::string name;  // within the folder
-  std::unique_ptr<File> file;
+  const io::InputFile* file = nullptr;
   Header header;
 };
 
@@ -31,6 +31,8 @@ struct FolderEntry {
 struct Model {
   std::filesystem::path path;
   bool is_folder = false;
+  // All that was opened: the shards, the index and the configs.
+  std::vector<std::unique_ptr<io::InputFile>> files;
   std::vector<Shard> shards;
   std::map<std::string_view, const Tensor*> tensors;
   std::optional<JsonText> index;  // without its weight_map
@@ -39,6 +41,8 @@ struct Model {
   Config config;
 
   const Tensor* Find(std::string_view name) const;
+  // Throws an Error if one of its files has changed since it was opened.
+  void CheckUnchanged() const;
 };
 
 // Follows symbolic links. Throws an Error for anything that is missing, damaged or ambiguous.

@@ -7,6 +7,7 @@
 
 #include "common/exception.hpp"
 #include "dtypekit/foreign_codes.hpp"
+#include "io/file_kind.hpp"
 
 namespace dtypekit::checkpoint {
 namespace {
@@ -26,7 +27,8 @@ constexpr std::string_view kMetadataKey = "__metadata__";
 // document is built. Depth 1 holds the entries, 2 their fields and 3 the numbers of a field.
 class HeaderReader final : public Json::json_sax_t {
  public:
-  HeaderReader(const File& file, std::uint64_t data_start) : file_(file), data_start_(data_start) {}
+  HeaderReader(const io::InputFile& file, std::uint64_t data_start)
+      : file_(file), data_start_(data_start) {}
 
   Header Take() { return std::move(header_); }
 
@@ -65,7 +67,7 @@ class HeaderReader final : public Json::json_sax_t {
       if (!names_.insert(text).second) Refuse("duplicate name");
     }
     if (names_.size() + (header_.metadata ? header_.metadata->size() : 0) > kMaxEntries) {
-      throw Error("{}: the header has more than {} entries", file_.Path(), kMaxEntries);
+      throw Error("{}: the header has more than {} entries", file_.Name(), kMaxEntries);
     }
     return true;
   }
@@ -98,7 +100,7 @@ class HeaderReader final : public Json::json_sax_t {
   }
 
   bool parse_error(std::size_t position, const std::string&, const Json::exception&) override {
-    throw Error("{}: the header is not valid JSON in UTF-8, at byte {} of the file", file_.Path(),
+    throw Error("{}: the header is not valid JSON in UTF-8, at byte {} of the file", file_.Name(),
                 kLengthBytes + position - 1);
   }
 
@@ -110,7 +112,7 @@ class HeaderReader final : public Json::json_sax_t {
   }
 
   [[noreturn]] void Refuse(const std::string& problem) const {
-    throw Error("{}: {} {}: {}", file_.Path(), InMetadata() ? "entry" : "tensor", Quoted(name_),
+    throw Error("{}: {} {}: {}", file_.Name(), InMetadata() ? "entry" : "tensor", Quoted(name_),
                 problem);
   }
   [[noreturn]] void RefuseRepeatedField() const { Refuse("duplicate key " + Quoted(field_)); }
@@ -165,7 +167,7 @@ class HeaderReader final : public Json::json_sax_t {
     offsets_.reset();
   }
 
-  const File& file_;
+  const io::InputFile& file_;
   const std::uint64_t data_start_;
   Header header_;
   std::unordered_set<std::string> names_;
@@ -177,34 +179,35 @@ class HeaderReader final : public Json::json_sax_t {
   std::optional<Shape> offsets_;
 };
 
-std::uint64_t ReadHeaderLength(const File& file) {
+std::uint64_t ReadHeaderLength(const io::InputFile& file) {
   file.RefuseLfsPointer();
   if (file.SizeBytes() <= kLengthBytes) {
-    throw Error("{}: cut short: {} bytes are too few for a safetensors file", file.Path(),
+    throw Error("{}: cut short: {} bytes are too few for a safetensors file", file.Name(),
                 file.SizeBytes());
   }
-  const std::string start = file.Read(0, kLengthBytes + 1);
+  const std::string start = file.ReadAt(0, std::min(file.SizeBytes(), io::kSignatureBytes));
   std::uint64_t length = 0;
-  file.Read(0, &length, kLengthBytes);
-  if (!IsOneOf(start.substr(kLengthBytes), {"{", " "})) {
-    const char* const kind = start.starts_with("PK\3\4") ? "; it looks like PyTorch's own format"
-                             : start.starts_with("GGUF") ? "; it looks like GGUF"
-                             : length > kMaxHeaderBytes  ? "; its header length is too large"
-                                                         : "; its header is not a JSON object";
-    throw Error("{}: not a safetensors file{}", file.Path(), kind);
+  file.ReadAt(0, &length, kLengthBytes);
+  if (!IsOneOf(start.substr(kLengthBytes, 1), {"{", " "})) {
+    const std::string_view kind = io::KindByContent(start);
+    throw Error("{}: not a safetensors file; {}", file.Name(),
+                !kind.empty()              ? fmt::format("it looks like {}", kind)
+                : length > kMaxHeaderBytes ? "its header length is too large"
+                                           : "its header is not a JSON object");
   }
   if (length > kMaxHeaderBytes) {
-    throw Error("{}: the header of {} bytes is too large; the limit is {}", file.Path(), length,
+    throw Error("{}: the header of {} bytes is too large; the limit is {}", file.Name(), length,
                 kMaxHeaderBytes);
   }
   if (length > file.SizeBytes() - kLengthBytes) {
-    throw Error("{}: cut short: the header has {} bytes, but the whole file has {}", file.Path(),
+    throw Error("{}: cut short: the header has {} bytes, but the whole file has {}", file.Name(),
                 length, file.SizeBytes());
   }
   return length;
 }
 
-void CheckCoverage(const std::vector<Tensor>& tensors, const File& file, std::uint64_t end) {
+void CheckCoverage(const std::vector<Tensor>& tensors, const io::InputFile& file,
+                   std::uint64_t end) {
   // An overlap usually leaves a gap too, and is the better explanation.
   for (std::size_t i = 1; i < tensors.size(); ++i) {
     if (tensors[i].offset < tensors[i - 1].offset + tensors[i - 1].SizeBytes()) {
@@ -218,7 +221,7 @@ void CheckCoverage(const std::vector<Tensor>& tensors, const File& file, std::ui
     end += tensor.SizeBytes();
   }
   if (end != file.SizeBytes()) {
-    throw Error("{}: {} trailing bytes belong to no tensor", file.Path(), file.SizeBytes() - end);
+    throw Error("{}: {} trailing bytes belong to no tensor", file.Name(), file.SizeBytes() - end);
   }
 }
 
@@ -230,11 +233,11 @@ std::uint64_t Tensor::NumElements() const {
   return product;
 }
 
-Header ReadHeader(const File& file) {
-  const std::string text = file.Read(kLengthBytes, ReadHeaderLength(file));
+Header ReadHeader(const io::InputFile& file) {
+  const std::string text = file.ReadAt(kLengthBytes, ReadHeaderLength(file));
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string::npos || text[first] != '{') {
-    throw Error("{}: not a safetensors file; its header is not a JSON object", file.Path());
+    throw Error("{}: not a safetensors file; its header is not a JSON object", file.Name());
   }
   HeaderReader reader(file, kLengthBytes + text.size());
   Json::sax_parse(text, &reader);

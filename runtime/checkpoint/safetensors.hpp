@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "checkpoint/file.hpp"
 #include "checkpoint/text.hpp"
 #include "dtypekit/dtype.hpp"
+#include "io/input_file.hpp"
 
 namespace dtypekit::checkpoint {
 
@@ -26,17 +26,17 @@ struct Tensor {
   std::string name;
   DType dtype = DType::kUndefined;
   Shape shape;
-  const File* file = nullptr;  // null if it is yet to be written
-  std::uint64_t offset = 0;    // from the start of the file
+  const io::InputFile* file = nullptr;  // null if it is yet to be written
+  std::uint64_t offset = 0;             // from the start of the file
 
   std::uint64_t NumElements() const;
   std::uint64_t SizeBytes() const { return BytesOf(dtype, NumElements()); }
   // `first` and `count` must fill whole bytes.
   void Read(std::uint64_t first, std::uint64_t count, void* values) const {
-    file->Read(offset + BytesOf(dtype, first), values, BytesOf(dtype, count));
+    file->ReadAt(offset + BytesOf(dtype, first), values, BytesOf(dtype, count));
   }
   // The file and the name, with which a message starts.
-  std::string Place() const { return fmt::format("{}: tensor {}", file->Path(), Quoted(name)); }
+  std::string Place() const { return fmt::format("{}: tensor {}", file->Name(), Quoted(name)); }
 };
 
 using Metadata = std::optional<std::map<std::string, std::string>>;
@@ -47,7 +47,7 @@ struct Header {
 };
 
 // Throws an Error unless the tensors have distinct names and cover the data exactly.
-Header ReadHeader(const File& file);
+Header ReadHeader(const io::InputFile& file);
 
 // Sets the tensors' offsets and returns the bytes that come before them. The order and the
 // spelling are those of the safetensors library, so equal tensors make equal files.

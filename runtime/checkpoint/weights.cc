@@ -44,7 +44,7 @@ void RefuseForeignLayouts(const Model& model) {
   // Its NVFP4 has Model Optimizer's names, but another order of nibbles and scales.
   for (const Shard& shard : model.shards) {
     if (shard.header.metadata && shard.header.metadata->contains("_quantization_metadata")) {
-      RefuseLayout(shard.file->Path(), "ComfyUI's or Model Optimizer's _quantization_metadata");
+      RefuseLayout(shard.file->Name(), "ComfyUI's or Model Optimizer's _quantization_metadata");
     }
   }
 }
@@ -53,7 +53,7 @@ bool IsAllZeros(const Tensor& tensor) {
   constexpr std::uint64_t kStepBytes = 1 << 20;
   for (std::uint64_t done = 0; done < tensor.SizeBytes(); done += kStepBytes) {
     const std::string bytes =
-        tensor.file->Read(tensor.offset + done, std::min(kStepBytes, tensor.SizeBytes() - done));
+        tensor.file->ReadAt(tensor.offset + done, std::min(kStepBytes, tensor.SizeBytes() - done));
     if (bytes.find_first_not_of('\0') != std::string::npos) return false;
   }
   return true;

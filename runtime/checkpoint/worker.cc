@@ -47,7 +47,7 @@ struct Source {
     refusal.value =
         WidthBits(dtype) > 32 ? fmt::to_string(At(i)) : fmt::to_string(static_cast<float>(At(i)));
     refusal.message =
-        fmt::format("{}: tensor {}: the value at {} is {}, {}", weight.data->file->Path(),
+        fmt::format("{}: tensor {}: the value at {} is {}, {}", weight.data->file->Name(),
                     Quoted(weight.name), ShapeText(refusal.index), refusal.value, problem);
     throw refusal;
   }

@@ -1,28 +1,22 @@
 #include "cli/array_file.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <filesystem>
 #include <string_view>
 
 #include "cli/error.hpp"
 #include "cli/npy.hpp"
-#include "cli/output_file.hpp"
+#include "io/file_kind.hpp"
+#include "io/output_file.hpp"
 
 namespace dtypekit::cli {
 namespace {
 
 constexpr std::uint64_t kMaxCount = std::uint64_t{1} << 55;  // so that sizes in bits fit
 
-// Taken for raw values, files like these would turn into nonsense without a word.
-constexpr std::string_view kOtherFormats[] = {
-    ".npz", ".safetensors", ".gguf", ".onnx", ".pt",  ".pth", ".pkl", ".h5",  ".tflite", ".zip",
-    ".gz",  ".bz2",         ".xz",   ".zst",  ".tar", ".csv", ".tsv", ".txt", ".json"};
-
+// Taken for raw values, a file of another format would turn into nonsense without a word.
 FileFormat FormatByName(const std::string& path, std::string_view option) {
-  std::string extension = std::filesystem::path(path).extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (std::ranges::count(kOtherFormats, extension) != 0) {
+  const std::string extension = io::KnownExtension(path);
+  if (!extension.empty() && extension != ".npy") {
     throw Error(
         "{}: cast handles raw and .npy files, not {}; if bare values are meant, pass {} raw", path,
         extension, option);
@@ -95,7 +89,7 @@ void UnpackLastAxis(ArrayFile& array, const std::string& name) {
   array.shape.back() = row_bits / array.ElementBits();
 }
 
-ArrayFile DescribeNpy(InputFile& file, const CastArguments& arguments, const Catalog& catalog) {
+ArrayFile DescribeNpy(io::InputFile& file, const CastArguments& arguments, const Catalog& catalog) {
   const std::string& name = file.Name();
   const NpyHeader header = ReadNpyHeader(file);
   const auto num_long_axes = std::ranges::count_if(header.shape, [](auto n) { return n > 1; });
@@ -134,8 +128,20 @@ ArrayFile DescribeNpy(InputFile& file, const CastArguments& arguments, const Cat
   return array;
 }
 
-ArrayFile DescribeRaw(const InputFile& file, const CastArguments& arguments,
-                      const Catalog& catalog) {
+// A name such as pytorch_model.bin does not tell.
+void RefuseOtherFormats(io::InputFile& file, std::uint64_t wanted_bytes) {
+  // What follows the wanted bytes of standard input is the next program's to read.
+  const std::string_view kind =
+      io::KindByContent(file.Peek(std::min(io::kSignatureBytes, wanted_bytes)));
+  if (!kind.empty()) {
+    throw Error(
+        "{}: it looks like {}, and cast handles raw and .npy files; if bare values are meant, pass "
+        "--in-format raw",
+        file.Name(), kind);
+  }
+}
+
+ArrayFile DescribeRaw(io::InputFile& file, const CastArguments& arguments, const Catalog& catalog) {
   const std::string& name = file.Name();
   if (!arguments.in.dtype) {
     throw Error("{}: is not a .npy file; for raw values, name their dtype with --from", name);
@@ -144,6 +150,10 @@ ArrayFile DescribeRaw(const InputFile& file, const CastArguments& arguments,
   array.dtype = &catalog.Get(*arguments.in.dtype);
   array.storage = arguments.in.storage.value_or(Storage::kPacked);
   array.shape = {0};
+  if (!arguments.in.format) {
+    RefuseOtherFormats(file,
+                       array.SizeBytes(std::min(arguments.count.value_or(kMaxCount), kMaxCount)));
+  }
   const std::optional<std::uint64_t> present = file.Remaining();
   if (!arguments.count) {
     if (present) array.SetLength(array.CountIn(*present, name));
@@ -156,7 +166,8 @@ ArrayFile DescribeRaw(const InputFile& file, const CastArguments& arguments,
     throw Error("{}: holds {} values of {}, fewer than --count {}", name,
                 *present * 8 / array.ElementBits(), array.dtype->name, count);
   }
-  if (present && *present > array.SizeBytes(count) && IsSameFile(arguments.out.path, file.Stat())) {
+  if (present && *present > array.SizeBytes(count) &&
+      io::IsSameFile(arguments.out.path, file.Stat())) {
     throw Error("{}: replacing it would lose the values after the first {}; name another output",
                 name, count);
   }
@@ -186,7 +197,8 @@ void ArrayFile::SetLength(std::uint64_t count) {
   num_elements = count;
 }
 
-ArrayFile DescribeInput(InputFile& file, const CastArguments& arguments, const Catalog& catalog) {
+ArrayFile DescribeInput(io::InputFile& file, const CastArguments& arguments,
+                        const Catalog& catalog) {
   std::optional<FileFormat> format = arguments.in.format;
   if (!format) {
     format = file.Peek(kNpyMagic.size()) == kNpyMagic
@@ -197,7 +209,7 @@ ArrayFile DescribeInput(InputFile& file, const CastArguments& arguments, const C
                                     : DescribeRaw(file, arguments, catalog);
 }
 
-ArrayFile DescribeOutput(const ArrayFile& input, const InputFile& input_file,
+ArrayFile DescribeOutput(const ArrayFile& input, const io::InputFile& input_file,
                          const CastArguments& arguments, const Catalog& catalog) {
   const FileArguments& out = arguments.out;
   ArrayFile array = input;
@@ -205,7 +217,7 @@ ArrayFile DescribeOutput(const ArrayFile& input, const InputFile& input_file,
   array.big_endian = false;
   if (out.format) {
     array.format = *out.format;
-  } else if (out.path != "-" && !IsSameFile(out.path, input_file.Stat())) {
+  } else if (out.path != "-" && !io::IsSameFile(out.path, input_file.Stat())) {
     array.format = FormatByName(out.path, "--out-format");
   }
   const bool is_npy = array.format == FileFormat::kNpy;

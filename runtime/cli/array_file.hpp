@@ -9,7 +9,7 @@
 
 #include "cli/catalog.hpp"
 #include "cli/commands.hpp"
-#include "cli/input_file.hpp"
+#include "io/input_file.hpp"
 
 namespace dtypekit::cli {
 
@@ -34,9 +34,10 @@ struct ArrayFile {
 };
 
 // Reads past the header, if there is one.
-ArrayFile DescribeInput(InputFile& file, const CastArguments& arguments, const Catalog& catalog);
+ArrayFile DescribeInput(io::InputFile& file, const CastArguments& arguments,
+                        const Catalog& catalog);
 
-ArrayFile DescribeOutput(const ArrayFile& input, const InputFile& input_file,
+ArrayFile DescribeOutput(const ArrayFile& input, const io::InputFile& input_file,
                          const CastArguments& arguments, const Catalog& catalog);
 
 // What comes before the values: nothing in a raw file.

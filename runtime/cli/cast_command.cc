@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdio>
 #include <mutex>
 #include <optional>
 
@@ -7,11 +6,13 @@
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
 #include "cli/json.hpp"
-#include "cli/output_file.hpp"
 #include "cli/pipeline.hpp"
 #include "cli/refusal.hpp"
 #include "cli/reorder.hpp"
 #include "dtypekit/cast.hpp"
+#include "io/console.hpp"
+#include "io/output_file.hpp"
+#include "io/temporary.hpp"
 
 namespace dtypekit::cli {
 namespace {
@@ -27,7 +28,7 @@ class FileCast {
   explicit FileCast(const CastArguments& arguments)
       : arguments_(arguments),
         catalog_(arguments.schema),
-        input_(arguments.in.path),
+        input_(arguments.in.path, io::InputFile::Accept::kAnyStream),
         from_(DescribeInput(input_, arguments, catalog_)),
         to_(DescribeOutput(from_, input_, arguments, catalog_)) {
     options_.rounding = arguments.rounding;
@@ -40,6 +41,9 @@ class FileCast {
     CheckPair();
 
     if (from_.column_major && !to_.column_major) {
+      io::ExitOnBusError(
+          input_.Name() + ": the file was cut short or failed while it was being read",
+          kExitUnusable);
       reordered_.emplace(input_.MapRemaining(), from_.shape, from_.SizeBytes(1));
     }
     // A multiple of 8 values fills whole bytes.
@@ -48,20 +52,21 @@ class FileCast {
   }
 
   int Run() {
-    OutputFile output(arguments_.out.path, input_.Stat());
-    std::FILE* const report = output.IsStandardOutput() ? stderr : stdout;
+    io::OutputFile output(arguments_.out.path, input_.Stat());
+    const io::Console report =
+        output.IsStandardOutput() ? io::Console::kError : io::Console::kOutput;
     try {
       Convert(output);
     } catch (const Refusal& refusal) {
-      if (arguments_.json) fmt::print(report, "{}", RefusalJson(refusal));
-      if (!arguments_.json || report != stderr) {
-        fmt::print(stderr, "{}: {}\n{}\n", input_.Name(), refusal.message,
-                   output.IsStream() ? "The output is incomplete." : "Nothing was written.");
+      if (arguments_.json) io::Show(report, RefusalJson(refusal));
+      if (!arguments_.json || report != io::Console::kError) {
+        io::PrintError("{}: {}\n{}\n", input_.Name(), refusal.message,
+                       output.IsStream() ? "The output is incomplete." : "Nothing was written.");
       }
       return kExitFinding;
     }
     output.Commit();
-    if (arguments_.json) fmt::print(report, "{}", CastJson(from_, to_, totals_));
+    if (arguments_.json) io::Show(report, CastJson(from_, to_, totals_));
     return kExitSuccess;
   }
 
@@ -77,7 +82,7 @@ class FileCast {
                 input_.Name(), from.name, to.name);
   }
 
-  void Convert(OutputFile& output) {
+  void Convert(io::OutputFile& output) {
     const bool header_is_late = to_.format == FileFormat::kNpy && !to_.num_elements;
     if (header_is_late && output.IsStream()) {
       throw Error("a .npy header needs the length, which {} cannot tell; pass --count",
@@ -101,6 +106,7 @@ class FileCast {
       throw Error("{}: more follows its last value; it is damaged, or holds several arrays",
                   input_.Name());
     }
+    input_.CheckUnchanged();
     if (!to_.num_elements) to_.SetLength(num_read_);
     if (header_is_late) {
       const std::string final_header = HeaderBytes(to_, catalog_);
@@ -158,7 +164,7 @@ class FileCast {
 
   const CastArguments& arguments_;
   const Catalog catalog_;
-  InputFile input_;
+  io::InputFile input_;
   ArrayFile from_;
   ArrayFile to_;
   CastOptions options_;

@@ -10,6 +10,7 @@
 #include "cli/pipeline.hpp"
 #include "cli/progress.hpp"
 #include "cli/reorder.hpp"
+#include "io/console.hpp"
 
 namespace dtypekit::cli {
 namespace {
@@ -63,22 +64,23 @@ void MeasureRanges(std::vector<TensorSummary>& summaries, bool big_endian) {
   Run(pipeline, kNumThreads);
 }
 
-int Print(Contents contents, bool big_endian, bool json) {
-  MeasureRanges(contents.tensors, big_endian);
-  fmt::print("{}", json ? ContentsJson(contents) : ContentsText(contents));
+int Report(const Contents& contents, bool json) {
+  io::Print("{}", json ? ContentsJson(contents) : ContentsText(contents));
   return kExitSuccess;
 }
 
 int PrintNpy(const std::string& path, bool json) {
-  const checkpoint::File file(path);
-  InputFile input(path);
+  io::InputFile file(path);
   const Catalog catalog(std::nullopt);
   CastArguments as_cast;
   as_cast.in.path = path;
-  const ArrayFile array = DescribeInput(input, as_cast, catalog);
+  const ArrayFile array = DescribeInput(file, as_cast, catalog);
   const checkpoint::Tensor tensor = {std::filesystem::path(path).stem(), array.dtype->dtype,
-                                     array.shape, &file, file.SizeBytes() - *input.Remaining()};
-  return Print({"", {{&tensor, {}}}}, array.big_endian, json);
+                                     array.shape, &file, file.SizeBytes() - *file.Remaining()};
+  Contents contents = {"", {{&tensor, {}}}};
+  MeasureRanges(contents.tensors, array.big_endian);
+  file.CheckUnchanged();
+  return Report(contents, json);
 }
 
 }  // namespace
@@ -93,7 +95,9 @@ int RunContents(const std::string& path, bool json) {
       contents.tensors.push_back({&tensor, {}});
     }
   }
-  return Print(std::move(contents), /*big_endian=*/false, json);
+  MeasureRanges(contents.tensors, /*big_endian=*/false);
+  model.CheckUnchanged();
+  return Report(contents, json);
 }
 
 }  // namespace dtypekit::cli

@@ -1,17 +1,19 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <thread>
 
 #include "checkpoint/tasks.hpp"
 #include "cli/checkpoint_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
-#include "cli/interruption.hpp"
-#include "cli/output_file.hpp"
-#include "cli/output_folder.hpp"
 #include "cli/pipeline.hpp"
 #include "cli/progress.hpp"
+#include "io/console.hpp"
+#include "io/file_kind.hpp"
+#include "io/output_file.hpp"
+#include "io/output_folder.hpp"
 
 namespace dtypekit::cli {
 namespace {
@@ -30,12 +32,11 @@ constexpr std::uint64_t kCopyBytes = std::uint64_t{1} << 19;
 // Writes the files of a plan.
 class Writer {
  public:
-  Writer(const checkpoint::Plan& plan, int num_threads, const Interruption& interruption)
+  Writer(const checkpoint::Plan& plan, int num_threads)
       : plan_(plan),
         num_threads_(num_threads != 0
                          ? num_threads
                          : std::clamp(std::thread::hardware_concurrency(), 1U, kMaxDefaultThreads)),
-        interruption_(interruption),
         progress_(plan.input_bytes),
         conversion_{plan, false, 0, {}} {
     for (const checkpoint::OutputShard& shard : plan.shards) {
@@ -47,7 +48,7 @@ class Writer {
     }
   }
 
-  void WriteShard(const checkpoint::OutputShard& shard, OutputFile& output) {
+  void WriteShard(const checkpoint::OutputShard& shard, io::OutputFile& output) {
     output.Reserve(shard.size_bytes);
     std::vector<const Task*> tasks;
     tasks.reserve(shard.tasks.size());
@@ -70,23 +71,20 @@ class Writer {
         });
     // Until now no reader would take it for a safetensors file, even if it were left behind.
     output.WriteAt(0, shard.header.data(), shard.header.size());
-    interruption_.ThrowIfSignalled();
-    output.Commit();
   }
 
-  void WriteOther(const checkpoint::OtherFile& file, const checkpoint::File& source,
-                  OutputFile& output) {
+  void WriteOther(const checkpoint::OtherFile& file, const io::InputFile& source,
+                  io::OutputFile& output) {
     if (file.text) output.Write(file.text->data(), file.text->size());
     checkpoint::Buffer buffer;
     for (std::uint64_t done = 0; !file.text && done < source.SizeBytes(); done += kCopyBytes) {
       const std::uint64_t size_bytes = std::min(kCopyBytes, source.SizeBytes() - done);
       std::byte* const bytes = buffer.Get(size_bytes);
-      source.Read(done, bytes, size_bytes);
+      source.ReadAt(done, bytes, size_bytes);
       output.Write(bytes, size_bytes);
       progress_.Add(size_bytes);
-      interruption_.ThrowIfSignalled();
     }
-    output.Commit();
+    source.CheckUnchanged();
   }
 
   Conversion Finish() {
@@ -117,7 +115,6 @@ class Writer {
     Pipeline pipeline;
     pipeline.output_bytes = sizeof(Result);
     pipeline.read = [&](Chunk& chunk) {
-      interruption_.ThrowIfSignalled();
       chunk.first_element = next++;
       return chunk.first_element < starts.back();
     };
@@ -154,7 +151,6 @@ class Writer {
 
   const checkpoint::Plan& plan_;
   const std::uint64_t num_threads_;
-  const Interruption& interruption_;
   Progress progress_;
   Conversion conversion_;
   // By fused name.
@@ -162,34 +158,67 @@ class Writer {
   std::map<std::string, float> magnitudes_;
 };
 
+// A name such as out.gguf asks for a format that this command does not write.
+void CheckOutputName(const std::string& out, const checkpoint::Model& model) {
+  // The checks of what is there already say more.
+  if (model.is_folder ? fs::exists(out) : fs::is_directory(out)) return;
+  // Loaders take a .bin file of weights for PyTorch's own format.
+  const std::string extension = out.ends_with(".bin") ? ".bin" : io::KnownExtension(out);
+  const bool is_safetensors = extension == ".safetensors" || extension == ".sft";
+  if (extension.empty() || (is_safetensors && !model.is_folder)) return;
+  throw Error("{}: convert writes {}, not a {} file; choose another name", out,
+              model.is_folder ? "a folder of safetensors files" : "safetensors", extension);
+}
+
+void CheckIsOutsideInput(const std::string& out, const checkpoint::Model& model,
+                         const checkpoint::Plan& plan) {
+  // Links may have put the input's subfolders anywhere.
+  std::set<fs::path> inputs = {io::Resolved(model.path)};
+  for (const checkpoint::OtherFile& file : plan.others) {
+    if (file.source.is_folder) inputs.insert(io::Resolved(model.path / file.source.name));
+  }
+  for (fs::path place = io::Resolved(out); place.has_relative_path(); place = place.parent_path()) {
+    if (inputs.contains(place)) {
+      throw Error("{}: writing there would change the input; name another folder", out);
+    }
+  }
+}
+
 Conversion ConvertFolder(const ConvertArguments& arguments, const checkpoint::Model& model,
                          const checkpoint::Plan& plan) {
-  const Interruption interruption;
-  OutputFolder folder(arguments.out, model, plan);
+  CheckIsOutsideInput(arguments.out, model, plan);
+  io::OutputFolder folder(arguments.out);
   if (arguments.dry_run) return {plan, true, 0, {}};
-  folder.Open();
-  Writer writer(plan, arguments.num_threads, interruption);
+  folder.Open(model.path);
+  for (const checkpoint::OtherFile& file : plan.others) {
+    if (file.source.is_folder) folder.AddFolder(file.source.name, model.path / file.source.name);
+  }
+  Writer writer(plan, arguments.num_threads);
   for (const checkpoint::OutputShard& shard : plan.shards) {
-    OutputFile output(folder.StagedPath(shard.source->name), shard.source->file->Stat());
+    io::OutputFile output(folder.AddFile(shard.source->name), shard.source->file->Stat());
     output.SetName(fs::path(arguments.out) / shard.source->name);
     writer.WriteShard(shard, output);
+    shard.source->file->CheckUnchanged();  // now, rather than after all the other shards
+    output.Commit();
   }
   for (const checkpoint::OtherFile& file : plan.others) {
     if (file.source.is_folder) continue;
-    const checkpoint::File source(model.path / file.source.name);
-    OutputFile output(folder.StagedPath(file.source.name), source.Stat());
+    const io::InputFile source(model.path / file.source.name);
+    io::OutputFile output(folder.AddFile(file.source.name), source.Stat());
     output.SetName(fs::path(arguments.out) / file.source.name);
     writer.WriteOther(file, source, output);
+    output.Commit();
   }
-  interruption.ThrowIfSignalled();
+  model.CheckUnchanged();
   folder.Commit();
   return writer.Finish();
 }
 
-Conversion ConvertFile(const ConvertArguments& arguments, const checkpoint::Plan& plan) {
+Conversion ConvertFile(const ConvertArguments& arguments, const checkpoint::Model& model,
+                       const checkpoint::Plan& plan) {
   const checkpoint::OutputShard& shard = plan.shards.front();
   const struct stat& source = shard.source->file->Stat();
-  if (IsSameFile(arguments.out, source)) {
+  if (io::IsSameFile(arguments.out, source)) {
     throw Error("{}: this is the input, which is never changed; name another file", arguments.out);
   }
   const fs::file_status status = fs::status(arguments.out);
@@ -197,11 +226,12 @@ Conversion ConvertFile(const ConvertArguments& arguments, const checkpoint::Plan
     throw Error("{}: not a regular file; one file converts to one file", arguments.out);
   }
   if (arguments.dry_run) return {plan, true, 0, {}};
-  const Interruption interruption;
-  OutputFile output(arguments.out, source);
+  io::OutputFile output(arguments.out, source);
   if (output.IsStream()) throw Error("{}: name a file, not a stream", arguments.out);
-  Writer writer(plan, arguments.num_threads, interruption);
+  Writer writer(plan, arguments.num_threads);
   writer.WriteShard(shard, output);
+  model.CheckUnchanged();
+  output.Commit();
   return writer.Finish();
 }
 
@@ -211,16 +241,17 @@ int RunConvert(const ConvertArguments& arguments) {
   if (arguments.out.empty()) throw Error("OUT is empty");
   checkpoint::FindTarget(arguments.options.format);  // a misspelt one needs no files to be read
   const checkpoint::Model model = checkpoint::OpenModel(arguments.in);
+  CheckOutputName(arguments.out, model);
   const checkpoint::Weights weights = checkpoint::FindWeights(model);
   const checkpoint::Plan plan = checkpoint::MakePlan(model, weights, arguments.options);
-  for (const std::string& note : plan.notes) fmt::print(stderr, "Note: {}\n", note);
+  for (const std::string& note : plan.notes) io::PrintError("Note: {}\n", note);
   try {
-    const Conversion conversion =
-        model.is_folder ? ConvertFolder(arguments, model, plan) : ConvertFile(arguments, plan);
-    fmt::print("{}", arguments.json ? ConversionJson(conversion) : ConversionText(conversion));
+    const Conversion conversion = model.is_folder ? ConvertFolder(arguments, model, plan)
+                                                  : ConvertFile(arguments, model, plan);
+    io::Print("{}", arguments.json ? ConversionJson(conversion) : ConversionText(conversion));
   } catch (const checkpoint::OutOfRange& refusal) {
-    if (arguments.json) fmt::print("{}", OutOfRangeJson(refusal));
-    fmt::print(stderr, "{}\nNothing was written.\n", refusal.message);
+    if (arguments.json) io::Print("{}", OutOfRangeJson(refusal));
+    io::PrintError("{}\nNothing was written.\n", refusal.message);
     return kExitFinding;
   }
   return kExitSuccess;

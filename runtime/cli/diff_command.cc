@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
 #include "cli/json.hpp"
+#include "io/console.hpp"
 #include "schema/diff.hpp"
 #include "schema/load.hpp"
 
@@ -19,13 +20,13 @@ int RunDiff(const DiffArguments& arguments) {
   const std::vector<schema::Change> changes = schema::Diff(before.model, after.model);
   const auto num_breaking = std::ranges::count(changes, true, &schema::Change::breaking);
   if (arguments.json) {
-    fmt::print("{}", DiffJson(changes, num_breaking > 0));
+    io::Print("{}", DiffJson(changes, num_breaking > 0));
   } else {
     for (const schema::Change& change : changes) {
-      fmt::print("{}{}\n", ToString(change), change.breaking ? " [breaking]" : "");
+      io::Print("{}{}\n", ToString(change), change.breaking ? " [breaking]" : "");
     }
-    fmt::print("{} {}, {} breaking\n", changes.size(), changes.size() == 1 ? "change" : "changes",
-               num_breaking);
+    io::Print("{} {}, {} breaking\n", changes.size(), changes.size() == 1 ? "change" : "changes",
+              num_breaking);
   }
   return num_breaking > 0 ? kExitFinding : kExitSuccess;
 }

@@ -11,6 +11,7 @@
 #include "cli/error.hpp"
 #include "cli/json.hpp"
 #include "dtypekit/value_limits.hpp"
+#include "io/console.hpp"
 
 namespace dtypekit::cli {
 namespace {
@@ -25,7 +26,7 @@ void PrintList(const Registry& registry) {
     std::string line = fmt::format("{:>4}  {:<{}}  {:<9}  {:>4}  {:<23}  {}", id, name, name_width,
                                    kind, bits, max, aliases);
     line.erase(line.find_last_not_of(' ') + 1);
-    fmt::print("{}\n", line);
+    io::Print("{}\n", line);
   };
   row("id", "name", "kind", "bits", "largest", "aliases");
   for (const DTypeInfo& dtype : registry.dtypes()) {
@@ -37,7 +38,7 @@ void PrintList(const Registry& registry) {
 
 template <typename Value>
 void PrintFact(std::string_view label, const Value& value) {
-  fmt::print("  {:<20}{}\n", label, value);
+  io::Print("  {:<20}{}\n", label, value);
 }
 
 // Such as `s eeee mmm`, from the highest bit down.
@@ -65,7 +66,7 @@ std::string_view NanText(NanEncoding nan) {
 
 void PrintLayout(const Layout& layout) {
   const Format& format = layout.part;
-  fmt::print("\n{}\n", layout.IsComplex() ? "Layout of each part, real first" : "Layout");
+  io::Print("\n{}\n", layout.IsComplex() ? "Layout of each part, real first" : "Layout");
   PrintFact("bits", format.width_bits);
   if (format.IsInt()) PrintFact("signed", format.is_signed ? "yes, two's complement" : "no");
   if (!format.IsFloat()) return;
@@ -79,7 +80,7 @@ void PrintLayout(const Layout& layout) {
 
 void PrintLimits(const Format& format) {
   if (format.IsOpaque()) return;
-  fmt::print("\nLimits\n");
+  io::Print("\nLimits\n");
   PrintFact("lowest", LowestText(format));
   PrintFact("largest", MaxText(format));
   if (!format.IsFloat()) return;
@@ -97,13 +98,13 @@ void PrintCodes(const DTypeInfo& dtype, const Registry& registry) {
     std::string text = entry->name;
     if (ecosystem.keyed_by != KeyedBy::kName) text += fmt::format(" = {}", entry->code);
     if (entry->bits != 0) text += fmt::format(", {} bits", entry->bits);
-    fmt::print("{}", std::exchange(heading, ""));
+    io::Print("{}", std::exchange(heading, ""));
     PrintFact(fmt::format("{} ", ecosystem.name), text);
   }
 }
 
 void PrintOne(const DTypeInfo& dtype, const Registry& registry) {
-  fmt::print("{}: {}\n", dtype.name, dtype.doc);
+  io::Print("{}: {}\n", dtype.name, dtype.doc);
   PrintFact("id", static_cast<int>(dtype.dtype));
   PrintFact("kind", Name(dtype.kind));
   if (!dtype.aliases.empty()) PrintFact("aliases", fmt::to_string(fmt::join(dtype.aliases, ", ")));
@@ -129,7 +130,7 @@ int RunInfo(const InfoArguments& arguments) {
   }
   const DTypeInfo* const dtype = arguments.dtype ? &catalog.Get(*arguments.dtype) : nullptr;
   if (arguments.json) {
-    fmt::print("{}", dtype != nullptr ? DTypeJson(*dtype, registry) : DTypesJson(registry));
+    io::Print("{}", dtype != nullptr ? DTypeJson(*dtype, registry) : DTypesJson(registry));
   } else if (dtype != nullptr) {
     PrintOne(*dtype, registry);
   } else {

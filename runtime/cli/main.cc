@@ -1,8 +1,8 @@
 // The command line. CLI11 is slow to compile, so only this file sees it.
 #include <CLI/CLI.hpp>
 #include <charconv>
-#include <cstdio>
 #include <span>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,6 +11,7 @@
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
 #include "dtypekit/dtypekit.h"
+#include "io/console.hpp"
 
 namespace dtypekit::cli {
 namespace {
@@ -105,7 +106,8 @@ CLI::App& AddConvert(CLI::App& app, ConvertArguments& arguments) {
   CLI::App& command = *app.add_subcommand("convert", "Cast, dequantize or quantize a checkpoint");
   checkpoint::Options& options = arguments.options;
   command.add_option("IN", arguments.in, "A .safetensors file or a model folder")->required();
-  command.add_option("OUT", arguments.out, "The file or folder to write")->required();
+  command.add_option("OUT", arguments.out, "The file to write, or a new or empty folder")
+      ->required();
   command.add_option("--to", options.format, "A dtype, or one of " + checkpoint::PresetNames())
       ->type_name("FORMAT")
       ->required();
@@ -166,13 +168,16 @@ int Dispatch(std::span<char*> words) {
   try {
     app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kExitSuccess : kExitUnusable;
+    std::ostringstream text;
+    const bool is_help = app.exit(error, text, text) == 0;
+    io::Show(is_help ? io::Console::kOutput : io::Console::kError, text.str());
+    return is_help ? kExitSuccess : kExitUnusable;
   }
   if (info_command) return RunInfo(info);
   if (cast_command) return RunCast(cast);
   if (convert_command) return RunConvert(convert);
   if (diff_command) return RunDiff(diff);
-  std::fputs(app.help().c_str(), stderr);
+  io::Show(io::Console::kError, app.help());
   return kExitUnusable;
 }
 
@@ -181,12 +186,11 @@ int Dispatch(std::span<char*> words) {
 
 int main(int argc, char** argv) {
   namespace cli = dtypekit::cli;
+  dtypekit::io::ReserveStandardDescriptors();
   try {
-    const int status = cli::Dispatch({argv, static_cast<std::size_t>(argc)});
-    if (std::fflush(stdout) != 0) throw dtypekit::SystemError("standard output", "write");
-    return status;
+    return cli::Dispatch({argv, static_cast<std::size_t>(argc)});
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
+    dtypekit::io::PrintError("{}\n", error.what());
     return cli::kExitUnusable;
   }
 }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/input_file.hpp"
+#include "io/input_file.hpp"
 
 namespace dtypekit::cli {
 
@@ -34,7 +34,7 @@ struct NpyHeader {
 
 // Leaves `file` at the first element. Throws an Error unless it is an array of plain numbers or
 // bytes, small enough for its size in bits to fit in 63.
-NpyHeader ReadNpyHeader(InputFile& file);
+NpyHeader ReadNpyHeader(io::InputFile& file);
 
 // The bytes that numpy.save writes. Their length does not depend on a vector's length.
 std::string NpyHeaderBytes(const NpyHeader& header);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "common/terminal_text.hpp"
 #include "dtypekit/value_limits.hpp"
 #include "schema/load.hpp"
 
@@ -168,11 +169,11 @@ int main(int argc, char** argv) {
   }
   const schema::LoadResult result = argc == 2 ? schema::LoadFile(argv[1]) : schema::LoadBuiltin();
   if (!result.errors.empty()) {
-    std::fprintf(stderr, "%s\n", result.errors.c_str());
+    std::fprintf(stderr, "%s\n", dtypekit::TerminalText(result.errors).c_str());
     return 2;
   }
   // Only a path can be invalid UTF-8.
   const std::string text =
       schema::json(result.model).dump(-1, ' ', false, schema::json::error_handler_t::replace);
-  return std::puts(text.c_str()) < 0 || std::fflush(stdout) != 0 ? 2 : 0;
+  return std::puts(dtypekit::TerminalText(text).c_str()) < 0 || std::fflush(stdout) != 0 ? 2 : 0;
 }

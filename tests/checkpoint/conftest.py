@@ -1,6 +1,7 @@
 import pytest
 
 from checkpoint.files import snapshot
+from cli.spy import spy  # noqa: F401
 
 
 @pytest.fixture

@@ -32,11 +32,11 @@ std::string Store(std::string_view bytes, std::size_t size_bytes) {
 // What a reader accepts must be consistent, and survive being written and read again.
 #ifdef FUZZ_NPY
 void Read(std::string_view bytes) {
-  cli::InputFile file(Store(bytes, bytes.size()));
+  io::InputFile file(Store(bytes, bytes.size()));
   const cli::NpyHeader header = cli::ReadNpyHeader(file);
   const std::string written = cli::NpyHeaderBytes(header);
   try {
-    cli::InputFile copy(Store(written, written.size()));
+    io::InputFile copy(Store(written, written.size()));
     const cli::NpyHeader again = cli::ReadNpyHeader(copy);
     Require(again.shape == header.shape && again.type.Text() == header.type.Text());
   } catch (const Error&) {
@@ -50,7 +50,7 @@ void Read(std::string_view bytes) {
   if (const std::uint64_t length = bytes.rfind('}') + 1; bytes.starts_with('{')) {
     framed.insert(0, reinterpret_cast<const char*>(&length), sizeof(length));
   }
-  const checkpoint::File file(Store(framed, framed.size()));
+  const io::InputFile file(Store(framed, framed.size()));
   checkpoint::Header header = checkpoint::ReadHeader(file);
   std::vector<checkpoint::Tensor*> tensors;
   std::uint64_t size_bytes = 0;
@@ -61,7 +61,7 @@ void Read(std::string_view bytes) {
   }
   const std::string written = checkpoint::LayOut(tensors, header.metadata);
   try {
-    const checkpoint::File copy(Store(written, written.size() + size_bytes));
+    const io::InputFile copy(Store(written, written.size() + size_bytes));
     const checkpoint::Header again = checkpoint::ReadHeader(copy);
     Require(again.tensors.size() == tensors.size() && again.metadata == header.metadata);
   } catch (const Error&) {

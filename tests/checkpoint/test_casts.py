@@ -134,6 +134,16 @@ def test_stochastic_rounding_is_unbiased_and_repeatable(convert, tmp_path):
     assert one["a"].tobytes() != one["b"].tobytes()
 
 
+@pytest.mark.parametrize("to", ["bfloat16", "fp8_block", "nvfp4", "mxfp4"])
+def test_without_a_seed_it_is_0(convert, tmp_path, to):
+    source = save(tmp_path / "in.safetensors", {"fc.weight": normal(600, 512)})
+    first, again, zero, one = (
+        convert(source, to, "--rounding", "stochastic", *seed).read_bytes()
+        for seed in ([], [], ["--seed", 0], ["--seed", 1])
+    )
+    assert first == again == zero != one
+
+
 def test_a_folder_from_a_download_cache(convert, tmp_path):
     shards = [{"a": normal(5, 3)}, {"b": normal(2), "ids": np.arange(3)}]
     config = {
@@ -179,8 +189,8 @@ def test_the_config_names_the_dtype_that_loaders_should_use(convert, tmp_path):
     source = save_folder(tmp_path / "in", {"a": normal(8), "b": normal(2)}, config={"n": 1})
     both = {"n": 1, "dtype": "float16", "torch_dtype": "float16"}
     assert config_of(convert(source, "float16", "--exclude", "b")) == both
-    assert config_of(convert(source, "float16", "--include", "b")) == {"n": 1}
-    assert config_of(convert(source, "float8_e4m3fn")) == {"n": 1}
+    assert config_of(convert(source, "float16", "--include", "b", name="part")) == {"n": 1}
+    assert config_of(convert(source, "float8_e4m3fn", name="fp8")) == {"n": 1}
 
 
 def test_plain_fp8_comes_back(convert, tmp_path):

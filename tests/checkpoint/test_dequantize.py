@@ -42,7 +42,7 @@ def dequantize(convert, tmp_path):
         config = {"dtype": "float16", "quantization_config": quantization}
         source = save_folder(tmp_path / "in", dict([first]), dict(rest), config=config)
         for dtype in map(np.dtype, (BF16, np.float32)):
-            out = convert(source, dtype.name)
+            out = convert(source, dtype.name, name=dtype.name)
             assert_same(load(out), {name: array.astype(dtype) for name, array in expected.items()})
             assert config_of(out) == {"dtype": dtype.name}
 

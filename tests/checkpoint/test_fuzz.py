@@ -12,8 +12,8 @@ import pytest
 from checkpoint.files import DTYPES, normal, save
 
 READERS = {
-    "safetensors": ["runtime/checkpoint/safetensors.cc", "runtime/checkpoint/file.cc"],
-    "npy": ["runtime/cli/npy.cc", "runtime/cli/input_file.cc", "-DFUZZ_NPY"],
+    "safetensors": ["runtime/checkpoint/safetensors.cc", "runtime/io/input_file.cc"],
+    "npy": ["runtime/cli/npy.cc", "runtime/io/input_file.cc", "-DFUZZ_NPY"],
 }
 
 

@@ -1,5 +1,6 @@
 """Nothing is lost, whatever becomes of a run."""
 
+import os
 import resource
 import signal
 import subprocess
@@ -10,7 +11,6 @@ import pytest
 
 from checkpoint.files import (
     BF16,
-    INDEX,
     assert_same,
     framed,
     load,
@@ -51,33 +51,107 @@ def test_the_files_that_the_input_links_to_are_safe_too(refusal, folder, tmp_pat
     links.mkdir()
     for file in folder.iterdir():
         (links / file.name).symlink_to(file)
-    assert "would change the input" in refusal(links, out=folder)
+    assert "not empty" in refusal(links, out=folder)
+    (tmp_path / "empty").mkdir()
+    (links / "sub").symlink_to(tmp_path / "empty")
+    assert "would change the input" in refusal(links, out=tmp_path / "empty")
 
 
-def test_links_in_the_output_are_replaced_and_not_followed(cli, folder, tmp_path):
-    links = tmp_path / "links"
-    links.mkdir()
-    for file in folder.iterdir():
-        (links / file.name).symlink_to(file)
-    before = snapshot(folder)
-    cli("convert", folder, links, "--to", "bfloat16")
-    assert snapshot(folder) == before
-    assert load(links)["a"].dtype == BF16
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "notes.txt", ".hidden"])
+def test_a_folder_that_is_not_empty_is_refused(refusal, tmp_path, name):
+    for folder in ("adapter", "out"):
+        (tmp_path / folder).mkdir()
+    save(tmp_path / "adapter/adapter_model.safetensors", {"a": normal(4)})
+    (tmp_path / "out" / name).write_text("mine")
+    for options in ([], ["--dry-run"]):
+        assert f"not empty: it holds {name}" in refusal(tmp_path / "adapter", "bf16", *options)
 
 
-def test_an_old_output_is_replaced_only_on_success(convert, refusal, folder, tmp_path):
-    out = save_folder(tmp_path / "out", *({name: normal(1)} for name in "xyz"), config={"old": 1})
-    (out / "hf_quant_config.json").write_text("{}")
-    (out / "notes.txt").write_text("mine")
+def test_an_empty_folder_stays_the_same_folder(cli, refusal, folder, tmp_path):
+    """It may be a mount point, or where a shell is."""
+    out = tmp_path / "out"
+    out.mkdir()
+    (folder / "sub").mkdir()
+    (folder / "sub/notes.txt").write_text("mine")
+    inode = out.stat().st_ino
     assert "Nothing was written" in refusal(folder, "float16", status=1)
-
-    convert(folder, "bfloat16")
+    cli("convert", folder, ".", "--to", "bfloat16", cwd=out)
     assert_same(load(out), {"a": normal(4).astype(BF16), "b": f32_large().astype(BF16)})
-    assert {p.name for p in out.iterdir()} == {p.name for p in folder.iterdir()} | {"notes.txt"}
+    assert snapshot(out).keys() == snapshot(folder).keys()
+    assert out.stat().st_ino == inode
 
-    convert(save_folder(tmp_path / "one", {"c": normal(1)}), "float16")
-    assert list(load(out)) == ["c"]
-    assert not (out / INDEX).exists()
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_of_two_runs_into_one_folder_only_one_succeeds(cli, spy, folder, tmp_path, exists):
+    save_folder(tmp_path / "other", {"c": normal(1)})
+    if exists:
+        (tmp_path / "out").mkdir()
+    env = spy.env(f"'{cli.path}' convert other out --to bf16 > log 2>&1; echo $? > status")
+    arguments = ["convert", folder, "out", "--to", "bf16"]
+    first = cli(*arguments, env=env, cwd=tmp_path, status=0 if exists else 2)
+    assert (tmp_path / "status").read_text() == ("2\n" if exists else "0\n")
+    assert "not empty" in ((tmp_path / "log").read_text() if exists else first.stderr)
+    assert (
+        snapshot(tmp_path / "out").keys()
+        == snapshot(tmp_path / ("in" if exists else "other")).keys()
+    )
+    assert not list(tmp_path.rglob(".dtypekit*"))
+
+
+def test_a_file_that_appears_meanwhile_is_kept(cli, spy, folder, tmp_path):
+    (tmp_path / "out").mkdir()
+    env = spy.env("echo mine > out/config.json")
+    cli("convert", folder, "out", "--to", "bf16", env=env, cwd=tmp_path, status=2)
+    assert list(snapshot(tmp_path / "out").values()) == [b"mine\n"]
+
+
+# It keeps the size and the modification time, as `rsync --inplace` may.
+REWRITE = (
+    "touch -r {0} time && printf 1234 | dd of={0} bs=1 seek={1} conv=notrunc && touch -r time {0}"
+)
+
+
+@pytest.mark.parametrize(
+    ("source", "changed"),
+    [
+        ("in/model-00002-of-00002.safetensors", "in/model-00002-of-00002.safetensors"),
+        ("in", "in/model-00001-of-00002.safetensors"),
+        ("in", "in/model-00002-of-00002.safetensors"),
+        ("in", "in/config.json"),
+    ],
+)
+def test_an_input_that_changes_meanwhile_stops_the_run(cli, spy, folder, tmp_path, source, changed):
+    (folder / "config.json").write_text('{"n": 0}     ')
+    env = spy.env(REWRITE.format(changed, (tmp_path / changed).stat().st_size - 4))
+    result = cli("convert", source, "out", "--to", "bf16", env=env, cwd=tmp_path, status=2)
+    assert f"{changed}: the file changed while it was being read" in result.stderr
+    assert sorted(os.listdir(tmp_path)) == ["in", "time"]
+
+
+@pytest.mark.parametrize("target", ["file", "old file", "folder", "empty folder"])
+def test_the_output_reaches_the_disk_before_it_takes_its_name(cli, spy, folder, tmp_path, target):
+    out = tmp_path / "out"
+    (folder / "sub/empty").mkdir(parents=True)
+    (folder / "sub/notes.txt").write_text("mine")
+    if target == "old file":
+        out.write_text("old")
+    elif target == "empty folder":
+        out.mkdir()
+    source = folder if "folder" in target else next(folder.glob("*.safetensors"))
+    cli("convert", source, out, "--to", "bfloat16", env=spy.env())
+    spy.assert_durable(out)
+
+
+@pytest.mark.parametrize("name", ["m.onnx", "m.GGUF", "m.pt", "m.bin", "m.npy", "config.json"])
+def test_a_name_that_promises_another_format_is_refused(refusal, folder, tmp_path, name):
+    for source in (folder, next(folder.glob("*.safetensors"))):
+        assert "choose another name" in refusal(source, out=tmp_path / name)
+
+
+def test_names_with_dots(cli, refusal, folder, tmp_path):
+    assert "a folder of safetensors" in refusal(folder, out=tmp_path / "m.safetensors")
+    cli("convert", folder, tmp_path / "Llama-3.1-8B", "--to", "bfloat16")
+    cli("convert", next(folder.glob("*.safetensors")), tmp_path / "m.bf16", "--to", "bfloat16")
 
 
 def test_a_file_and_a_folder_do_not_replace_each_other(refusal, folder, tmp_path):

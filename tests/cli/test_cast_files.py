@@ -1,15 +1,23 @@
 """`dtypekit cast` loses nothing: failures, links, permissions, pipes and signals."""
 
+import bz2
+import gzip
 import io
+import lzma
 import os
+import pickle
 import resource
 import signal
 import stat
 import subprocess
+import tarfile
 import time
+import zipfile
 
 import numpy as np
 import pytest
+
+from checkpoint.files import framed
 
 VALUES = np.arange(300_001, dtype=np.float32) % 100
 RAW = ["cast", "--from", "float32", "--to", "int8"]
@@ -63,6 +71,72 @@ def test_the_input_can_be_replaced(cli, folder):
     assert "lose" in cli(*RAW, "--count", 5, "in.bin", "./in.bin", status=2).stderr
     cli("cast", "--from", "float32", "--to", "float64", "in.bin", "./in.bin")
     assert (folder / "in.bin").read_bytes() == VALUES.astype(np.float64).tobytes()
+
+
+def zipped():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("model/data/0", RESULT)
+    return file.getvalue()
+
+
+# What torch.save wrote first, before it took to zip archives.
+TORCH_MAGIC = 0x1950A86A20F9469CFC6C
+OTHER_FORMATS = {
+    "zip": zipped(),
+    **{f"torch {n}": pickle.dumps(TORCH_MAGIC, n) + RESULT for n in (2, 4)},
+    **{f"pickled dict {n}": pickle.dumps({"w": [1.0]}, n) for n in (2, 3, 4, 5)},
+    **{f"pickled array {n}": pickle.dumps(VALUES, n) for n in (2, 5)},
+    "safetensors": framed({"w": {"dtype": "U8", "shape": [1], "data_offsets": [0, 1]}}, b"1"),
+    "gguf": b"GGUF\3\0\0\0" + bytes(16),
+    "tar": tarfile.TarInfo("model").tobuf(),
+    "gzip": gzip.compress(RESULT),
+    "bzip2": bz2.compress(RESULT),
+    "xz": lzma.compress(RESULT),
+}
+
+
+@pytest.mark.parametrize("kind", OTHER_FORMATS)
+def test_another_format_is_known_by_its_content(cli, folder, kind):
+    content = OTHER_FORMATS[kind] + bytes(len(OTHER_FORMATS[kind]) % 2)
+    (folder / "model.bin").write_bytes(content)
+    widen = ["cast", "--from", "bfloat16", "--to", "float32"]
+    assert "--in-format raw" in cli(*widen, "model.bin", "model.bin", status=2).stderr
+    assert (folder / "model.bin").read_bytes() == content
+    cli(*widen, "-", "-", input=content, text=False, status=2)
+    forced = cli(*widen, "--in-format", "raw", "model.bin", "-", text=False).stdout
+    assert len(forced) == 2 * len(content)
+
+
+def test_a_count_leaves_the_rest_of_standard_input(cli, folder):
+    with (folder / "in.bin").open("rb") as shared:
+        parts = [cli(*RAW, "--count", 5, "-", "-", stdin=shared, text=False).stdout for _ in "ab"]
+    assert b"".join(parts) == RESULT[:10]
+
+
+@pytest.mark.parametrize("target", ["out.bin", "in.bin"])
+def test_an_input_that_changes_meanwhile_stops_the_run(cli, spy, folder, target):
+    env = spy.env("dd if=/dev/zero of=in.bin bs=1200004 count=1 conv=notrunc")
+    result = cli(*RAW, "--threads", 1, "in.bin", target, env=env, status=2)
+    assert "in.bin: the file changed while it was being read" in result.stderr
+    assert os.listdir() == ["in.bin"]
+    assert (folder / "in.bin").read_bytes() == bytes(VALUES.nbytes)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_mapped_input_that_shrinks_stops_the_run(cli, spy, folder, threads):
+    np.save("in.npy", np.ones((2500, 2000), np.float32, order="F"))
+    arguments = ["cast", "--to", "int8", "--threads", threads, "in.npy", "out"]
+    result = cli(*arguments, env=spy.env("truncate -s 4096 in.npy"), status=2)
+    assert result.stderr.startswith("in.npy: the file was cut short")
+    assert not (folder / "out").exists()
+
+
+@pytest.mark.parametrize("target", ["new", "old", "in.bin"])
+def test_the_output_reaches_the_disk_before_it_takes_its_name(cli, spy, folder, target):
+    (folder / "old").write_text("old")
+    cli(*RAW, "in.bin", target, env=spy.env())
+    spy.assert_durable(folder / target)
 
 
 @pytest.mark.parametrize("exists", [True, False])

@@ -82,6 +82,11 @@ def test_stochastic_rounding_depends_on_seed_and_index_only(cast):
     assert cast(saved(array), *args, 6) != first
 
 
+def test_without_a_seed_it_is_0(cast):
+    args = [saved(normal(600, 500)), "--to", "float16", "--rounding", "stochastic"]
+    assert cast(*args) == cast(*args) == cast(*args, "--seed", 0)
+
+
 def test_dtypes_that_numpy_lacks_are_void_items(cast):
     array = normal(4, 6)
     bits = bfloat16_bits(array)

@@ -1,18 +1,24 @@
 // A file that appears whole or not at all.
-#ifndef DTYPEKIT_CLI_OUTPUT_FILE_HPP_
-#define DTYPEKIT_CLI_OUTPUT_FILE_HPP_
+#ifndef DTYPEKIT_IO_OUTPUT_FILE_HPP_
+#define DTYPEKIT_IO_OUTPUT_FILE_HPP_
 
 #include <sys/stat.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
 
-namespace dtypekit::cli {
+#include "io/temporary.hpp"
+
+namespace dtypekit::io {
 
 // Whether `path` names the file that `file` describes.
 bool IsSameFile(const std::string& path, const struct stat& file);
+
+// Waits until the names in a folder are on the disk. An Error calls the folder `name`.
+void SyncFolder(const std::string& path, const std::string& name);
 
 // Writes a temporary file beside the target, which Commit renames. Destruction without Commit, or
 // a signal that ends the program, removes it. A symbolic link is followed, and a replaced file's
@@ -37,18 +43,21 @@ class OutputFile {
   void WriteAt(std::uint64_t offset, const void* data, std::size_t size_bytes);
   // Claims the space at once where the file system can, so that a full disk shows early.
   void Reserve(std::uint64_t size_bytes);
+  // The data reach the disk before they take the name, and the name before this returns.
   void Commit();
 
  private:
   void OpenTemporary(const struct stat& source);
+  void CountWritten(std::size_t size_bytes);
 
   std::string name_;
   std::string target_;
   std::string temporary_;
   int descriptor_ = -1;
-  bool replaces_source_ = false;
+  std::atomic<std::uint64_t> written_bytes_ = 0;
+  Temporaries temporaries_;
 };
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::io
 
-#endif  // DTYPEKIT_CLI_OUTPUT_FILE_HPP_
+#endif  // DTYPEKIT_IO_OUTPUT_FILE_HPP_

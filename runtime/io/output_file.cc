@@ -1,46 +1,24 @@
-#include "cli/output_file.hpp"
+#include "io/output_file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
-#include "cli/error.hpp"
+#include "common/exception.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::io {
 namespace {
 
 namespace fs = std::filesystem;
 
-// The temporary files that exist now, for the signal handler.
-std::atomic<const char*> temporaries[64];
+// The disk is set to work this often, so that little is left to wait for at the end.
+constexpr std::uint64_t kWritebackBytes = std::uint64_t{32} << 20;
 
-void RemoveTemporariesAndDie(int signal_number) {
-  for (const auto& slot : temporaries) {
-    if (const char* path = slot.load()) unlink(path);
-  }
-  std::signal(signal_number, SIG_DFL);
-  std::raise(signal_number);
-}
-
-void HandleSignals() {
-  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGBUS}) {
-    // What nohup ignores stays ignored.
-    if (std::signal(number, RemoveTemporariesAndDie) == SIG_IGN) std::signal(number, SIG_IGN);
-  }
-  std::signal(SIGXFSZ, SIG_IGN);  // past the file size limit, write fails instead
-}
-
-void ExchangeTemporary(const char* old_path, const char* new_path) {
-  for (auto& slot : temporaries) {
-    const char* expected = old_path;
-    if (slot.compare_exchange_strong(expected, new_path)) return;
-  }
-}
+// Some file systems cannot do it, and say so with EINVAL.
+bool Sync(int descriptor) { return fsync(descriptor) == 0 || errno == EINVAL; }
 
 // The regular file, present or not, that `path` leads to. Empty if it leads to a stream.
 std::string ReplaceableTarget(const std::string& name) {
@@ -77,6 +55,14 @@ bool IsSameFile(const std::string& path, const struct stat& file) {
   return stat(path.c_str(), &status) == 0 && IsSameFile(status, file);
 }
 
+void SyncFolder(const std::string& path, const std::string& name) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0 && errno == EACCES) return;  // one may be allowed to write there, not to read
+  const bool is_synced = descriptor >= 0 && Sync(descriptor);
+  if (descriptor >= 0) close(descriptor);
+  if (!is_synced) throw SystemError(name, "write");
+}
+
 OutputFile::OutputFile(const std::string& path, const struct stat& source)
     : name_(path == "-" ? "standard output" : path),
       target_(path == "-" ? "" : ReplaceableTarget(path)) {
@@ -95,14 +81,13 @@ void OutputFile::OpenTemporary(const struct stat& source) {
   const bool replaces = stat(target_.c_str(), &old) == 0;
   // A rename would get past a read-only file's protection.
   if (replaces && access(target_.c_str(), W_OK) != 0) throw SystemError(name_, "write");
-  replaces_source_ = replaces && IsSameFile(old, source);
 
-  HandleSignals();
+  const HeldSignals held;
   const fs::path folder = fs::path(target_).parent_path();
   temporary_ = folder / ".dtypekit-XXXXXX";
   descriptor_ = mkostemp(temporary_.data(), O_CLOEXEC);
   if (descriptor_ < 0) throw SystemError(name_, "create a file in " + folder.string());
-  ExchangeTemporary(nullptr, temporary_.c_str());
+  temporaries_.Add(temporary_);
 
   mode_t mode = (S_ISREG(source.st_mode) ? (source.st_mode & 0066) | 0600 : 0666) & ~Umask();
   if (replaces) {
@@ -118,10 +103,6 @@ void OutputFile::OpenTemporary(const struct stat& source) {
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) {
-    unlink(temporary_.c_str());
-    ExchangeTemporary(temporary_.c_str(), nullptr);
-  }
 }
 
 bool OutputFile::IsStandardOutput() const {
@@ -138,6 +119,7 @@ void OutputFile::Write(const void* data, std::size_t size_bytes) {
     if (put < 0 && errno != EINTR) throw SystemError(name_, "write");
     done += std::max<ssize_t>(put, 0);
   }
+  CountWritten(size_bytes);
 }
 
 void OutputFile::WriteAt(std::uint64_t offset, const void* data, std::size_t size_bytes) {
@@ -147,25 +129,30 @@ void OutputFile::WriteAt(std::uint64_t offset, const void* data, std::size_t siz
     if (put < 0 && errno != EINTR) throw SystemError(name_, "write");
     done += std::max<ssize_t>(put, 0);
   }
+  CountWritten(size_bytes);
 }
 
-void OutputFile::Reserve([[maybe_unused]] std::uint64_t size_bytes) {
-#ifdef __linux__
+void OutputFile::CountWritten(std::size_t size_bytes) {
+  const std::uint64_t before = written_bytes_.fetch_add(size_bytes);
+  if (!IsStream() && before / kWritebackBytes != (before + size_bytes) / kWritebackBytes) {
+    sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);  // Commit reports any failure
+  }
+}
+
+void OutputFile::Reserve(std::uint64_t size_bytes) {
   if (fallocate(descriptor_, 0, 0, size_bytes) != 0 &&
       (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
     throw SystemError(name_, "write");
   }
-#endif
 }
 
 void OutputFile::Commit() {
-  // Any other output can be made again after a power cut, so only this one waits for the disk.
-  if (replaces_source_ && fsync(descriptor_) != 0) throw SystemError(name_, "write");
+  if (!IsStream() && !Sync(descriptor_)) throw SystemError(name_, "write");
   if (close(std::exchange(descriptor_, -1)) != 0) throw SystemError(name_, "write");
   if (IsStream()) return;
   if (rename(temporary_.c_str(), target_.c_str()) != 0) throw SystemError(name_, "replace");
-  ExchangeTemporary(temporary_.c_str(), nullptr);
-  temporary_.clear();
+  temporaries_.Forget();
+  SyncFolder(fs::path(target_).parent_path(), name_);
 }
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::io

@@ -1,0 +1,1 @@
+from cli.spy import spy  # noqa: F401
