@@ -93,11 +93,29 @@ bool HoldsWeights(const std::string& name) {
          (name.ends_with(".bin") && Contains(name, "model"));
 }
 
+// The same model in another form, which loaders would read under the same config.json.
+bool IsSpareCopy(const FolderEntry& entry) {
+  std::string name = entry.name;
+  if (name.ends_with(".index.json")) name = std::string(Module(Module(name)));
+  if (entry.is_folder || !IsOneOf(Leaf(name), {"safetensors", "bin", "h5", "msgpack"}))
+    return false;
+  // Only a shard's number and a variant may follow the stem: "model-mtp" is a part, not a copy.
+  std::ranges::replace(name, '-', '.');
+  std::string_view stem = Module(name);
+  while (!stem.empty() &&
+         (IsNumber(Leaf(stem)) || IsOneOf(Leaf(stem), {"of", "fp16", "bf16", "fp32"}))) {
+    stem = Module(stem);
+  }
+  return IsOneOf(stem, {"model", "pytorch_model", "tf_model", "flax_model",
+                        "diffusion_pytorch_model", "consolidated"});
+}
+
 void PlanOtherFiles(const Model& model, const ConfigChanges& changes, Plan& plan) {
   std::set<std::string_view> shards;
   for (const Shard& shard : model.shards) shards.insert(shard.name);
   std::vector<OtherFile> last;
   std::vector<std::string> unconverted;
+  std::vector<std::string> left_out;
   for (FolderEntry& entry : ListFolder(model)) {
     if (shards.contains(entry.name)) continue;
     plan.input_bytes += entry.size_bytes;
@@ -109,12 +127,20 @@ void PlanOtherFiles(const Model& model, const ConfigChanges& changes, Plan& plan
       if (changes.dtype || changes.quantization) {
         last.back().text = ChangeConfig(*model.config_text, changes);
       }
+    } else if (model.config_text && changes.quantization && IsSpareCopy(entry)) {
+      left_out.push_back(entry.name);
     } else {
       if (!entry.is_folder && HoldsWeights(entry.name)) unconverted.push_back(entry.name);
       plan.others.push_back({std::move(entry), std::nullopt});
     }
   }
   std::ranges::move(last, std::back_inserter(plan.others));
+  if (!left_out.empty()) {
+    plan.notes.push_back(
+        fmt::format("{} files with other copies of the model, such as {}, would not fit the new {} "
+                    "and are left out.",
+                    left_out.size(), Quoted(left_out.front()), kConfigName));
+  }
   if (!unconverted.empty()) {
     plan.notes.push_back(
         fmt::format("{} other files of weights, such as {}, are copied unconverted.",

@@ -48,7 +48,7 @@ constexpr Preset kPresets[] = {
 // Whether it lies in a list of layers, as "model.layers.3.mlp" does.
 bool IsInLayer(std::string_view module) {
   for (; !module.empty(); module = Module(module)) {
-    if (Leaf(module).find_first_not_of("0123456789") == std::string_view::npos) return true;
+    if (IsNumber(Leaf(module))) return true;
   }
   return false;
 }

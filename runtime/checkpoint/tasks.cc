@@ -1,9 +1,8 @@
 #include "checkpoint/tasks.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
+#include "checkpoint/selection.hpp"
 #include "common/exception.hpp"
 #include "dtypekit/cast.hpp"
 #include "dtypekit/foreign_codes.hpp"
@@ -11,37 +10,6 @@
 
 namespace dtypekit::checkpoint {
 namespace {
-
-// A pattern stands for one or more whole parts of a name, so "layers.1" leaves "layers.10" alone.
-bool Matches(const std::string& pattern, const std::string& name) {
-  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
-         fnmatch(("*." + pattern + ".*").c_str(), ("." + name + ".").c_str(), 0) == 0;
-}
-
-bool IsSelected(const Weight& weight, const Options& options) {
-  const auto matches = [&](const std::string& pattern) { return Matches(pattern, weight.name); };
-  return (options.include.empty() || std::ranges::any_of(options.include, matches)) &&
-         std::ranges::none_of(options.exclude, matches);
-}
-
-void CheckPatterns(const Weights& weights, const Options& options,
-                   std::vector<std::string>& notes) {
-  const auto is_idle = [&](const std::string& pattern) {
-    return std::ranges::none_of(weights.all, [&](auto& w) { return Matches(pattern, w.name); });
-  };
-  const auto complaint = [](const char* option, const std::string& pattern) {
-    return fmt::format(
-        "{} {} matches no tensor. A pattern is whole parts of a name, with * for any text.", option,
-        Quoted(pattern));
-  };
-  for (const std::string& pattern : options.include) {
-    if (is_idle(pattern)) throw Error("{}", complaint("--include", pattern));
-  }
-  // One list of exclusions may serve several models.
-  for (const std::string& pattern : options.exclude) {
-    if (is_idle(pattern)) notes.push_back(complaint("--exclude", pattern));
-  }
-}
 
 bool IsModelDType(DType dtype) {
   return dtype == DType::kFloat32 || dtype == DType::kFloat16 || dtype == DType::kBfloat16;
@@ -135,12 +103,18 @@ Target FindTarget(const std::string& format) {
   if (!ToForeignName(target.dtype, ecosystems::kSafetensors)) {
     throw Error("--to: safetensors cannot store {}", NameOf(target.dtype));
   }
+  if (!InfoOf(target.dtype)->layout.part.IsFloat()) {
+    throw Error(
+        "--to: without scales, a cast to {} would wipe out the weights, most of which lie between "
+        "-1 and 1.\nThe formats with scales are {}.",
+        NameOf(target.dtype), PresetNames());
+  }
   return target;
 }
 
 std::vector<Task> MakeTasks(const Model& model, const Weights& weights, const Target& target,
                             const Options& options, std::vector<std::string>& notes) {
-  CheckPatterns(weights, options, notes);
+  const std::vector<bool> selection = SelectWeights(model, weights, target, options, notes);
   const Preset* const preset = target.preset;
   if (preset != nullptr && options.overflow == Overflow::kWrap) {
     throw Error("--overflow wrap is for integers, not for {}", preset->name);
@@ -153,10 +127,10 @@ std::vector<Task> MakeTasks(const Model& model, const Weights& weights, const Ta
   std::vector<std::string_view> ragged;
   std::uint64_t num_values = 0;
   for (const Weight& weight : weights.all) {
+    const bool selected = selection[tasks.size()];
     Task& task = tasks.emplace_back();
     task.weight = &weight;
     task.first_index = std::exchange(num_values, num_values + weight.NumElements());
-    const bool selected = IsSelected(weight, options);
     const bool linear =
         preset != nullptr && selected && RoleOf(weight, model.config) == Role::kLinear;
     if (linear && weight.shape[1] % group != 0) ragged.emplace_back(weight.name);

@@ -38,6 +38,10 @@ inline bool Contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+inline bool IsNumber(std::string_view text) {
+  return text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 using Words = std::initializer_list<std::string_view>;
 
 inline bool IsOneOf(std::string_view text, Words words) {

@@ -108,7 +108,8 @@ CLI::App& AddConvert(CLI::App& app, ConvertArguments& arguments) {
   command.add_option("IN", arguments.in, "A .safetensors file or a model folder")->required();
   command.add_option("OUT", arguments.out, "The file to write, or a new or empty folder")
       ->required();
-  command.add_option("--to", options.format, "A dtype, or one of " + checkpoint::PresetNames())
+  command
+      .add_option("--to", options.format, "A float dtype, or one of " + checkpoint::PresetNames())
       ->type_name("FORMAT")
       ->required();
   // CLI11 would split a value in brackets, such as the pattern [0-3], into a list.
@@ -121,8 +122,7 @@ CLI::App& AddConvert(CLI::App& app, ConvertArguments& arguments) {
   };
   add_patterns("--include", options.include, "Only such tensors, as in mlp or 'layers.*.q_proj'");
   add_patterns("--exclude", options.exclude, "Leave such tensors as they are. Both may repeat");
-  AddChoice(command, "--rounding", options.rounding, kAllRoundings,
-            "Default: nearest_even to a float, toward_zero to an integer");
+  AddChoice(command, "--rounding", options.rounding, kAllRoundings, "Default: nearest_even");
   AddChoice(command, "--overflow", options.overflow, kAllOverflows,
             "What becomes of a value out of range. Without this option: error");
   AddDecimal(command, "--seed", options.seed, "For stochastic rounding. Default: 0");

@@ -22,8 +22,8 @@ from checkpoint.files import (
 )  # fmt: skip
 
 
-@pytest.mark.parametrize("dtype", DTYPES.values(), ids=str)
-def test_floats_go_to_every_dtype_and_the_rest_stays(convert, tmp_path, dtype):
+@pytest.mark.parametrize("dtype", [d for c, d in DTYPES.items() if "F" in c or c == "C64"], ids=str)
+def test_floats_go_to_every_float_and_the_rest_stays(convert, tmp_path, dtype):
     # In range for all, and not subnormal in any.
     values = np.random.default_rng(0).uniform(1, 5.5, (37, 8)).astype(np.float32)
     kept = {

@@ -73,10 +73,13 @@ def test_compressed_tensors_fp8(dequantize, scale_shape, block, weights, scale_d
             "a.weight_zero_point": np.zeros(scale_shape, E4M3),
             "a.input_scale": positive(1),
             "attn.k_scale": positive(),
-            "a.bias": normal(700),
+            "a.bias": normal(700, dtype=np.float16),
         },
         compressed(**weights),
-        {"a.weight": f32(codes) * spread(grid, block, codes.shape), "a.bias": normal(700)},
+        {
+            "a.weight": f32(codes) * spread(grid, block, codes.shape),
+            "a.bias": normal(700, dtype=np.float16),
+        },
     )
 
 
