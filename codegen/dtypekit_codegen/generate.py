@@ -44,7 +44,7 @@ def add_generate_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_project_arguments(parser)
     parser.add_argument(
-        "--prune", action="store_true", help="delete generated files that are no longer output"
+        "--prune", action="store_true", help="delete unedited files that are no longer output"
     )
     parser.add_argument(
         "--stamp", type=Path, metavar="FILE", help="for build systems: touched if anything changed"
@@ -128,9 +128,15 @@ def run_generate(args: argparse.Namespace) -> int:
     renderer = renderer_from(args)
     outputs = render_selected(renderer, args.ecosystem, args.lang)
     changed = write.write(outputs, args.out)
-    removed = list(write.leftovers(outputs, args.out)) if args.prune else []
-    for path in removed:
-        path.unlink()
+    leftovers = list(write.leftovers(outputs, args.out)) if args.prune else []
+    removed = [leftover for leftover in leftovers if leftover.is_pristine]
+    for leftover in leftovers:
+        if leftover.is_pristine:
+            leftover.path.unlink()
+            print(f"removed {leftover.path}")
+        else:
+            print(f"kept {leftover.path}: edited, or not known to have been generated there")
+    write.update_record(outputs, args.out)
     if args.stamp and (changed or removed or not args.stamp.exists()):
         args.stamp.touch()
     if args.inputs:

@@ -1,5 +1,7 @@
 import pytest
 
+from cli.spy import spy  # noqa: F401
+
 
 @pytest.fixture(autouse=True)
 def schema_tool(build_dir, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from dtypekit_codegen.generate import render_all
 from dtypekit_codegen.load import load_model
 from dtypekit_codegen.render import Renderer
-from dtypekit_codegen.write import differing, leftovers
+from dtypekit_codegen.write import RECORD, differing, leftovers
 from support.schemas import FLOAT7, generate, run, write
 
 OWN = f"dtypes: {{f7: {{id: 1000, {FLOAT7}}}}}"
@@ -18,7 +18,7 @@ OWN = f"dtypes: {{f7: {{id: 1000, {FLOAT7}}}}}"
 def out_of_date(schema, folder):
     outputs = render_all(Renderer(load_model(schema)))
     stale = [output.path for output in differing(outputs, folder)]
-    return stale + [path.relative_to(folder).as_posix() for path in leftovers(outputs, folder)]
+    return stale + [old.path.relative_to(folder).as_posix() for old in leftovers(outputs, folder)]
 
 
 def snapshot(folder):
@@ -85,7 +85,12 @@ def test_hand_written_files_are_safe(tmp_path, capsys):
 
     assert generate("--schema", schema, "--out", out, "--lang", "c") == 0
     assert generate("--schema", schema, "--out", out, "--lang", "docs", "--prune") == 0
-    assert {path.name for path in snapshot(out)} == {"DType.java", "dtypes.md", "foreign-codes.md"}
+    assert {path.name for path in snapshot(out)} == {
+        "DType.java",
+        "dtypes.md",
+        "foreign-codes.md",
+        RECORD,
+    }
 
 
 def test_templates_can_be_added_extended_and_replaced(tmp_path):

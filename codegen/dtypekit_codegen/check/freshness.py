@@ -9,6 +9,9 @@ from ..generate import render_selected, renderer_from
 from ..model import Model
 from .findings import Finding
 
+_PRISTINE = "no longer generated; run dtypekit generate --prune"
+_UNPROVEN = "has the banner but is no output; delete it, or if it is yours, its first line"
+
 
 def output_folder(model: Model, args: Namespace) -> Path | None:
     """`--out`, or else a `generated` folder of ours: beside a user's schema, or here."""
@@ -39,7 +42,7 @@ def stale_files(folder: Path, args: Namespace) -> tuple[list[Finding], int]:
         findings.append(Finding("stale", str(path), line, f"{problem}; run dtypekit generate"))
     if not (args.ecosystem or args.lang):  # or the rest of the output would count as left over
         findings += [
-            Finding("stale", str(path), 1, "no longer generated; run dtypekit generate --prune")
-            for path in write.leftovers(outputs, folder)
+            Finding("stale", str(left.path), 1, _PRISTINE if left.is_pristine else _UNPROVEN)
+            for left in write.leftovers(outputs, folder)
         ]
     return findings, len(outputs)
