@@ -90,6 +90,7 @@ class Enum:
     """Whether its C constants leave out the enum's name."""
     is_builtin: bool
     members: tuple[Member, ...]
+    location: Location
 
 
 @dataclass(frozen=True)

@@ -89,11 +89,9 @@ void to_json(json& out, const MemberSpec& member) {
 }
 
 void to_json(json& out, const EnumSpec& spec) {
-  out = {{"name", spec.name},
-         {"doc", spec.doc},
-         {"bare", spec.bare},
-         {"is_builtin", spec.is_builtin},
-         {"members", spec.members}};
+  out = {{"name", spec.name},       {"doc", spec.doc},
+         {"bare", spec.bare},       {"is_builtin", spec.is_builtin},
+         {"members", spec.members}, {"location", spec.location}};
 }
 
 void to_json(json& out, const BlockFormatSpec& format) {

@@ -1,40 +1,51 @@
 """Every word of the generated code, tried as a name: it is refused, or the output compiles."""
 
 import re
-import sys
 
 import pytest
 
+from codegen.compilers import compile_all, compile_headers, javac
 from dtypekit_codegen.errors import UsageError
+from dtypekit_codegen.generate import render_all
 from dtypekit_codegen.load import load_model
-from support.schemas import FLOAT7, generate, run, write
+from dtypekit_codegen.render import Project, Renderer
+from support.schemas import FLOAT7, generate, write
 
+FLOAT8 = FLOAT7.replace("mantissa_bits: 3", "mantissa_bits: 4")
 BASE = (
-    f"dtypes: {{f7: {{id: 1000, {FLOAT7}, aliases: g7, codes: {{e: {{name: F, code: 1}}}}}}}}\n"
+    f"dtypes: {{f8: {{id: 1001, {FLOAT8}}}, f7: {{id: 1000, {FLOAT7}, aliases: g7, codes: {{e: {{name: F, code: 1}}}}}}}}\n"
     "enums: {side: {members: {left: {value: 0}}}}\n"
+    "block_formats: {b: {id: 1000, element: f7, scale: f8, block_size: 8}}\n"
 )
-SECTIONS = {
-    "dtypes": '  "{0}": {{id: {1}, kind: int, bits: 3}}',
-    "enums": '  "{0}": {{members: {{m{1}: {{value: 0}}}}}}',
-    "ecosystems": '  "{0}": {{entries: {{F: {{code: 1, dtype: f7}}}}}}',
+# For each use of a name: the section, and an entry of it.
+USES = {
+    "dtype": ("dtypes", '  "{0}": {{id: {1}, kind: int, bits: 3}}'),
+    "class": ("dtypes", '  d{1}: {{id: {1}, kind: int, bits: 3, cpp_type: "{0}"}}'),
+    "enum": ("enums", '  "{0}": {{members: {{m{1}: {{value: 0}}}}}}'),
+    "member": ("enums", '  e{1}: {{bare: true, members: {{"{0}": {{value: 0}}}}}}'),
+    "ecosystem": ("ecosystems", '  "{0}": {{entries: {{F: {{code: 1, dtype: f7}}}}}}'),
 }
+
+
+def code_in(folder):
+    text = " ".join(p.read_text() for p in folder.glob("*/**/*.*") if p.suffix != ".md")
+    return re.sub(r"/\*.*?\*/|//[^\n]*", "", text, flags=re.DOTALL)
 
 
 def words_in(folder):
     """Identifiers, and their parts after the prefix, in the schema's spelling."""
-    text = " ".join(p.read_text() for p in folder.rglob("*.*") if p.suffix != ".md")
-    text = re.sub(r"/\*.*?\*/|//[^\n]*", "", text, flags=re.DOTALL)
-    snake = re.sub("([a-zD])([A-Z][a-z])", r"\1_\2", text).lower()
+    snake = re.sub("([a-zD])([A-Z][a-z])", r"\1_\2", code_in(folder)).lower()
     words = set(re.findall("[a-z][a-z0-9_]*", snake))
     return sorted({re.sub("^(own|k)_", "", word) for word in words})
 
 
-def accepted_schema(path, section, words):
-    lines = [SECTIONS[section].format(word, 2000 + i) for i, word in enumerate(words)]
+def accepted_schema(path, use, words):
+    section, entry = USES[use]
+    lines = [entry.format(word, 2000 + i) for i, word in enumerate(words)]
     while True:
         write(path, "\n".join(["extends: base.yaml", f"{section}:", *lines]))
         try:
-            load_model(path)
+            render_all(Renderer(load_model(path), Project("own", "own", "own")))
             return len(lines)
         except UsageError as error:
             refused = {
@@ -45,19 +56,36 @@ def accepted_schema(path, section, words):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("section", SECTIONS)
-def test_accepted_names_compile(source_dir, tmp_path, section):
+@pytest.mark.parametrize("use", USES)
+def test_accepted_names_compile(source_dir, tmp_path, use):
     base, schema, out = write(tmp_path / "base.yaml", BASE), tmp_path / "own.yaml", tmp_path / "out"
     assert generate("--schema", base, "--namespace", "own", "--out", out) == 0
-    assert accepted_schema(schema, section, words_in(out)) > 100
-    assert generate("--schema", schema, "--out", out) == 0
+    words = words_in(out)
+    if use == "class":
+        definitions = compile_headers(source_dir, out, "cpp", "-std=gnu++20", "-dM", "-E")
+        macros = re.findall(r"^#define ([A-Za-z]\w*) ", definitions, re.MULTILINE)
+        words = sorted({*re.findall(r"[A-Za-z]\w*", code_in(out)), *macros, "_Float16", "__int128"})
+    # In several goes, as a schema's dtypes are limited.
+    num_accepted = 0
+    for start in range(0, len(words), 800):
+        num_accepted += accepted_schema(schema, use, words[start : start + 800])
+        assert generate("--schema", schema, "--out", out) == 0
+        compile_all(source_dir, out)
+    assert num_accepted > 100
 
-    for lang, compiler, suffix in (("c", ["cc", "-xc"], "h"), ("cpp", ["c++", "-xc++"], "hpp")):
-        headers = [f"dtypekit/dtypekit.{suffix}", *sorted(out.glob(f"{lang}/own/*"))]
-        roots = [out / lang, source_dir / "generated" / lang, source_dir / "runtime/include"]
-        text = "".join(f'#include "{header}"\n' for header in headers)
-        run(
-            *compiler, "-Werror", "-fsyntax-only", *(f"-I{root}" for root in roots), "-", input=text
-        )
-    run("javac", "-J-XX:TieredStopAtLevel=1", "-d", tmp_path / "classes", *out.rglob("*.java"))
-    run(sys.executable, "-Sc", "import own.foreign_codes", cwd=out / "python")
+
+def test_a_dtype_can_be_named_schema_hash(tmp_path):
+    schema = write(tmp_path / "own.yaml", "dtypes: {schema_hash: {id: 1000, kind: int, bits: 3}}")
+    assert generate("--schema", schema, "--out", tmp_path, "--lang", "java") == 0
+    write(tmp_path / "Use.java", "class Use { int id = own.DType.SCHEMA_HASH.id(); }")
+    javac(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["EINVAL", "_Float16", "SideFromName", "kBlockFormats"])
+def test_a_class_name_that_cpp_has_is_refused_for_cpp_alone(tmp_path, capsys, name):
+    write(tmp_path / "base.yaml", BASE)
+    entry = USES["class"][1].format(name, 2000)
+    schema = write(tmp_path / "own.yaml", f"extends: base.yaml\ndtypes:\n{entry}")
+    assert generate("--schema", schema, "--out", tmp_path / "out") == 2
+    assert capsys.readouterr().err.startswith(f"{schema}:3: '{name}' already has a meaning")
+    assert generate("--schema", schema, "--out", tmp_path / "out", "--lang", "c") == 0

@@ -117,6 +117,17 @@ def test_rust(mirror):
     assert run("./main") == PRINTED
 
 
+@pytest.mark.parametrize(
+    ("lang", "name"), [("java", "record"), ("java", "IllegalArgumentException"), ("rust", "Option")]
+)
+def test_an_enum_name_that_the_mirror_needs(dtypekit, lang, name):
+    output = f"{name}.{LANGUAGES[lang].suffix}"
+    entry = f"  - {{ecosystem: acme, lang: {lang}, enum: {name}, output: {output}}}"
+    Path("acme.yaml").write_text(SCHEMA + entry)
+    error = dtypekit("generate", "--schema", "acme.yaml", "--out", "out", status=2).err
+    assert f"acme.yaml:12: {name} has another meaning" in error
+
+
 def test_subset_and_spellings(mirror):
     keys = "subset: [Wide, Real], names: {Real: kSingle}, options: {prefix: X_, case: upper}"
     members = read_enum(Request(mirror("cpp", keys), "T")).members
@@ -133,6 +144,13 @@ def test_subset_and_spellings(mirror):
         ("java", "options: {package: 'a; class B'}", "is not a name that java can use"),
         ("python", "options: {member_doc: $nam}", "member_doc may use"),
         ("rust", "subset: [Reel]", "Real"),
+        ("c", "names: {Wide: _Float16}", "'_Float16' is not a name that c can use"),
+        ("cpp", "names: {Wide: INT8_MAX}", "'INT8_MAX' is not a name that cpp can use"),
+        ("cpp", "names: {Wide: int8_t}, options: {scoped: false}", "int8_t is a type of"),
+        ("cpp", "options: {namespace: 'a::std'}", "std would hide"),
+        ("kotlin", "names: {Wide: data}", "data has another meaning in kotlin"),
+        ("rust", "names: {Float: from_code}", "from_code has another meaning in rust"),
+        ("protobuf", "names: {Wide: T_REAL}", "protoc takes T_REAL and Real for one name"),
     ],
 )
 def test_mistakes_name_their_line(mirror, lang, keys, message):

@@ -4,10 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..model import DType
+from .. import macros
+from ..errors import UsageError
+from ..model import DType, Model
 from ..render import Output, Renderer
-from ..spelling import camel
+from ..spelling import camel, plural
 
+# Each member of a TypeList takes a level of templates, and GCC stops at 900.
+_MAX_DTYPES = 890
 _CLASS_TEMPLATES = {"complex": "Complex", "opaque": "Opaque"}
 _TAG_PREFIXES = {"int": "I", "uint": "U", "float": "F", "bfloat": "BF", "tfloat": "TF"}
 _TYPE_LISTS = {
@@ -60,8 +64,32 @@ def _dump_tag(dtype: DType) -> str:
     return camel(dtype.name)
 
 
+def _check_class_names(model: Model) -> None:
+    """Here and not in the schema's parser, since such a schema is good for all but C++."""
+    generated = {"BlockFormatOf", "kBlockFormats"} if model.block_formats else set()
+    for enum in model.enums:
+        if not enum.is_builtin:
+            generated |= {f"{camel(enum.name)}FromName", f"kAll{plural(camel(enum.name))}"}
+    classes = [(d.location, d.cpp_type, "give it another cpp_type") for d in model.dtypes]
+    classes += [(e.location, camel(e.name), "choose another name") for e in model.enums]
+    mistakes = [
+        f"{location}: '{name}' already has a meaning in the generated C++; {remedy}"
+        for location, name, remedy in classes
+        if name in generated or re.fullmatch(f"{macros.OF_COMPILERS}|{macros.OF_HEADERS}", name)
+    ]
+    if mistakes:
+        raise UsageError("\n".join(mistakes))
+
+
 def generate(renderer: Renderer) -> Iterator[Output]:
     model, project = renderer.model, renderer.project
+    _check_class_names(model)
+    if len(model.dtypes) > _MAX_DTYPES:
+        extra = model.dtypes[_MAX_DTYPES]
+        raise UsageError(
+            f"{extra.location}: {extra.name}: C++ takes {_MAX_DTYPES} dtypes; "
+            "remove some, or name the other languages with --lang"
+        )
     scalars = [
         _Scalar(
             dtype,

@@ -3,6 +3,11 @@
 import keyword
 from dataclasses import dataclass, field
 
+from .. import macros
+
+# With more, javac's code for a switch on strings passes the 64 KiB that a method may have.
+JAVA_MAX_STRING_CASES = 1935
+
 
 @dataclass(frozen=True)
 class Language:
@@ -15,6 +20,12 @@ class Language:
     """Its spelling of each value of the option `type`, where that differs."""
     has_strings: bool = False
     """Whether a code can be a string."""
+    bad_enum: str = ""
+    """A regular expression for further names that the enum cannot have."""
+    bad_member: str = ""
+    """The same for a member."""
+    bad_name: str = ""
+    """The same for both, and for a field and the parts of a namespace."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -50,29 +61,52 @@ _RUST = _words("""
     self static struct super trait true try type typeof unsafe unsized use virtual where while
     yield""")
 
+# A member of an enum class cannot start with these.
+_KOTLIN_MODIFIERS = (
+    "abstract|actual|annotation|companion|const|constructor|crossinline|data|enum|expect|external"
+    "|final|infix|init|inline|inner|internal|lateinit|noinline|open|operator|out|override|private"
+    "|protected|public|reified|sealed|suspend|tailrec|value|vararg"
+)
+_GUARDS = r"DTYPEKIT_MIRROR_\w+_"
+
 LANGUAGES = {
-    "c": Language("h", _C),
+    "c": Language("h", _C, bad_name=f"{macros.OF_COMPILERS}|{_GUARDS}"),
     "cpp": Language(
         "hpp",
         _C,
         {"namespace": "", "scoped": "true", "type": "int32"},
         {name: f"std::{name}_t" for name in STORAGE},
+        bad_name=f"{macros.OF_COMPILERS}|{macros.OF_CSTDINT}|{_GUARDS}",
     ),
     "java": Language(
         "java",
         _JAVA,
         {"package": "", "field": "code", "visibility": "public", "annotation": ""},
         has_strings=True,
+        bad_enum="IllegalArgumentException|String|permits|record|sealed|var|yield",
     ),
     "kotlin": Language(
-        "kt", _KOTLIN, {"package": "", "field": "code", "annotation": ""}, has_strings=True
+        "kt",
+        _KOTLIN,
+        {"package": "", "field": "code", "annotation": ""},
+        has_strings=True,
+        bad_enum="IllegalArgumentException|Int|JvmField|JvmStatic|String|suspend",
+        bad_member=f"javaClass|{_KOTLIN_MODIFIERS}",
+        bad_name="Companion|_+",
     ),
-    "python": Language("py", frozenset([*keyword.kwlist, "mro"]), has_strings=True),
+    "python": Language(
+        "py",
+        frozenset([*keyword.kwlist, "mro"]),
+        has_strings=True,
+        bad_name=r"_\w*",  # enum makes no member of these
+    ),
     "rust": Language(
         "rs",
         _RUST,
         {"type": "int32"},
         {n: n.replace("uint", "u").replace("int", "i") for n in STORAGE},
+        bad_enum="Option|[iu](8|16|32|64)",
+        bad_member="from_code",
     ),
     "protobuf": Language("proto", _words("option reserved"), {"package": ""}),
     "flatbuffers": Language("fbs", frozenset(), {"namespace": "", "type": "int32"}),

@@ -1,5 +1,6 @@
 """Decides a mirror's names, codes and comments, so that its template only has to list them."""
 
+import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from string import Template
@@ -8,7 +9,7 @@ from ..errors import UsageError
 from ..lookup import suggestion
 from ..model import Ecosystem, Entry, Mirror, Model
 from ..spelling import camel, snake
-from .languages import LANGUAGES, STORAGE, Language
+from .languages import JAVA_MAX_STRING_CASES, LANGUAGES, STORAGE, Language
 
 _COMMON_OPTIONS = {
     "doc": "",
@@ -158,17 +159,20 @@ def _doc(entry: Entry, pattern: str) -> str:
 def _validate(plan: Plan, lang: str, storage: str) -> None:
     if not plan.constants:
         raise UsageError("the mirror would have no members")
-    options = plan.options
+    language, options = LANGUAGES[lang], plan.options
     own = [plan.name, *([options["field"]] if "field" in options else [])]
     members = [constant.name for constant in plan.constants]
     separator = "::" if lang == "cpp" else "."
     qualified = (options.get(key) for key in ("package", "namespace", "annotation"))
     for name in [*own, *members, *(p for q in qualified if q for p in q.split(separator))]:
-        is_hidden = lang == "python" and name.startswith("_")  # enum makes no member of these
-        if not (name.isascii() and name.isidentifier()) or is_hidden:
+        if not (name.isascii() and name.isidentifier()) or re.fullmatch(language.bad_name, name):
             raise UsageError(f"{name!r} is not a name that {lang} can use; choose another")
-        if name in LANGUAGES[lang].reserved:
+        if name in language.reserved:
             raise UsageError(f"{name} is a reserved word in {lang}; choose another spelling")
+    for pattern, names in ((language.bad_enum, [plan.name]), (language.bad_member, members)):
+        for name in names:
+            if re.fullmatch(pattern, name):
+                raise UsageError(f"{name} has another meaning in {lang}; choose another spelling")
     seen = set(own)
     for name in members:
         if name in seen:
@@ -177,3 +181,36 @@ def _validate(plan: Plan, lang: str, storage: str) -> None:
     for constant in plan.constants:
         if isinstance(constant.code, int) and constant.code not in STORAGE[storage]:
             raise UsageError(f"{constant.name} = {constant.code} does not fit {storage}")
+    if lang == "java" and plan.has_strings and len(members) > JAVA_MAX_STRING_CASES:
+        raise UsageError(f"Java takes {JAVA_MAX_STRING_CASES} members; choose some with subset")
+    if lang == "cpp":
+        _check_cpp_scopes(plan)
+    if lang == "protobuf":
+        _check_protobuf_spellings(plan)
+
+
+def _check_cpp_scopes(plan: Plan) -> None:
+    """The header includes <cstdint>, and names a type in `std`."""
+    namespaces = [part for part in plan.options["namespace"].split("::") if part]
+    names = [plan.name]
+    if plan.options["scoped"] == "false":
+        names += [constant.name for constant in plan.constants]
+    for name in namespaces[:1] or names:  # those in the global namespace
+        if re.fullmatch(r"u?int((_least|_fast)?(8|16|32|64)|max|ptr)_t", name):
+            raise UsageError(f"{name} is a type of <cstdint>; choose another spelling")
+    if "std" in (namespaces[1:] + [plan.name] if namespaces else names):
+        raise UsageError("std would hide the standard library; choose another spelling")
+
+
+def _check_protobuf_spellings(plan: Plan) -> None:
+    """protoc compares members in CamelCase, without the enum's name at their start."""
+    prefix = "_*" + "_*".join(plan.name.replace("_", "")) + "_*(?=[^_])"
+    first: dict[str, Constant] = {}
+    for constant in plan.constants:
+        stripped = re.sub(f"^{prefix}", "", constant.name, flags=re.IGNORECASE)
+        other = first.setdefault(camel(stripped), constant)
+        if other.code != constant.code:
+            raise UsageError(
+                f"protoc takes {other.name} and {constant.name} for one name; "
+                "choose another spelling"
+            )
