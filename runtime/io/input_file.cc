@@ -5,12 +5,33 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <thread>
 #include <tuple>
 #include <utility>
 
 #include "common/exception.hpp"
 
 namespace dtypekit::io {
+namespace {
+
+// A file's times move in ticks of a few milliseconds, so a second write within the tick of the
+// last one would not show. Once that tick is over, every write does.
+void WaitOutTick(const struct stat& file) {
+  const auto duration = [](const timespec& time) {
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  };
+  timespec tick = {};
+  timespec now = {};
+  clock_getres(CLOCK_REALTIME_COARSE, &tick);
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  if (std::chrono::abs(duration(now) - duration(file.st_ctim)) < duration(tick)) {
+    std::this_thread::sleep_for(2 * duration(tick));
+  }
+}
+
+}  // namespace
 
 InputFile::InputFile(const std::string& path, Accept accept) : name_(path) {
   const bool only_regular = accept == Accept::kRegularFile;
@@ -26,6 +47,8 @@ InputFile::InputFile(const std::string& path, Accept accept) : name_(path) {
     close(descriptor_);
     throw Error("{}: not a regular file", name_);
   }
+  // A file without a name, such as a fuzzer's, has no other writer to wait for.
+  if (S_ISREG(stat_.st_mode) && stat_.st_nlink > 0) WaitOutTick(stat_);
   // Standard input may be a file that another program has begun to read.
   position_ = std::max<off_t>(0, lseek(descriptor_, 0, SEEK_CUR));
 }

@@ -1,6 +1,5 @@
 """Nothing is lost, whatever becomes of a run."""
 
-import os
 import resource
 import signal
 import subprocess
@@ -125,7 +124,7 @@ def test_an_input_that_changes_meanwhile_stops_the_run(cli, spy, folder, tmp_pat
     env = spy.env(REWRITE.format(changed, (tmp_path / changed).stat().st_size - 4))
     result = cli("convert", source, "out", "--to", "bf16", env=env, cwd=tmp_path, status=2)
     assert f"{changed}: the file changed while it was being read" in result.stderr
-    assert sorted(os.listdir(tmp_path)) == ["in", "time"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "time"]
 
 
 @pytest.mark.parametrize("target", ["file", "old file", "folder", "empty folder"])

@@ -119,7 +119,7 @@ def test_an_input_that_changes_meanwhile_stops_the_run(cli, spy, folder, target)
     env = spy.env("dd if=/dev/zero of=in.bin bs=1200004 count=1 conv=notrunc")
     result = cli(*RAW, "--threads", 1, "in.bin", target, env=env, status=2)
     assert "in.bin: the file changed while it was being read" in result.stderr
-    assert os.listdir() == ["in.bin"]
+    assert list(folder.iterdir()) == [folder / "in.bin"]
     assert (folder / "in.bin").read_bytes() == bytes(VALUES.nbytes)
 
 

@@ -13,7 +13,8 @@ from support.schemas import FLOAT7, generate, write
 
 FLOAT8 = FLOAT7.replace("mantissa_bits: 3", "mantissa_bits: 4")
 BASE = (
-    f"dtypes: {{f8: {{id: 1001, {FLOAT8}}}, f7: {{id: 1000, {FLOAT7}, aliases: g7, codes: {{e: {{name: F, code: 1}}}}}}}}\n"
+    f"dtypes: {{f8: {{id: 1001, {FLOAT8}}},"
+    f" f7: {{id: 1000, {FLOAT7}, aliases: g7, codes: {{e: {{name: F, code: 1}}}}}}}}\n"
     "enums: {side: {members: {left: {value: 0}}}}\n"
     "block_formats: {b: {id: 1000, element: f7, scale: f8, block_size: 8}}\n"
 )

@@ -198,7 +198,7 @@ def _check_cpp_scopes(plan: Plan) -> None:
     for name in namespaces[:1] or names:  # those in the global namespace
         if re.fullmatch(r"u?int((_least|_fast)?(8|16|32|64)|max|ptr)_t", name):
             raise UsageError(f"{name} is a type of <cstdint>; choose another spelling")
-    if "std" in (namespaces[1:] + [plan.name] if namespaces else names):
+    if "std" in ([*namespaces[1:], plan.name] if namespaces else names):
         raise UsageError("std would hide the standard library; choose another spelling")
 
 
