@@ -42,7 +42,7 @@ def dequantize(convert, tmp_path):
         config = {"dtype": "float16", "quantization_config": quantization}
         source = save_folder(tmp_path / "in", dict([first]), dict(rest), config=config)
         for dtype in map(np.dtype, (BF16, np.float32)):
-            out = convert(source, dtype.name)
+            out = convert(source, dtype.name, name=dtype.name)
             assert_same(load(out), {name: array.astype(dtype) for name, array in expected.items()})
             assert config_of(out) == {"dtype": dtype.name}
 
@@ -73,10 +73,13 @@ def test_compressed_tensors_fp8(dequantize, scale_shape, block, weights, scale_d
             "a.weight_zero_point": np.zeros(scale_shape, E4M3),
             "a.input_scale": positive(1),
             "attn.k_scale": positive(),
-            "a.bias": normal(700),
+            "a.bias": normal(700, dtype=np.float16),
         },
         compressed(**weights),
-        {"a.weight": f32(codes) * spread(grid, block, codes.shape), "a.bias": normal(700)},
+        {
+            "a.weight": f32(codes) * spread(grid, block, codes.shape),
+            "a.bias": normal(700, dtype=np.float16),
+        },
     )
 
 
