@@ -16,7 +16,7 @@ if(NOT DEFINED DTYPEKIT_CUDA)
   endif()
 endif()
 option(DTYPEKIT_CUDA "Build the CUDA component" ${found})
-set(DTYPEKIT_CUDA_ARCHITECTURES "75-virtual;80-real;89-real;90" CACHE STRING
+set(DTYPEKIT_CUDA_ARCHITECTURES "75-virtual;80-real;89-real;90;100-real;120-real" CACHE STRING
     "The GPUs to compile for, as in CMAKE_CUDA_ARCHITECTURES")
 
 if(DTYPEKIT_CUDA)

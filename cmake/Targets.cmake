@@ -86,7 +86,7 @@ endfunction()
 
 # dtypekit_add_test(<name> SOURCES <file>... [LIBRARIES <target>...])
 # Makes the doctest program <name>_test. Link dtypekit::static, or only the components it needs.
-# Cases in the suite "long" become a second test, labelled long.
+# Cases in the suite "long" become a second test, labelled long. Each must hold some.
 function(dtypekit_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   set(target ${name}_test)
@@ -98,4 +98,6 @@ function(dtypekit_add_test name)
   add_test(NAME ${name} COMMAND ${target} --test-suite-exclude=long)
   add_test(NAME ${name}_long COMMAND ${target} --test-suite=long)
   set_tests_properties(${name}_long PROPERTIES LABELS long TIMEOUT 14400)
+  # doctest passes when no case matches.
+  set_tests_properties(${name} ${name}_long PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endfunction()

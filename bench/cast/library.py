@@ -30,6 +30,7 @@ MODEL = load_model(SCHEMA)
 MODES = {enum.name: {m.name: m.value for m in enum.members} for enum in MODEL.enums}
 
 Bytes = NDArray[np.uint8]
+Floats = NDArray[np.float64]
 Repeat = Callable[[int], object]
 """Does some work that many times."""
 
@@ -39,7 +40,10 @@ for _name in ("LoadSchema", "RepeatCast", "CastStrided"):
 timers.KernelName.restype = timers.TargetName.restype = ctypes.c_char_p
 if not timers.LoadSchema(SCHEMA.read_bytes()):
     raise RuntimeError(f"{SCHEMA} is invalid")
-TARGET: str = timers.TargetName().decode()
+TARGETS: list[str] = [
+    name.decode() for i in range(64) if (name := timers.TargetName(ctypes.c_size_t(i)))
+]
+TARGET = TARGETS[0]
 
 
 class Job(ctypes.Structure):
@@ -49,6 +53,8 @@ class Job(ctypes.Structure):
         ("count", ctypes.c_uint64),
         *((name, ctypes.c_int32) for name in ("from", "to", "rounding", "overflow", "storage")),
         ("num_threads", ctypes.c_int),
+        ("target", ctypes.c_char_p),
+        ("reports", ctypes.c_bool),
     )
 
 
@@ -70,7 +76,7 @@ def _after(memory: Bytes, size: int) -> Bytes:
 
 
 @functools.cache
-def _normal(count: int) -> NDArray[np.float64]:
+def _normal(count: int) -> Floats:
     return np.random.default_rng(0).standard_normal(count)
 
 
@@ -83,6 +89,8 @@ class Case:
     overflow: str = "default"
     storage: str = "packed"
     num_threads: int = 1
+    simd_target: str | None = None
+    reports: bool = False
 
     @property
     def dtypes(self) -> tuple[DType, DType]:
@@ -112,6 +120,8 @@ class Case:
             MODES["overflow"][self.overflow],
             MODES["storage"][self.storage],
             self.num_threads,
+            self.simd_target.encode() if self.simd_target else None,
+            self.reports,
         )
 
     @property
@@ -120,7 +130,7 @@ class Case:
         name: bytes | None = timers.KernelName(ctypes.byref(self.job()))
         return name.decode() if name else None
 
-    def fill(self) -> None:
+    def fill(self, change: Callable[[Floats], Floats] | None = None) -> None:
         """Normal data, scaled to the range that both dtypes have if either is an integer."""
         limits = [dtype.limits for dtype in self.dtypes if dtype.limits]
         lowest, highest = max(x.lowest for x in limits), min(x.max for x in limits)
@@ -133,6 +143,8 @@ class Case:
         # Rounding to the source must not carry a value out of the target's range.
         highest = max(highest, lowest)
         parts = np.clip(np.abs(parts) if lowest >= 0 else parts, lowest, highest)
+        if change:
+            parts = change(parts)
         wide = "complex128" if source.num_parts == 2 else "float64"
         making = Case(wide, self.source, self.count, "toward_zero", storage=self.storage)
         if source.format.encoding == "bool":

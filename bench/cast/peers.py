@@ -46,19 +46,23 @@ def versions() -> str:
     return ", ".join(found)
 
 
-def _repeat(call: Callable[..., object], *arguments: object) -> Repeat:
-    def repeat(times: int) -> None:
+def repeat(call: Callable[..., object], *arguments: object) -> Repeat:
+    def work(times: int) -> None:
         for _ in range(times):
             call(*arguments)
 
-    return repeat
+    return work
+
+
+def numpy_dtype(name: str) -> Any:
+    return getattr(ml_dtypes, name, None) or getattr(np, name, None)
 
 
 def _numpy(case: Case, src: Bytes, dst: Bytes) -> Repeat | None:
-    types = [getattr(ml_dtypes, d.name, None) or getattr(np, d.name, None) for d in case.dtypes]
+    types = [numpy_dtype(dtype.name) for dtype in case.dtypes]
     if None in types or (case.storage == "packed" and any(d.width_bits < 8 for d in case.dtypes)):
         return None
-    return _repeat(np.copyto, dst.view(types[1]), src.view(types[0]), "unsafe")
+    return repeat(np.copyto, dst.view(types[1]), src.view(types[0]), "unsafe")
 
 
 def as_tensor(buffer: Bytes, name: str) -> Any:
@@ -70,7 +74,7 @@ def _torch(case: Case, src: Bytes, dst: Bytes) -> Repeat | None:
         d.width_bits < 8 or d.kind == "quantized" or not hasattr(torch, d.name) for d in case.dtypes
     ):
         return None
-    return _repeat(as_tensor(dst, case.target).copy_, as_tensor(src, case.source))
+    return repeat(as_tensor(dst, case.target).copy_, as_tensor(src, case.source))
 
 
 def _onednn(case: Case, src: Bytes, dst: Bytes) -> Repeat | None:

@@ -1,14 +1,12 @@
 """One function for each speed target. Rates are billions of values a second."""
 
-import ctypes
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import peers
-from library import LARGE, MODEL, MODES, SMALL, Case, Repeat, race, timers
+from library import LARGE, MODEL, MODES, SMALL, TARGETS, Case, Repeat, race
 
 E4M3, E5M2, FP4 = "float8_e4m3fn", "float8_e5m2", "float4_e2m1fn"
 LISTED = (
@@ -23,6 +21,20 @@ LISTED = (
     (E5M2, "float16"),
     (E4M3, E5M2),
     ("int32", "int8"),
+)
+COMMON = (
+    "float64",
+    "float32",
+    "float16",
+    "bfloat16",
+    E4M3,
+    E5M2,
+    FP4,
+    "int4",
+    "int8",
+    "uint8",
+    "int32",
+    "int64",
 )
 CASTABLE = [d.name for d in MODEL.dtypes if d.is_builtin and d.kind != "opaque"]
 NEAREST_BUILTIN = {
@@ -105,12 +117,13 @@ def _beside_own(case: Case, other: Case, share: float) -> Result:
     return Result(case, best, share * best["base"])
 
 
+def _both_ways(wide: str, ours: str, base: str) -> tuple[tuple[Case, Case], ...]:
+    return (Case(wide, ours), Case(wide, base)), (Case(ours, wide), Case(base, wide))
+
+
 def _swaps(wanted: Wanted, ours: str, base: str, share: float) -> Iterator[Result]:
     for wide in ("float32", "bfloat16"):
-        for case, other in (
-            (Case(wide, ours), Case(wide, base)),
-            (Case(ours, wide), Case(base, wide)),
-        ):
+        for case, other in _both_ways(wide, ours, base):
             if wanted(case):
                 yield _beside_own(case, other, share)
 
@@ -183,54 +196,46 @@ def tiny(wanted: Wanted) -> Iterator[Result]:
         yield Result(case, rates, rates["copy"] / 8)
 
 
-_VIEWS: dict[str, Callable[[Any], Any]] = {
-    "2048 x 2048 transposed": lambda x: x.view(2048, 2048).T,
-    "1000 x 3001 transposed": lambda x: x[: 1000 * 3001].view(1000, 3001).T,
-    "256 x 256 transposed": lambda x: x[:SMALL].view(256, 256).T,
-    "NCHW to NHWC": lambda x: x.view(16, 64, 64, 64).permute(0, 2, 3, 1),
-    "HWC to CHW, 3 channels": lambda x: x[: 3 << 20].view(1024, 1024, 3).permute(2, 0, 1),
-    "attention heads swapped": lambda x: x.view(4, 512, 32, 64).transpose(1, 2),
-    "half of each row": lambda x: x.view(2048, 2048)[:, :1000],
-    "every other value": lambda x: x[::2],
-    "a row broadcast": lambda x: x[:2048].expand(2048, 2048),
-}
+def targets(wanted: Wanted) -> Iterator[Result]:
+    """Common pairs on each SIMD target: 95% of the fastest lower one."""
+    vectors = [name for name in TARGETS if name != "REFERENCE"]
+    pairs = [(*pair, SMALL) for pair in itertools.permutations(COMMON, 2)]
+    for case in filter(wanted, (Case(*x) for x in [*pairs, *((*pair, LARGE) for pair in LISTED)])):
+        case.fill()
+        casts = {name: dataclasses.replace(case, simd_target=name).cast() for name in vectors}
+        seconds = race(casts, 25 if case.count < LARGE else 3)
+        rates = [case.count / seconds[name] / 1e9 for name in vectors]
+        for i, name in enumerate(vectors[:-1]):
+            base = max(rates[i + 1 :])
+            label = f"{name}, {'32 Mi' if case.count == LARGE else '64 Ki'}"
+            yield Result(case, {"ours": rates[i], "base": base}, 0.95 * base, label)
 
 
-def strided(wanted: Wanted) -> Iterator[Result]:
-    """Transposed and strided tensors: 2 times PyTorch, or half of copy."""
-    chosen = (
-        ("float32", "bfloat16"),
-        ("float16", "float32"),
-        ("bfloat16", E4M3),
-        ("uint8", "float32"),
-    )
-    for whole in filter(wanted, (Case(*pair, 4 << 20) for pair in chosen)):
-        whole.fill()
-        for label, view in _VIEWS.items():
-            yield _strided(whole, label, view(peers.as_tensor(whole.buffers[0], whole.source)))
-
-
-def _strided(whole: Case, label: str, source: Any) -> Result:
-    case = dataclasses.replace(whole, count=source.numel())
-    dst = whole.buffers[1][: case.size_bytes(case.dtypes[1])]
-    target = peers.as_tensor(dst, case.target).view(source.shape)
-    sizes, strides = ((ctypes.c_int64 * source.ndim)(*x) for x in (source.shape, source.stride()))
-    arguments = (ctypes.byref(whole.job()), source.ndim, sizes, strides)
-    target.copy_(source)
-    expected = dst.copy()
-    dst[:] = 0
-    if not timers.CastStrided(*arguments) or (dst != expected).any():
-        raise RuntimeError(f"{case}, {label}: our output is not PyTorch's")
-    contenders: dict[str, Repeat] = {
-        "ours": lambda times: [timers.CastStrided(*arguments) for _ in range(times)],
-        "PyTorch": lambda times: [target.copy_(source) for _ in range(times)],
-        "copy": case.copy(),
-    }
-    rates = {name: case.count / s / 1e9 for name, s in race(contenders, 9).items()}
-    return Result(case, rates, min(2 * rates["PyTorch"], rates["copy"] / 2), label)
+def narrow(wanted: Wanted) -> Iterator[Result]:
+    """16-bit floats to and from each float of up to 8 bits, beside our rate for e4m3fn."""
+    for dtype in MODEL.dtypes:
+        if dtype.kind != "float" or dtype.width_bits > 8:
+            continue
+        for wide in ("bfloat16", "float16"):
+            for case, other in _both_ways(wide, dtype.name, E4M3):
+                if wanted(case):
+                    yield _beside_own(case, other, 0)
 
 
 ROWS = {
     row.__name__: row
-    for row in (small, large, avx2, fp4, pairs, modes, stochastic, loaded, strided, threads, tiny)
+    for row in (
+        small,
+        large,
+        avx2,
+        targets,
+        fp4,
+        narrow,
+        pairs,
+        modes,
+        stochastic,
+        loaded,
+        threads,
+        tiny,
+    )
 }

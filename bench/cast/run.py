@@ -12,8 +12,12 @@ from pathlib import Path
 os.environ["OMP_NUM_THREADS"] = "1"
 
 import peers
+import rows
+import shapes
 from library import TARGET, Case
-from rows import ROWS, Result
+from rows import Result
+
+ROWS = rows.ROWS | shapes.ROWS
 
 COLUMNS = ("ours", "base", "copy", *peers.NAMES)
 AVX2_CAPS = {
@@ -51,10 +55,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", choices=ROWS, help="default: all")
     parser.add_argument("--only", default="", help="a regular expression for 'FROM to TO'")
+    parser.add_argument("--common", action="store_true", help="only between the common dtypes")
     parser.add_argument("--worst", type=int, default=40, help="lines of the longer tables")
     parser.add_argument("--kernels", action="store_true", help="name the kernels")
     parser.add_argument("--charts", type=Path, metavar="DIR", help="draw the docs' pictures")
     args = parser.parse_args()
+
+    def wanted(case: Case) -> bool:
+        is_common = case.source in rows.COMMON and case.target in rows.COMMON
+        return bool(re.search(args.only, describe(case))) and (is_common or not args.common)
 
     print(f"{TARGET}; {peers.versions()}. Billions of values a second.")
     for name in args.rows or ROWS:
@@ -64,7 +73,7 @@ def main() -> None:
             continue
         if name == "avx2" and (TARGET != "AVX2" or not args.rows):
             continue  # On an AVX2 machine, `small` and `large` ask more of the same casts.
-        results = list(ROWS[name](lambda case: bool(re.search(args.only, describe(case)))))
+        results = list(ROWS[name](wanted))
         scored = [r for r in results if r.goal]
         print(f"\n## {name}\n\n{ROWS[name].__doc__}")
         print(f"Met in {sum(r.score >= 1 for r in scored)} of {len(scored)} cases.\n")

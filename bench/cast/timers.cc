@@ -29,6 +29,8 @@ struct Job {
   dtk::Overflow overflow;
   dtk::Storage storage;
   int num_threads;
+  const char* target;
+  bool reports;
 };
 
 dtk::CastOptions OptionsOf(const Job& job) {
@@ -37,6 +39,8 @@ dtk::CastOptions OptionsOf(const Job& job) {
   options.overflow = job.overflow;
   options.src_storage = options.dst_storage = job.storage;
   options.num_threads = job.num_threads;
+  options.target = job.target;
+  options.seed = 0;
   options.discard_imaginary = TheRegistry().Find(job.from)->layout.IsComplex();
   if (dtk::InfoOf(job.from) == nullptr || dtk::InfoOf(job.to) == nullptr)
     options.registry = &TheRegistry();
@@ -51,7 +55,11 @@ DTK_API bool LoadSchema(const char* text) {
   return dtk::Registry::Parse(text, &TheRegistry()) == dtk::Status::kSuccess;
 }
 
-DTK_API const char* TargetName() { return *dtk::AvailableTargets().begin(); }
+// The best comes first. Null after the last.
+DTK_API const char* TargetName(std::size_t index) {
+  const dtk::Names names = dtk::AvailableTargets();
+  return index < names.size ? names.data[index] : nullptr;
+}
 
 DTK_API const char* KernelName(const Job* job) {
   dtk::CastPlan plan;
@@ -62,8 +70,10 @@ DTK_API const char* KernelName(const Job* job) {
 
 DTK_API bool RepeatCast(const Job* job, int repeats) {
   const dtk::CastOptions options = OptionsOf(*job);
+  dtk::CastReport report;
+  dtk::CastReport* const wanted = job->reports ? &report : nullptr;
   for (int i = 0; i < repeats; ++i) {
-    if (dtk::Cast(job->src, job->from, job->dst, job->to, job->count, options) !=
+    if (dtk::Cast(job->src, job->from, job->dst, job->to, job->count, options, wanted) !=
         dtk::Status::kSuccess)
       return false;
   }
@@ -72,7 +82,7 @@ DTK_API bool RepeatCast(const Job* job, int repeats) {
 
 // From a strided source to a row-major destination.
 DTK_API bool CastStrided(const Job* job, int rank, const std::int64_t* sizes,
-                         const std::int64_t* strides) {
+                         const std::int64_t* strides, int repeats) {
   dtk::TensorView src;
   dtk::TensorView dst;
   if (dtk::MakeTensorView(job->src, job->from, rank, sizes, &src) != dtk::Status::kSuccess ||
@@ -80,7 +90,11 @@ DTK_API bool CastStrided(const Job* job, int rank, const std::int64_t* sizes,
     return false;
   }
   std::copy_n(strides, rank, src.strides);
-  return dtk::Cast(src, dst, OptionsOf(*job)) == dtk::Status::kSuccess;
+  const dtk::CastOptions options = OptionsOf(*job);
+  for (int i = 0; i < repeats; ++i) {
+    if (dtk::Cast(src, dst, options) != dtk::Status::kSuccess) return false;
+  }
+  return true;
 }
 
 DTK_API void RepeatCopy(char* dst, const char* src, std::size_t size, int num_threads,

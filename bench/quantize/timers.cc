@@ -6,20 +6,23 @@
 
 namespace {
 
-enum Work : std::uint8_t { kQuantize, kDequantize, kCastDown, kCastUp, kCopy };
+enum Work : std::uint8_t { kQuantize, kDequantize, kCastDown, kCastUp, kCopy, kWithReport };
 
 struct Job {
   void* values;
   void* restored;
   dtk_dtype wide;
+  std::uint64_t count;
   dtk_quantized tensor;
   dtk_quantize_options options;
 } job;
 
 dtk_status Once(int work) {
-  const auto count = static_cast<std::uint64_t>(job.tensor.sizes[0]);
+  const std::uint64_t count = job.count;
+  dtk_quantize_report report;
   switch (work) {
     case kQuantize: return dtk_quantize(job.values, job.wide, &job.tensor, &job.options, nullptr);
+    case kWithReport: return dtk_quantize(job.values, job.wide, &job.tensor, &job.options, &report);
     case kDequantize: return dtk_dequantize(&job.tensor, job.restored, job.wide, &job.options);
     case kCastDown:
       return dtk_cast(job.values, job.wide, job.tensor.data, job.tensor.dtype, count, nullptr);
@@ -41,25 +44,50 @@ dtk_status Once(int work) {
 
 extern "C" {
 
-// `format` is a block format, or a dtype with one scale, which the caller has put in `scales`.
-DTK_API bool Prepare(const char* format, const char* wide, std::int64_t count, void* values,
-                     void* data, void* scales, void* restored, float tensor_scale, bool multiplies,
-                     int num_threads) {
-  job = {values, restored, DTK_DTYPE_UNDEFINED, {}, DTK_QUANTIZE_OPTIONS_INIT};
-  if (dtk_dtype_from_name(format, &job.tensor.dtype) == DTK_SUCCESS) {
-    job.tensor.scale_dtype = DTK_DTYPE_FLOAT32;
-    job.tensor.rank = 1;
-    job.tensor.sizes[0] = count;
-    job.options.scale_rule = DTK_SCALE_RULE_GIVEN;
-  } else if (dtk_quantized_init(nullptr, format, 1, &count, &job.tensor) != DTK_SUCCESS) {
+// Mirrored in library.py.
+struct Setup {
+  const char* format;  // a block format, or the elements' dtype
+  void* values;
+  void* restored;
+  void* data;
+  void* scales;
+  void* zero_points;
+  std::int64_t sizes[3];
+  std::int64_t block[3];
+  dtk_dtype wide;
+  dtk_dtype scale_dtype;
+  dtk_scale_rule scale_rule;
+  dtk_recipe recipe;
+  dtk_rounding rounding;
+  dtk_overflow overflow;
+  float tensor_scale;
+  bool multiplies;
+};
+
+DTK_API bool Prepare(const Setup* setup) {
+  job = {setup->values, setup->restored, setup->wide, 1, {}, DTK_QUANTIZE_OPTIONS_INIT};
+  dtk_quantized& tensor = job.tensor;
+  if (dtk_dtype_from_name(setup->format, &tensor.dtype) != DTK_SUCCESS &&
+      dtk_quantized_init(nullptr, setup->format, 3, setup->sizes, &tensor) != DTK_SUCCESS) {
     return false;
   }
-  job.tensor.data = data;
-  job.tensor.scales = scales;
-  job.options.tensor_scale = tensor_scale;
-  job.options.multiply_by_reciprocal = multiplies ? 1 : 0;
-  job.options.num_threads = num_threads;
-  return dtk_dtype_from_name(wide, &job.wide) == DTK_SUCCESS && Once(kQuantize) == DTK_SUCCESS;
+  tensor.rank = 3;
+  for (int axis = 0; axis < 3; ++axis) {
+    job.count *= tensor.sizes[axis] = setup->sizes[axis];
+    tensor.block[axis] = setup->block[axis];
+  }
+  tensor.data = setup->data;
+  tensor.scales = setup->scales;
+  tensor.zero_points = setup->zero_points;
+  tensor.scale_dtype = setup->scale_dtype;
+  tensor.recipe = setup->recipe;
+  job.options.scale_rule = setup->scale_rule;
+  job.options.rounding = setup->rounding;
+  job.options.overflow = setup->overflow;
+  job.options.tensor_scale = setup->tensor_scale;
+  job.options.multiply_by_reciprocal = setup->multiplies ? 1 : 0;
+  job.options.seed = 0;
+  return Once(kQuantize) == DTK_SUCCESS;
 }
 
 DTK_API bool Repeat(int work, int times) {

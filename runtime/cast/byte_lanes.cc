@@ -105,9 +105,8 @@ LaneDecoding ChooseLaneDecoding(const TableParams& table, const Format& from, co
   return only_gains_sign(0) ? LaneDecoding::kSigned : LaneDecoding::kSignedButZero;
 }
 
-std::string LaneEncoding::NameOf(int variant) {
-  const bool is_float16 = static_cast<LaneSource>(variant % 4) == LaneSource::kFloat16;
-  return fmt::format("_e{}_{}x{}", is_float16 ? 5 : 8, variant / 4096, variant % 4096 / 4);
+std::string LaneEncoding::Name() const {
+  return fmt::format("_e{}_{}x{}", source == LaneSource::kFloat16 ? 5 : 8, num_binades, num_steps);
 }
 
 std::optional<LaneEncodeTables> MakeLaneEncodeTables(const Format& from, const Format& to,

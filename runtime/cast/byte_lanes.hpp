@@ -53,7 +53,10 @@ struct LaneEncoding {
   constexpr int Variant() const {
     return static_cast<int>(source) + (4 * num_steps) + (4096 * num_binades);
   }
-  static std::string NameOf(int variant);
+  static constexpr LaneEncoding Of(int variant) {
+    return {static_cast<LaneSource>(variant % 4), variant / 4096, variant % 4096 / 4};
+  }
+  std::string Name() const;
 };
 
 struct LaneEncodeTables {

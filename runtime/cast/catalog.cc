@@ -31,7 +31,7 @@ std::string NameOf(const KernelId& id) {
     case Op::kShiftUp: return name("shift_up");
     case Op::kTable: return name("table", kShapes[id.variant]);
     case Op::kDecodeLanes: return name("decode_lanes", kDecodings[id.variant]);
-    case Op::kEncodeLanes: return name("encode_lanes", LaneEncoding::NameOf(id.variant));
+    case Op::kEncodeLanes: return name("encode_lanes", LaneEncoding::Of(id.variant).Name());
     case Op::kDecode: return name("decode");
     case Op::kDecodeQuick: return name("decode_finite");
     case Op::kEncode: return name("encode", kRounders[id.variant]);
@@ -68,6 +68,7 @@ Catalog::Catalog(std::int64_t target)
                          AddDitherKernels, AddShortKernels, AddTileKernels}) {
     add(target, *this);
   }
+  std::ranges::sort(entries_, {}, &Entry::id);
   for (const FusedRoute& route : FusedRoutes()) {
     const DTypeInfo& from = *InfoOf(route.from);
     const DTypeInfo& to = *InfoOf(route.to);
@@ -84,8 +85,8 @@ void Catalog::Add(KernelId id, KernelFn fn, std::size_t step) {
 }
 
 const NamedKernel* Catalog::Find(const KernelId& id) const {
-  const auto found = std::ranges::find(entries_, id, &Entry::id);
-  return found == entries_.end() ? nullptr : &found->named;
+  const auto found = std::ranges::lower_bound(entries_, id, {}, &Entry::id);
+  return found == entries_.end() || found->id != id ? nullptr : &found->named;
 }
 
 const NamedKernel* Catalog::FindFused(const Format& from, const Format& to) const {

@@ -19,7 +19,7 @@ struct KernelId {
   int dst_bits;
   int variant = 0;
 
-  friend bool operator==(const KernelId&, const KernelId&) = default;
+  friend auto operator<=>(const KernelId&, const KernelId&) = default;
 };
 
 struct NamedKernel {
@@ -64,7 +64,7 @@ class Catalog {
 
   std::int64_t target_;
   const char* target_name_;
-  std::vector<Entry> entries_;
+  std::vector<Entry> entries_;  // by id
   std::vector<FusedEntry> fused_;
 };
 

@@ -6,6 +6,11 @@
 #include "dtypekit/dtype.hpp"
 
 namespace dtypekit::internal {
+namespace {
+
+constexpr Format kFloat32 = InfoOf(DType::kFloat32)->layout.part;
+
+}  // namespace
 
 Rounder ChooseRounder(Rounding rounding, const Format& to) {
   if (rounding == Rounding::kStochastic) return Rounder::kStochastic;
@@ -73,10 +78,10 @@ std::optional<EncodeByteParams> MakeEncodeByteParams(const Format& from, const F
   EncodeByteParams p{};
   p.general = *general;
   if (from.width_bits != 32) return p;
-  // The adder knows no other 32-bit format.
-  if (from != InfoOf(DType::kFloat32)->layout.part) return std::nullopt;
+  // The adder knows no other fields. It does not mind the bias.
+  if (from.exponent_bits != kFloat32.exponent_bits) return std::nullopt;
   const int lowest_field = general->min_normal_field + general->dropped_bits;
-  if (lowest_field > 2 * from.bias) return std::nullopt;
+  if (lowest_field > 2 * kFloat32.bias) return std::nullopt;
   p.lowest_normal = general->min_normal_field << from.mantissa_bits;
   p.magic_offset =
       (general->dropped_bits << from.mantissa_bits) + 0x10000 - (lowest_field << to.mantissa_bits);
@@ -91,7 +96,7 @@ std::optional<DitherParams> MakeDitherParams(const Format& from, const Format& t
   const std::optional<EncodeByteParams> bytes = MakeEncodeByteParams(from, to, modes);
   const int unit_exponent = to.MinExponent() - to.mantissa_bits - kFractionBits;
   // The source's subnormals must vanish, and its normals reach past the target.
-  if (!bytes || from.width_bits != 32 || modes.rounding != Rounding::kStochastic ||
+  if (!bytes || from != kFloat32 || modes.rounding != Rounding::kStochastic ||
       unit_exponent <= from.MinExponent() || unit_exponent > 0 ||
       to.MaxExponent() >= from.MaxExponent() || to.MaxFiniteCode() >> to.mantissa_bits == 0) {
     return std::nullopt;

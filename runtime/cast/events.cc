@@ -8,9 +8,9 @@ namespace {
 
 using reference::Event;
 
-void Append(std::vector<Bits>& ranges, std::uint64_t first, std::uint64_t last) {
-  if (!ranges.empty() && ranges.back().first + ranges.back().second + 1 == first) {
-    ranges.back().second = last - ranges.back().first;
+void Append(std::vector<CodeRange>& ranges, std::uint64_t first, std::uint64_t last) {
+  if (!ranges.empty() && ranges.back().first + ranges.back().width + 1 == first) {
+    ranges.back().width = last - ranges.back().first;
   } else {
     ranges.push_back({first, last - first});
   }
@@ -35,16 +35,24 @@ std::vector<std::uint64_t> Stretches(const Format& from) {
   return starts;
 }
 
+// Makes one range of two that differ only in sign, which halves the counting.
+void JoinSigns(const Format& from, std::vector<CodeRange>& ranges) {
+  if (!from.IsFloat() || !from.is_signed || ranges.size() != 2) return;
+  const std::uint64_t sign = from.SignMask() << from.PaddingBits();
+  if (ranges[1].first == ranges[0].first + sign && ranges[1].width == ranges[0].width)
+    ranges = {{ranges[0].first, ranges[0].width, sign - 1}};
+}
+
 // The top 16 bits of a float grow with its magnitude, and most data stays far below any suspect.
 std::optional<Bits> Screen(const Format& from, const Format& to,
-                           const std::vector<Bits>& suspects) {
+                           const std::vector<CodeRange>& suspects) {
   if (!from.IsFloat() || from.width_bits < 16) return std::nullopt;
   const int shift = from.width_bits - 16;
   const std::uint64_t mask = from.is_signed && to.is_signed ? 0x7FFF : 0xFFFF;
   Bits screen{0, mask};
-  for (const Bits& range : suspects) {
+  for (const CodeRange& range : suspects) {
     const std::uint64_t first = range.first >> shift;
-    if ((first ^ ((range.first + range.second) >> shift)) > mask) return std::nullopt;
+    if ((first ^ ((range.first + range.width) >> shift)) > mask) return std::nullopt;
     screen.second = std::min(screen.second, first & mask);
   }
   for (int bit = shift; bit < 64; bit += from.width_bits) screen.first |= mask << bit;
@@ -91,6 +99,10 @@ EventRanges FindEventRanges(const Format& from, const Format& to, const referenc
     }
   }
   ranges.screen = Screen(from, to, ranges.suspect);
+  for (std::vector<CodeRange>* some : {&ranges.zeroed, &ranges.clipped, &ranges.unrepresentable,
+                                       &ranges.uncertain, &ranges.suspect}) {
+    JoinSigns(from, *some);
+  }
   return ranges;
 }
 

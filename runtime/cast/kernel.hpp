@@ -63,7 +63,7 @@ enum class Op : std::uint8_t {
   kDitherToByte,    // float32 to a saturated byte, stochastically; the variant is 1 if signed
   kDitherToFloat,   // DitherParams: the same to a float, until an infinity or NaN
   kNoise,           // NoiseParams
-  kCount,           // Bits: returns how many values lie from `first` to `first` + `second`
+  kCount,           // CodeRange: returns how many values lie in it
   kReaches,         // Bits: returns whether 16 bits, under the mask `first`, reach `second`
   kTranspose,       // TransposeParams: `count` rows become columns
   kStrided,         // StridedParams: gathers `count` values and touches nothing past them
@@ -75,6 +75,13 @@ enum class Op : std::uint8_t {
 struct Bits {
   std::uint64_t first = 0;
   std::uint64_t second = 0;
+};
+
+// The codes that lie from `first` to `first` + `width` under the mask.
+struct CodeRange {
+  std::uint64_t first = 0;
+  std::uint64_t width = 0;
+  std::uint64_t mask = ~std::uint64_t{0};
 };
 
 struct ClampParams {
@@ -99,7 +106,7 @@ struct TransposeParams {
   std::ptrdiff_t dst_row_stride;
 };
 
-// The kernel takes strides of -1, 0, 2 and 3 values, and returns how many it gathered.
+// The kernel takes strides of -1, 0, 2, 3 and 4 values, and returns how many it gathered.
 struct StridedParams {
   std::ptrdiff_t stride;
 };

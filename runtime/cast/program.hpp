@@ -42,16 +42,17 @@ struct Stage {
   BoundKernel fallback;  // takes over where `kernel` stops early
   std::size_t src_bits;
   std::size_t dst_bits;
+  std::optional<KernelId> id = {};  // if it is one kernel of the catalog's
 };
 
 // The source codes that have each event, as intervals in the form that Op::kCount takes.
 struct EventRanges {
-  std::vector<Bits> zeroed;
-  std::vector<Bits> clipped;
-  std::vector<Bits> unrepresentable;
-  std::vector<Bits> uncertain;  // the event depends on the random bits
-  std::vector<Bits> suspect;    // all that may fail Overflow::kError
-  std::optional<Bits> screen;   // for Op::kReaches: a block that stays below it has no suspect
+  std::vector<CodeRange> zeroed;
+  std::vector<CodeRange> clipped;
+  std::vector<CodeRange> unrepresentable;
+  std::vector<CodeRange> uncertain;  // the event depends on the random bits
+  std::vector<CodeRange> suspect;    // all that may fail Overflow::kError
+  std::optional<Bits> screen;        // for Op::kReaches: a block that stays below it has no suspect
 };
 
 // Stages work on *values*: elements, or their parts in a cast from complex to complex.

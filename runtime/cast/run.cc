@@ -101,10 +101,11 @@ bool MayFail(const Program& program, const Values& values) {
                           BytesFor(WholeSteps(values.count), program.src_bits), nullptr}) != 0;
 }
 
-std::size_t CountIn(const Program& program, const std::vector<Bits>& ranges,
+std::size_t CountIn(const Program& program, const std::vector<CodeRange>& ranges,
                     const std::uint8_t* codes, std::size_t count) {
   std::size_t total = 0;
-  for (const Bits& range : ranges) total += program.count({&range, codes, nullptr, count, nullptr});
+  for (const CodeRange& range : ranges)
+    total += program.count({&range, codes, nullptr, count, nullptr});
   return total;
 }
 
@@ -204,23 +205,23 @@ class Pipeline {
     }
     const std::uint8_t* codes = values.src;
     const EventRanges& ranges = program_.ranges;
-    const bool may_fail = program_.checks_range && MayFail(program_, values);
+    const bool may_fail = !ranges.suspect.empty() && MayFail(program_, values);
     if (!may_fail && report_ == nullptr) return kNoIndex;
     if (program_.expose_codes.kernel.fn != nullptr) {
       RunStage(program_.expose_codes, codes, buffers_[0], WholeSteps(values.count));
       codes = buffers_[0];
     }
-    const auto count = [&](const std::vector<Bits>& some) {
+    const auto count = [&](const std::vector<CodeRange>& some) {
       return CountIn(program_, some, codes, values.count);
     };
-    if ((may_fail && count(ranges.suspect) != 0) ||
+    if ((may_fail && program_.checks_range && count(ranges.suspect) != 0) ||
         (report_ != nullptr && count(ranges.uncertain) != 0)) {
       return ScanOneByOne(program_, values, report_);
     }
     if (report_ != nullptr) {
       report_->num_zeroed += count(ranges.zeroed);
-      report_->num_clipped += count(ranges.clipped);
-      report_->num_unrepresentable += count(ranges.unrepresentable);
+      report_->num_clipped += may_fail ? count(ranges.clipped) : 0;
+      report_->num_unrepresentable += may_fail ? count(ranges.unrepresentable) : 0;
     }
     return kNoIndex;
   }

@@ -20,7 +20,6 @@ struct StageList {
   const Catalog* catalog;
   std::vector<Stage> stages = {};
   std::vector<std::string> names = {};
-  std::optional<KernelId> last_id = {};  // if the last stage is one kernel of the catalog's
   std::size_t step = 1;
   bool uses_float_state = false;
   bool uses_noise = false;
@@ -31,6 +30,8 @@ struct StageList {
   template <class Params = Bits>
   void Add(KernelId id, const Params& params = {}) {
     std::shared_ptr<const void> bound = std::make_shared<Params>(params);
+    const std::optional<KernelId> last_id =
+        stages.empty() || !complete ? std::nullopt : stages.back().id;
     if (last_id && (last_id->op == Op::kUnpack || id.op == Op::kPack)) {
       const KernelId& main = id.op == Op::kPack ? *last_id : id;
       const KernelId joined{main.op, last_id->src_bits, id.dst_bits, main.variant};
@@ -42,7 +43,7 @@ struct StageList {
       }
     }
     Append(catalog->Find(id), std::move(bound), id.src_bits, id.dst_bits);
-    if (complete) last_id = id;
+    if (complete) stages.back().id = id;
     uses_float_state |= MayUseFloats(id);
   }
 
@@ -54,7 +55,7 @@ struct StageList {
     stages.back().fallback = stages.back().kernel;
     stages.back().kernel = {quick->kernel.fn, std::make_shared<Params>(params)};
     names.back() += "|" + quick->name;
-    last_id.reset();
+    stages.back().id.reset();
     step = std::max(step, quick->kernel.step);
     uses_float_state |= MayUseFloats(id);
   }
@@ -105,7 +106,6 @@ struct StageList {
 
   void Append(const NamedKernel* named, std::shared_ptr<const void> params, std::size_t src_bits,
               std::size_t dst_bits) {
-    last_id.reset();
     if (named == nullptr) {
       complete = false;
       return;

@@ -67,6 +67,10 @@ const Targets& TheTargets() {
 
 Status ChooseCatalog(const char* cap, const Catalog** catalog) {
   const Targets& targets = TheTargets();
+  if (cap == nullptr && targets.cap) {
+    *catalog = &targets.catalogs.front();
+    return Status::kSuccess;
+  }
   const std::optional<std::int64_t> rank = RankOf(cap);
   if (!targets.cap || !rank) {
     return Fail(Status::kInvalidArgument, "{} \"{}\" names no SIMD target; this machine has {}",

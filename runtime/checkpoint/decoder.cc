@@ -84,7 +84,9 @@ const std::byte* Decoder::Decode(const Weight& weight, const Window& window) {
     part.sizes[0] = rows;
     part.data = codes + BytesOf(coding.element, first * window.columns);
     part.scales = scales + BytesOf(coding.scale, scale_row * of_scales.columns);
-    Check(Dequantize(part, values + first * window.columns * sizeof(float), DType::kFloat32));
+    // An overflow must show, since the run then stops.
+    Check(Dequantize(part, values + first * window.columns * sizeof(float), DType::kFloat32,
+                     {.overflow = Overflow::kNonfinite}));
   };
   if (head > 0) decode(0, head, 0);
   if (head < window.rows) decode(head, window.rows - head, head > 0 ? 1 : 0);

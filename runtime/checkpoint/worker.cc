@@ -109,6 +109,16 @@ void Transpose(const std::byte* in, DType dtype, std::int64_t rows, std::int64_t
   Check(Cast(from, to));
 }
 
+// Whether a value rounded up past the largest float32. Our own report holds it there, but other
+// libraries make it infinite.
+bool OverflowsInLoaders(const QuantizedTensor& tensor, const QuantizeReport& report) {
+  // Rounding less than doubles a block's largest value.
+  if (report.sum_squares < 0x1p254) return false;
+  std::vector<float> values(report.num_values);
+  Check(Dequantize(tensor, values.data(), DType::kFloat32, {.overflow = Overflow::kNonfinite}));
+  return std::ranges::any_of(values, [](float value) { return std::isinf(value); });
+}
+
 }  // namespace
 
 Piece::Piece(const Task& of, std::uint64_t index)
@@ -188,18 +198,12 @@ QuantizeReport Worker::Encode(const Piece& piece, const Options& options, const 
   modes.rounding = options.rounding;
   modes.seed = options.seed;
   modes.first_index = task.first_index + piece.FirstElement();
-  if (preset.has_tensor_scale) {
-    // The library works in the weight's dtype. Where that overflows, as float16 does for weights
-    // under 0.041, it falls back to a scale of 1, which loses most of their precision.
-    Check(TensorScaleFor(max_magnitude, DType::kFloat32, tensor, &modes.tensor_scale));
-    constexpr double kRoundingMargin = 0.999;
-    if (modes.tensor_scale < kRoundingMargin * LimitsOf(InfoOf(task.dtype)->layout.part).max) {
-      Check(TensorScaleFor(max_magnitude, task.dtype, tensor, &modes.tensor_scale));
-    }
-  }
+  if (preset.has_tensor_scale)
+    Check(TensorScaleFor(max_magnitude, task.dtype, tensor, &modes.tensor_scale));
   QuantizeReport report;
   Check(Quantize(values, task.dtype, &tensor, modes, &report));
-  if (report.num_nonfinite > 0 && options.overflow == Overflow::kError) {
+  if (options.overflow == Overflow::kError &&
+      (report.num_nonfinite > 0 || OverflowsInLoaders(tensor, report))) {
     const Source source{task, values, task.dtype, piece.NumElements(), piece.FirstElement()};
     std::uint64_t culprit = source.Find([](double value) { return !std::isfinite(value); });
     if (culprit == source.count) {

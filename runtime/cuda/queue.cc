@@ -11,6 +11,14 @@ namespace dtypekit::gpu {
 
 namespace {
 
+// Some virtual GPUs have none.
+bool HasPools(int gpu) {
+  int has_pools = 0;
+  Check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, gpu),
+        "tell whether the GPU has memory pools");
+  return has_pools != 0;
+}
+
 // CUDA's default pool gives its memory back at every wait, and mapping it anew takes longer than
 // most kernels. This one keeps a little.
 cudaMemPool_t PoolOf(int gpu) {
@@ -42,10 +50,11 @@ Queue::Queue(const Stream& stream)
 }
 
 Queue::~Queue() noexcept(false) {
-  cudaError_t freed = cudaSuccess;
+  // Memory from outside a pool cannot be freed in the stream's order.
+  cudaError_t freed = is_pooled_ || scratch_.empty() ? cudaSuccess : cudaStreamSynchronize(stream_);
   for (void* memory : scratch_) {
-    if (const cudaError_t result = cudaFreeAsync(memory, stream_); result != cudaSuccess)
-      freed = result;
+    const cudaError_t result = is_pooled_ ? cudaFreeAsync(memory, stream_) : cudaFree(memory);
+    if (result != cudaSuccess) freed = result;
   }
   const CUresult restored = TheDriver().set_context(callers_context_);
   if (std::uncaught_exceptions() != num_exceptions_) return;
@@ -56,10 +65,17 @@ Queue::~Queue() noexcept(false) {
 void* Queue::Allocate(std::size_t size_bytes) {
   scratch_.reserve(scratch_.size() + 1);
   void* memory = nullptr;
-  // A graph has memory of its own.
-  Check(IsCapturing() ? cudaMallocAsync(&memory, size_bytes, stream_)
-                      : cudaMallocFromPoolAsync(&memory, size_bytes, PoolOf(gpu_), stream_),
-        "allocate scratch memory");
+  is_pooled_ = HasPools(gpu_);
+  cudaError_t result = cudaSuccess;
+  if (!is_pooled_) {
+    RefuseCapture("it needs scratch memory, and this GPU has no memory pools");
+    result = cudaMalloc(&memory, size_bytes);
+  } else if (IsCapturing()) {  // A graph has memory of its own.
+    result = cudaMallocAsync(&memory, size_bytes, stream_);
+  } else {
+    result = cudaMallocFromPoolAsync(&memory, size_bytes, PoolOf(gpu_), stream_);
+  }
+  Check(result, "allocate scratch memory");
   return scratch_.emplace_back(memory);
 }
 

@@ -62,6 +62,7 @@ class Queue {
   CUcontext callers_context_ = nullptr;
   int num_exceptions_;
   std::vector<void*> scratch_;
+  bool is_pooled_ = true;
 };
 
 }  // namespace dtypekit::gpu

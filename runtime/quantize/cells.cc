@@ -44,9 +44,10 @@ void CellReader::Resize(std::size_t size, CellArrays& arrays) const {
 }
 
 Cells CellReader::CellsOf(const CellArrays& arrays, int shift, const FactorRange& range) const {
-  const bool can_divide = range.lowest >= kLowestDivisor && range.largest <= kLargestDivisor;
+  const bool can_divide =
+      has_reciprocals_ && range.lowest >= kLowestDivisor && range.largest <= kLargestDivisor;
   return {arrays.factors.data(), can_divide ? arrays.reciprocals.data() : nullptr,
-          arrays.zero_points.data(), shift, range};
+          zero_points_ != nullptr ? arrays.zero_points.data() : nullptr, shift, range};
 }
 
 void CellReader::Decode(std::size_t first_scale, std::size_t count, CellBuffers& buffers) const {
@@ -55,8 +56,8 @@ void CellReader::Decode(std::size_t first_scale, std::size_t count, CellBuffers&
   buffers.num_decoded = count;
   Resize(count, decoded);
   CastRun(*scales_, tensor_.scales, first_scale, decoded.factors.data(), 0, count);
-  kernels_.loops->factor(params_, count, decoded.factors.data(), decoded.reciprocals.data(),
-                         buffers.range);
+  kernels_.loops->factor(params_, count, decoded.factors.data(),
+                         has_reciprocals_ ? decoded.reciprocals.data() : nullptr, buffers.range);
   if (zero_points_ == nullptr) return;
   std::int32_t* const zero_points = decoded.zero_points.data();
   CastRun(*zero_points_, tensor_.zero_points, first_scale, zero_points, 0, count);
@@ -81,9 +82,7 @@ void CellReader::Spread(const Piece& piece, int shift, std::size_t end_scale,
   }
   const std::size_t count = ((piece.length - 1) >> shift) + 1;
   const auto spread = [&]<class T>(Scratch<T> CellArrays::* array) {
-    const T* from = (buffers.decoded.*array).data();
-    if (from == nullptr) return;
-    from += piece.first_scale - buffers.first_decoded;
+    const T* from = (buffers.decoded.*array).data() + (piece.first_scale - buffers.first_decoded);
     T* const to = (buffers.spread.*array).data() + (piece.offset >> shift);
     if (block >> shift == 1) {
       std::memcpy(to, from, count * sizeof(T));
@@ -94,8 +93,8 @@ void CellReader::Spread(const Piece& piece, int shift, std::size_t end_scale,
       std::memcpy(to + done, to, std::min(done, all - done) * sizeof(T));
   };
   spread(&CellArrays::factors);
-  spread(&CellArrays::reciprocals);
-  spread(&CellArrays::zero_points);
+  if (has_reciprocals_) spread(&CellArrays::reciprocals);
+  if (zero_points_ != nullptr) spread(&CellArrays::zero_points);
 }
 
 Cells CellReader::Read(std::size_t begin, std::size_t count, CellBuffers& buffers) const {

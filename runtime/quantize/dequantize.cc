@@ -51,6 +51,11 @@ class Dequantizer {
         std::min(exponents_->highest_code,
                  exponents_->unit_code + kBfloat16.MaxExponent() - element.MaxExponent());
     to_bfloat16_ = casts.Get(tensor_.dtype, DType::kBfloat16, tensor_.storage);
+    constexpr KernelId kSignedBytes{Op::kDecodeLanes, 8, 16,
+                                    static_cast<int>(LaneDecoding::kSigned)};
+    if (to_bfloat16_ != nullptr && to_bfloat16_->stages.size() == 1 &&
+        to_bfloat16_->stages.front().id == kSignedBytes)
+      lanes_ = static_cast<const TableParams*>(to_bfloat16_->stages.front().kernel.params.get());
   }
 
   // `codes` and `dst` are those of the element `begin`.
@@ -97,7 +102,7 @@ class Dequantizer {
                               .rank = 1,
                               .sizes = {static_cast<std::int64_t>(16 * num_rows)},
                               .block = {16}};
-    const std::unique_ptr<Workspace> workspace = Workspace::Make();
+    const auto workspace = Workspace::Make();
     std::uint8_t* const values = AsBytes(workspace->source);
     Dequantizer(all, scheme_, encode_, options_, casts)
         .Convert(AsBytes(elements), 0, 16 * num_rows, values, *workspace);
@@ -119,6 +124,8 @@ class Dequantizer {
     if (!exponents_) return false;
     Exponents exponents = *exponents_;
     exponents.codes += begin >> exponents.shift;
+    if (lanes_ != nullptr && shortcuts->dequantize_mx(exponents, *lanes_, codes, count, dst))
+      return true;
     CastRun(*to_bfloat16_, codes, 0, workspace.narrow, 0, count);
     return shortcuts->multiply_exponents(exponents, AsBytes(workspace.narrow), count, dst);
   }
@@ -133,6 +140,7 @@ class Dequantizer {
   std::unique_ptr<NibbleTable> table_;
   std::optional<Exponents> exponents_;
   const Program* to_bfloat16_ = nullptr;
+  const TableParams* lanes_ = nullptr;
 };
 
 Status DequantizeTo(const QuantizedTensor& src, std::uint8_t* dst, DType to,

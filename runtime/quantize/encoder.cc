@@ -46,27 +46,55 @@ Encoder::Encoder(const Decoder& decoder, const QuantizeOptions& options, bool fr
     round_ = casts.Get(std::exchange(last, integer), integer, Storage::kPacked, scheme_.rounding);
   }
   encode_ = casts.Get(last, tensor.dtype, tensor.storage, scheme_.rounding, scheme_.overflow);
-  if (casts.status() == Status::kSuccess) ChooseShortcuts(from_bfloat16, casts);
+  if (casts.status() == Status::kSuccess) ChooseShortcuts(from_bfloat16);
 }
 
-void Encoder::ChooseShortcuts(bool from_bfloat16, Casts& casts) {
-  const QuantizedTensor& tensor = decoder_.tensor();
+void Encoder::PlanExponents(bool from_bfloat16) {
+  // Quotients are read with a bias that puts the largest element's binade at the top of the range.
+  // Dividing then only ever adds to an exponent, and cannot borrow from the sign.
+  const Format& element = scheme_.ElementFormat();
+  // A float32 is rounded by adding a larger one, which needs room above that.
+  const int headroom = kFloat32.MaxExponent() - element.MaxExponent() -
+                       (from_bfloat16 ? 0 : kFloat32.mantissa_bits + 2);
+  Request request = encode_->request;
+  request.from.part = from_bfloat16 ? kFormatOf<DType::kBfloat16> : kFloat32;
+  request.from.part.bias = static_cast<std::int16_t>(kFloat32.bias + headroom);
+  encode_values_ = &CachedProgram(request);
+
+  Exponents& e = *exponents_;
+  // A subnormal over the scale stays below half the smallest element.
+  e.lowest_code = e.unit_code + kFloat32.MinExponent() - (SmallestExponent(element) - 1);
+  e.unit_code += headroom;
+  e.highest_code = std::min(e.highest_code, e.unit_code);
+  e.drops_sign_of_zero = !std::signbit(scheme_.params.addend);
+  if (headroom < 0 || e.unit_code > 2 * kFloat32.bias ||
+      SmallestExponent(element) + headroom <= kFloat32.MinExponent())
+    exponents_.reset();
+}
+
+std::optional<MxEncoding> Encoder::AsMx() const {
+  if (!exponents_ || exponents_->shift != 5 || exponents_->drops_sign_of_zero ||
+      encode_values_->src_bits != 16 || encode_values_->stages.size() != 1) {
+    return std::nullopt;
+  }
+  const Stage& stage = encode_values_->stages.front();
+  if (!stage.id || stage.id->op != Op::kEncodeLanes) return std::nullopt;
+  return MxEncoding{scheme_.params,
+                    *exponents_,
+                    static_cast<const LaneEncodeParams*>(stage.kernel.params.get()),
+                    LaneEncoding::Of(stage.id->variant),
+                    stage.id->dst_bits,
+                    2 * scheme_.sizes.num_elements >= kStreamFromBytes / 2};
+}
+
+void Encoder::ChooseShortcuts(bool from_bfloat16) {
   const Format& element = scheme_.ElementFormat();
   if (factors_.kernels().shortcuts == nullptr || narrow_ != nullptr || element.width_bits > 8)
     return;
 
   if (scheme_.params.is_power_of_two && RoundsTinyValuesToZero(scheme_.rounding))
     exponents_ = factors_.AsExponents();
-  if (exponents_) {
-    // A subnormal over the scale stays below half the smallest element.
-    exponents_->lowest_code =
-        exponents_->unit_code + kFloat32.MinExponent() - (SmallestExponent(element) - 1);
-    exponents_->drops_sign_of_zero = !std::signbit(scheme_.params.addend);
-    encode_values_ = casts.Get(from_bfloat16 ? DType::kBfloat16 : DType::kFloat32, tensor.dtype,
-                               tensor.storage, scheme_.rounding, scheme_.overflow);
-    // Only a tiny scale multiplies exactly.
-    if (exponents_->lowest_code > exponents_->unit_code) exponents_.reset();
-  }
+  if (exponents_) PlanExponents(from_bfloat16);
 
   if (!element.IsInt() || scheme_.rounding != Rounding::kNearestEven) return;
   if (encode_->dst_bits < 8) {

@@ -18,6 +18,9 @@ class Encoder {
   std::uint64_t Encode(const Values& values, std::size_t begin, std::size_t count,
                        std::uint8_t* codes, Workspace& workspace, QuantizeReport* report) const;
 
+  // Set if Shortcuts::quantize_mx can take the place of this and of finding the scales.
+  std::optional<MxEncoding> AsMx() const;
+
  private:
   // The arguments of Encode, or a part of that run.
   struct Part {
@@ -29,7 +32,8 @@ class Encoder {
     QuantizeReport* report;
   };
 
-  void ChooseShortcuts(bool from_bfloat16, Casts& casts);
+  void ChooseShortcuts(bool from_bfloat16);
+  void PlanExponents(bool from_bfloat16);
   void ByExponents(const Part& part) const;
   // These two return false if they leave a NaN to Plainly.
   bool ToIntegers(const Part& part, const Cells& cells) const;
@@ -50,7 +54,7 @@ class Encoder {
   const Program* encode_ = nullptr;
 
   std::optional<Exponents> exponents_;
-  const Program* encode_values_ = nullptr;  // from the dtype that the exponents' kernel keeps
+  const Program* encode_values_ = nullptr;  // from what the exponents' kernel gives
   std::optional<ClampParams> to_integers_;
   KernelFn pack_ = nullptr;
 };

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cast/byte_lanes.hpp"
 #include "cast/catalog.hpp"
 #include "dtypekit/block_scale.hpp"
 #include "dtypekit/quantize.hpp"
@@ -76,7 +77,6 @@ struct Loops {
   // Also widens `range`, and fills `reciprocals` unless that is null.
   void (*factor)(const block_scale::Params& p, std::size_t count, float* scales_to_factors,
                  float* reciprocals, FactorRange& range);
-  // The codes of float8_e8m0fnu, for scales that it holds.
   void (*exponent_codes)(const float* scales, std::size_t count, std::uint8_t* codes);
   // MinMaxZeroPoint, for elements of up to 16 bits.
   void (*zero_points)(const block_scale::Params& p, const Format& element, const float* scales,
@@ -108,6 +108,22 @@ struct Exponents {
   int lowest_code;  // outside these, changing a value's exponent field is not enough
   int highest_code;
   bool drops_sign_of_zero = false;
+};
+
+// The code of float8_e8m0fnu for a scale that it holds. 2^-127 is a subnormal float32, and so has
+// 0.
+inline std::uint8_t ExponentCode(float scale) {
+  return static_cast<std::uint8_t>(block_scale::SameBits<std::uint32_t>(scale) >> 23);
+}
+
+// For blocks of 32 bfloat16 values and scales of float8_e8m0fnu.
+struct MxEncoding {
+  block_scale::Params params;
+  Exponents exponents;  // but for the codes
+  const LaneEncodeParams* tables;
+  LaneEncoding shape;
+  int element_bits;
+  bool reads_far_ahead;  // the source is far larger than the caches
 };
 
 // What each 4-bit element becomes under each 8-bit scale, in the order that a target likes.
@@ -143,6 +159,13 @@ struct Shortcuts {
   // Multiplies bfloat16 values. False if a normal one would not stay so.
   bool (*multiply_exponents)(const Exponents& e, const std::uint8_t* src, std::size_t count,
                              std::uint8_t* dst);
+  // Null without byte lanes. Finds the scales of whole runs and writes their packed elements, until
+  // a scale is out of range. Returns how many values it took.
+  std::size_t (*quantize_mx)(const MxEncoding& mx, const std::uint8_t* src, std::size_t count,
+                             std::uint8_t* codes, std::uint8_t* scales);
+  // Null too without them. Decodes by LaneDecoding::kSigned, and multiplies as above.
+  bool (*dequantize_mx)(const Exponents& e, const TableParams& table, const std::uint8_t* src,
+                        std::size_t count, std::uint8_t* dst);
   // These two are for results of 2 or, at index 1, 4 bytes. A row has the 16 results of one scale.
   void (*fill_rows[2])(const std::uint8_t* results, std::size_t num_rows, std::uint8_t* rows);
   // `src` is packed. One scale for each 2^shift values.

@@ -46,11 +46,18 @@ class Quantizer {
       }
       return failed;
     }
+    const std::optional<MxEncoding> mx = report_ == nullptr ? encoder_.AsMx() : std::nullopt;
     return Reporting(Tasks(0, count, slab), [&](std::size_t begin, std::size_t end,
                                                 Workspace& workspace, QuantizeReport* report) {
       Extents extents;
       std::uint64_t failed = kNoIndex;
       for (; begin < end && failed == kNoIndex; begin += slab) {
+        if (mx) {
+          begin += decoder_.kernels().shortcuts->quantize_mx(
+              *mx, source_.Read(begin, end - begin, workspace).data, end - begin,
+              decoder_.CodesAt(begin), AsBytes(decoder_.tensor().scales) + (begin / band));
+          if (begin == end) break;
+        }
         const std::size_t stop = std::min(begin + slab, end);
         finder_.Reset(begin, stop, extents);
         Scan(begin, stop, extents, workspace);

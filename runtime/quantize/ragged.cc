@@ -1,14 +1,23 @@
 #include "quantize/ragged.hpp"
 
+#include <numeric>
+
 namespace dtypekit::internal {
 
 std::optional<RaggedRows> RaggedRows::Of(const QuantizedTensor& tensor, const Scheme& scheme,
                                          Casts& casts) {
+  // The usual case is quick to tell.
+  const int last = tensor.rank - 1;
+  if (last < 1 || tensor.block[last] == 0 || tensor.sizes[last] % tensor.block[last] == 0)
+    return std::nullopt;
   const Grid grid(tensor);
   if (grid.Rank() != 2 || grid.Extent(1) != 1 || grid.BlockLength() % 16 != 0) return std::nullopt;
   RaggedRows rows;
   rows.row_ = grid.Size(0);
   rows.padded_row_ = DivideUp(rows.row_, grid.BlockLength()) * grid.BlockLength();
+  // Eight values of any source fill whole bytes.
+  const std::size_t unit = 8 / std::gcd(rows.row_, std::size_t{8}) * rows.padded_row_;
+  rows.run_length_ = kRun / unit * unit;
   const Program* any = casts.Get(DType::kFloat32, DType::kFloat32);
   if (any == nullptr || rows.RunLength() == 0) return std::nullopt;
   const Catalog* catalog = any->request.catalog;

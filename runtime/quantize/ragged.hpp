@@ -9,7 +9,7 @@
 
 namespace dtypekit::internal {
 
-// Indices and counts are those of the padded tensor, and multiples of eight of its rows unless they
+// Indices and counts are those of the padded tensor, and multiples of RunLength() unless they
 // reach its end. Its elements take at least a byte each.
 class RaggedRows {
  public:
@@ -19,8 +19,8 @@ class RaggedRows {
 
   // Has no data. What would lie there passes through the workspace.
   const QuantizedTensor& padded() const { return padded_; }
-  // The longest run of such rows.
-  std::size_t RunLength() const { return kRun / (8 * padded_row_) * 8 * padded_row_; }
+  // The longest run of whole rows that fills whole bytes.
+  std::size_t RunLength() const { return run_length_; }
   // The same place or count in the tensor itself.
   std::size_t Unpadded(std::size_t index) const { return index / padded_row_ * row_; }
 
@@ -38,6 +38,7 @@ class RaggedRows {
   std::size_t element_bytes_ = 1;
   std::size_t row_ = 0;
   std::size_t padded_row_ = 0;
+  std::size_t run_length_ = 0;
   const Shortcuts* shortcuts_ = nullptr;
   const Program* unpack_ = nullptr;  // both null unless the tensor is packed
   const Program* pack_ = nullptr;

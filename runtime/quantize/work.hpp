@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,6 +14,7 @@
 #include "cast/parallel.hpp"
 #include "cast/resolve.hpp"
 #include "cast/run.hpp"
+#include "common/scratch.hpp"
 #include "dtypekit/registry.hpp"
 #include "quantize/grid.hpp"
 #include "quantize/kernels.hpp"
@@ -80,28 +82,6 @@ std::uint8_t* AsBytes(T* values) {
   return reinterpret_cast<std::uint8_t*>(values);
 }
 
-// An array that grows as needed, and loses its values when it does.
-template <class T>
-class Scratch {
- public:
-  // Kernels may then touch kMaxStep bytes more.
-  void Reserve(std::size_t size) {
-    if (size <= size_ && lines_ != nullptr) return;
-    lines_ = std::make_unique_for_overwrite<Line[]>(DivideUp(size * sizeof(T), sizeof(Line)) + 1);
-    size_ = size;
-  }
-  // Null before the first Reserve.
-  T* data() const { return reinterpret_cast<T*>(lines_.get()); }
-
- private:
-  struct alignas(kMaxStep) Line {
-    T values[kMaxStep / sizeof(T)];
-  };
-
-  std::unique_ptr<Line[]> lines_;
-  std::size_t size_ = 0;
-};
-
 struct CellArrays {
   Scratch<float> factors;
   Scratch<float> reciprocals;
@@ -134,13 +114,26 @@ struct Workspace {
   // For RaggedRows, and for results on their way past the caches.
   alignas(64) Buffer<std::uint32_t> padded_codes;
   alignas(64) Buffer<std::uint32_t> staged;
-  std::size_t source_begin = ~std::size_t{0};  // the run that `source` holds
+  std::size_t source_begin;  // the run that `source` holds
 
   CellBuffers factors;       // to encode
   CellBuffers steps;         // to decode
   CellBuffers source_steps;  // to decode a source that is quantized too
 
-  static std::unique_ptr<Workspace> Make() { return std::make_unique_for_overwrite<Workspace>(); }
+  // The process keeps one spare, since allocating takes as long as quantizing a run.
+  struct Recycle {
+    void operator()(Workspace* workspace) const { delete spare.exchange(workspace); }
+  };
+  static inline std::atomic<Workspace*> spare;
+
+  static std::unique_ptr<Workspace, Recycle> Make() {
+    std::unique_ptr<Workspace, Recycle> made(spare.exchange(nullptr));
+    if (made == nullptr) made.reset(new Workspace);
+    made->source_begin = ~std::size_t{0};
+    for (CellBuffers* buffers : {&made->factors, &made->steps, &made->source_steps})
+      buffers->kept_row.reset();
+    return made;
+  }
 };
 
 // Calls visit(begin, count) for each run of a stretch, until that gives an index.
@@ -185,7 +178,7 @@ class Tasks {
                       })
           .error_index;
     }
-    const std::unique_ptr<Workspace> workspace = Workspace::Make();
+    const auto workspace = Workspace::Make();
     std::uint64_t failed = CastReport::kNoIndex;
     for (std::size_t task = 0; task < size() && failed == CastReport::kNoIndex; ++task) {
       failed = run(task, *workspace);

@@ -126,12 +126,34 @@ TEST_CASE("every option takes effect") {
   CHECK(real == 0.5F);
 
   options.rounding = DTK_ROUNDING_STOCHASTIC;
+  options.seed = 0;
   const Bytes whole = CastFloats(std::vector(200, 0.5F), kInt8, options);
   options.first_index = 100;
   const Bytes half = CastFloats(std::vector(100, 0.5F), kInt8, options);
   CHECK(half == Bytes(whole.begin() + 100, whole.end()));
   options.seed = 1;
   CHECK(half != CastFloats(std::vector(100, 0.5F), kInt8, options));
+}
+
+TEST_CASE("a call without a seed draws one, and a plan takes one for each run") {
+  const std::vector halves(200, 0.5F);
+  dtk_cast_options options = DTK_CAST_OPTIONS_INIT;
+  options.rounding = DTK_ROUNDING_STOCHASTIC;
+  CHECK(CastFloats(halves, kInt8, options) != CastFloats(halves, kInt8, options));
+
+  dtk_cast_plan* plan = nullptr;
+  REQUIRE(dtk_cast_plan_create(kF32, kInt8, &options, &plan) == DTK_SUCCESS);
+  Bytes whole(200);
+  Bytes windows(200);
+  CHECK(dtk_cast_plan_run_with_seed(plan, halves.data(), whole.data(), 200, 9, nullptr) ==
+        DTK_SUCCESS);
+  for (const int begin : {0, 100}) {
+    CHECK(dtk_cast_plan_run_window_with_seed(plan, halves.data(), windows.data(), begin,
+                                             begin + 100, 9, nullptr) == DTK_SUCCESS);
+  }
+  dtk_cast_plan_destroy(plan);
+  options.seed = 9;
+  CHECK((whole == CastFloats(halves, kInt8, options) && windows == whole));
 }
 
 TEST_CASE("options can grow, and nonsense in them is refused") {

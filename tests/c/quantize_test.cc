@@ -1,9 +1,11 @@
 // Each argument of quantizing reaches the library through the C interface.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "dtypekit/dtypekit.h"
 
@@ -59,4 +61,28 @@ TEST_CASE("quantizing") {
   options.struct_size = 0;
   CHECK(dtk_dequantize(&mx, elements.data(), DTK_DTYPE_INT8, &options) == DTK_INVALID_ARGUMENT);
   CHECK(std::string(dtk_last_error()).find("DTK_QUANTIZE_OPTIONS_INIT") != std::string::npos);
+}
+
+TEST_CASE("counts above 2^32 reach the library whole" * doctest::test_suite("long")) {
+  // Ones, and a last value of -2 that a count cut to 32 bits would miss.
+  constexpr std::int64_t kCount = (std::int64_t{1} << 32) + 4096;
+  std::vector<std::uint8_t> values(kCount / 4, 0b01'01'01'01);
+  values.back() = 0b10'01'01'01;
+  std::vector<std::uint8_t> data(kCount / 2);
+  REQUIRE(dtk_cast(values.data(), DTK_DTYPE_INT2, data.data(), DTK_DTYPE_INT4, kCount, nullptr) ==
+          DTK_SUCCESS);
+  CHECK((std::ranges::count(data, 0x11) == std::ssize(data) - 1 && data.back() == 0xE1));
+
+  std::vector<std::uint8_t> scales(kCount / 32);
+  dtk_quantized mx;
+  REQUIRE(dtk_quantized_init(nullptr, "mxfp4", 1, &kCount, &mx) == DTK_SUCCESS);
+  mx.data = data.data();
+  mx.scales = scales.data();
+  dtk_quantize_report report;
+  REQUIRE(dtk_quantize(values.data(), DTK_DTYPE_INT2, &mx, nullptr, &report) == DTK_SUCCESS);
+  CHECK((report.num_values == kCount && report.max_error == 0));
+  CHECK((std::ranges::count(scales, 125) == std::ssize(scales) - 1 && scales.back() == 126));
+  std::vector<std::uint8_t> back(values.size());
+  REQUIRE(dtk_dequantize(&mx, back.data(), DTK_DTYPE_INT2, nullptr) == DTK_SUCCESS);
+  CHECK((back == values));
 }

@@ -1,9 +1,7 @@
 dtypekit_add_test(cast
-  SOURCES support.cc api_test.cc exhaustive_test.cc kernels_test.cc tensor_test.cc threads_test.cc
+  SOURCES support.cc api_test.cc exhaustive_test.cc kernels_test.cc seed_test.cc tensor_test.cc
+          threads_test.cc
   LIBRARIES dtypekit::static dlpack::dlpack)
-if(DTYPEKIT_CAST_ONLY)
-  target_compile_definitions(cast_test PRIVATE DTYPEKIT_CAST_ONLY)
-endif()
 
 add_executable(reference_tool reference_tool.cc)
 target_link_libraries(reference_tool PRIVATE dtypekit_internal dtypekit_headers)

@@ -207,6 +207,24 @@ void FlushSubnormals() {
 #endif
 }
 
+// The test framework does float arithmetic of its own, so this looks at the flags apart from it.
+void CheckFloatState(const DTypeInfo& from, const DTypeInfo& to, const Codes& codes) {
+  const Bytes src = Store(codes, from, Storage::kPacked);
+  const std::size_t count = codes.size() / from.layout.num_parts;
+  Bytes dst(16 * count);
+  for (const char* target : TestedTargets()) {
+    for (const Rounding rounding : {Rounding::kDefault, Rounding::kUp, Rounding::kStochastic}) {
+      if (std::string_view(target) == "REFERENCE" && rounding != Rounding::kDefault) continue;
+      const CastOptions options{.rounding = rounding, .discard_imaginary = true, .target = target};
+      std::feclearexcept(FE_ALL_EXCEPT);
+      const std::uint64_t before = FloatState();
+      const Status status = Cast(src.data(), from.dtype, dst.data(), to.dtype, count, options);
+      if (before == FloatState() && status == Status::kSuccess) continue;
+      FAIL_CHECK(std::string(from.name), " to ", std::string(to.name), " on ", std::string(target));
+    }
+  }
+}
+
 TEST_CASE("the caller's floating-point state changes nothing and is left alone") {
   for (const int rounding : {FE_UPWARD, FE_DOWNWARD}) {
     std::fesetround(rounding);
@@ -220,17 +238,7 @@ TEST_CASE("the caller's floating-point state changes nothing and is left alone")
         options.rounding = Rounding::kOdd;
         CheckTargets(from, to, codes, options);
 
-        // The test framework does float arithmetic of its own, so look at the flags apart from it.
-        const Bytes src = Store(codes, from, Storage::kPacked);
-        Bytes dst(16 * codes.size());
-        options = {};
-        options.discard_imaginary = true;
-        std::feclearexcept(FE_ALL_EXCEPT);
-        const std::uint64_t before = FloatState();
-        const Status status = Cast(src.data(), from.dtype, dst.data(), to.dtype,
-                                   codes.size() / from.layout.num_parts, options);
-        const std::uint64_t after = FloatState();
-        CHECK((status == Status::kSuccess && before == after));
+        CheckFloatState(from, to, codes);
       }
     }
     std::fesetenv(FE_DFL_ENV);
@@ -302,6 +310,19 @@ TEST_CASE("large casts, which bypass the cache") {
   CHECK(std::equal(src.begin(), src.end(), dst.begin() + 1,
                    [](std::int16_t a, float b) { return static_cast<float>(a) == b; }));
   CHECK((dst.front() == -0.5F && dst.back() == -0.5F));
+
+  // Narrowing, to an odd address, equals the same in pieces that stay in the cache.
+  for (const DType to : {kBfloat16, kFloat8E5m2, kFloat6E3m2fn, kInt4}) {
+    const std::size_t bits = InfoOf(to)->layout.WidthBits();
+    Bytes whole((src.size() * bits / 8) + 2, 0xA5);
+    Bytes pieces = whole;
+    REQUIRE(Cast(&dst[1], kFloat32, &whole[1], to, src.size()) == Status::kSuccess);
+    for (std::size_t i = 0, step = src.size() / 5 / 8 * 8; i < src.size(); i += step) {
+      REQUIRE(Cast(&dst[1 + i], kFloat32, &pieces[1 + (i * bits / 8)], to,
+                   std::min(step, src.size() - i)) == Status::kSuccess);
+    }
+    CHECK((whole == pieces));
+  }
 }
 
 }  // namespace

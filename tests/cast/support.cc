@@ -12,11 +12,6 @@
 #include "dtypekit/noise.hpp"
 #include "dtypekit/registry.hpp"
 
-#ifdef DTYPEKIT_CAST_ONLY
-// That build lacks the schema library, and with it any tables for a Registry to release.
-dtypekit::Registry::~Registry() = default;
-#endif
-
 namespace dtypekit::test {
 
 std::uint64_t GetBits(const std::uint8_t* bytes, std::int64_t bit, int width) {

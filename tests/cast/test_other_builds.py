@@ -1,7 +1,8 @@
-"""The cast tests under sanitizers, and on processors that this machine only emulates."""
+"""The kernels' tests under sanitizers, and on processors that this machine only emulates."""
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 
 pytestmark = pytest.mark.long
+
+PROGRAMS = ["cast_test", "quantize_test"]
 
 
 def need(*programs):
@@ -19,8 +22,8 @@ def need(*programs):
 def build(source_dir, folder, *options):
     configure = ["cmake", "-S", source_dir, "-B", folder, "-G", "Ninja", "-DDTYPEKIT_CAST_ONLY=ON"]
     subprocess.run([*configure, *options], check=True)
-    subprocess.run(["cmake", "--build", folder, "--target", "cast_test"], check=True)
-    return folder / "bin/cast_test"
+    subprocess.run(["cmake", "--build", folder, "--target", *PROGRAMS], check=True)
+    return [folder / "bin" / program for program in PROGRAMS]
 
 
 def run(*command, **variables):
@@ -29,6 +32,7 @@ def run(*command, **variables):
         [*command, "-tse=long"], env=environment, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stdout[-4000:] + result.stderr[-4000:]
+    assert not re.search(r"test cases: +0 ", result.stdout)
     return result.stdout
 
 
@@ -38,7 +42,7 @@ def run(*command, **variables):
 def test_sanitizers(source_dir, build_dir, sanitizers, cases):
     # Instrumented kernels are slow to compile, so take few targets and no scope checks.
     flags = f"-fsanitize={sanitizers} -fno-sanitize-recover=all"
-    program = build(
+    programs = build(
         source_dir,
         build_dir / f"sanitize-{sanitizers.split(',')[0]}",
         "-DCMAKE_BUILD_TYPE=Sanitize",
@@ -46,11 +50,12 @@ def test_sanitizers(source_dir, build_dir, sanitizers, cases):
         "-DDTYPEKIT_SIMD_TARGETS=HWY_SSE2|HWY_NEON" + "|HWY_AVX2" * (sanitizers != "thread"),
     )
     # GCC 12's sanitizers fail at random under the address randomization of recent kernels.
-    run("setarch", platform.machine(), "-R", program, f"-tc={cases}")
+    for program in programs:
+        run("setarch", platform.machine(), "-R", program, f"-tc={cases}")
 
 
 @pytest.fixture(scope="module")
-def arm_program(source_dir, build_dir):
+def arm_programs(source_dir, build_dir):
     need("aarch64-linux-gnu-g++", "qemu-aarch64", "micromamba")
     libraries = build_dir / "arm-libraries"
     if not libraries.exists():
@@ -76,9 +81,10 @@ def arm_program(source_dir, build_dir):
         *((f"max,sve-default-vector-length={n}", "SVE") for n in (16, 32, 256)),
     ],
 )
-def test_arm(arm_program, cpu, target):
-    output = run("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", cpu, arm_program)
-    assert f"targets: {target} " in output
+def test_arm(arm_programs, cpu, target):
+    emulator = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", cpu]
+    outputs = [run(*emulator, program) for program in arm_programs]
+    assert f"targets: {target} " in outputs[0]
 
 
 BOCHS_CONFIG = """
@@ -92,7 +98,8 @@ sound: driver=dummy
 log: bochs.log
 """
 INIT = """#!/busybox sh
-DTYPEKIT_TEST_QUICK=1 /cast_test -tse=long -d -tce='threads*,stochastic*,the caller*'
+DTYPEKIT_TEST_QUICK=1 /cast_test -tse=long -d -tce='threads*,stochastic*,the caller*' &&
+  /quantize_test -tse=long -d -tce='threads*'
 echo "exit status $?"
 /busybox sleep 1
 /busybox poweroff -f
@@ -109,9 +116,9 @@ def test_avx512(source_dir, build_dir, tmp_path):
         pytest.skip("needs Bochs 3.0: 2.7 gets vcvtps2ph and gf2p8affineqb wrong")
     if not (kernel := os.environ.get("DTYPEKIT_TEST_KERNEL")):
         pytest.skip("needs DTYPEKIT_TEST_KERNEL; see docs/building.md")
-    program = build_dir / "bin/cast_test"
+    programs = [build_dir / "bin" / program for program in PROGRAMS]
     root, disc = tmp_path / "root", tmp_path / "disc"
-    linked = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
+    linked = subprocess.check_output(["ldd", programs[0]], text=True)
     for file in [
         *(word for word in linked.split() if word[0] == "/"),
         source_dir / "tests/cast/vectors.tsv",
@@ -119,8 +126,8 @@ def test_avx512(source_dir, build_dir, tmp_path):
         copy = root / os.path.normpath(file)[1:]
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)
-    shutil.copy(program, root)
-    shutil.copy(shutil.which("busybox"), root)
+    for program in [*programs, shutil.which("busybox")]:
+        shutil.copy(program, root)
     (root / "init").write_text(INIT)
     (root / "init").chmod(0o755)
 

@@ -12,7 +12,11 @@ import pytest
 from checkpoint.files import DTYPES, normal, save
 
 READERS = {
-    "safetensors": ["runtime/checkpoint/safetensors.cc", "runtime/io/file_kind.cc", "runtime/io/input_file.cc"],
+    "safetensors": [
+        "runtime/checkpoint/safetensors.cc",
+        "runtime/io/file_kind.cc",
+        "runtime/io/input_file.cc",
+    ],
     "npy": ["runtime/cli/npy.cc", "runtime/io/input_file.cc", "-DFUZZ_NPY"],
 }
 

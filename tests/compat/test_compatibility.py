@@ -24,7 +24,7 @@ def need(*programs):
 @pytest.fixture
 def check(build_dir):
     if not list(build_dir.glob("python/dtypekit/_native*")):
-        pytest.skip("the build has no Python package")
+        pytest.fail("the build has no Python package", pytrace=False)
 
     def run(system, *command, python=sys.executable):
         result = subprocess.run(

@@ -106,7 +106,7 @@ TEST_CASE("every 16-bit float in the usual modes") {
     for (const DType to : kHotTargets) {
       CheckCast(*InfoOf(from), *InfoOf(to), codes, {});
       CheckCast(*InfoOf(from), *InfoOf(to), codes, {.overflow = Overflow::kSaturate});
-      CheckCast(*InfoOf(from), *InfoOf(to), codes, {.rounding = Rounding::kStochastic});
+      CheckCast(*InfoOf(from), *InfoOf(to), codes, {.rounding = Rounding::kStochastic, .seed = 0});
     }
   }
 }
@@ -144,6 +144,7 @@ TEST_CASE("any length, alignment and storage") {
     const CastOptions options{.rounding = i % 4 == 0 ? Rounding::kStochastic : Rounding::kDefault,
                               .src_storage = storage(),
                               .dst_storage = storage(),
+                              .seed = 0,
                               .first_index = random() % 32};
     CheckCast(from, to, codes, options, false, {offset(), offset()});
   }

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <random>
 #include <span>
+#include <tuple>
 
 #include "cuda/support.hpp"
 #include "dtypekit/registry.hpp"
@@ -112,6 +114,35 @@ TEST_CASE("rows and tiles of FP8 follow the model") {
         dst.CheckEquals(expected);
       }
     }
+  }
+}
+
+TEST_CASE("0 over a scale that is too small is 0, as on the CPU") {
+  Floats values(64);
+  values[1] = values[33] = 0x1p-140F;
+  const Bytes bytes = Store(values, DType::kFloat32);
+  const GpuBuffer src(bytes);
+  for (const DType dtype : {DType::kInt8, DType::kFloat4E2m1fn, DType::kFloat8E4m3fn}) {
+    Owned cpu(Affine(dtype, {64}, {32}));
+    GpuTensor gpu(cpu);
+    const QuantizeOptions options{.multiply_by_reciprocal = true};
+    Succeeds(Quantize(values.data(), DType::kFloat32, &cpu.View(), options));
+    Succeeds(Quantize(src.data(), DType::kFloat32, &gpu.tensor, OnGpu(options)));
+    gpu.CheckEquals(cpu);
+    CHECK(Load(cpu.data, dtype, 64)[0] == 0);
+  }
+}
+
+TEST_CASE("finite codes dequantize to finite values") {
+  for (const auto& [format, dtype, lowest] :
+       {std::tuple(BlockFormat::kMxfp8, DType::kFloat16, -65504.0F),
+        {BlockFormat::kMxfp4, DType::kFloat32, -FLT_MAX}}) {
+    const Bytes bytes = Store(Floats(64, lowest), dtype);
+    const GpuBuffer values(bytes);
+    GpuTensor q(Owned(Blocked(format, {64})));
+    Succeeds(Quantize(values.data(), dtype, &q.tensor, OnGpu<QuantizeOptions>()));
+    Succeeds(Dequantize(q.tensor, values.data(), dtype, OnGpu<QuantizeOptions>()));
+    CHECK(values.Read() == bytes);
   }
 }
 

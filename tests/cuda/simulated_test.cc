@@ -78,6 +78,36 @@ TEST_CASE("work goes to the stream's GPU, and the thread keeps its own") {
   Cuda(cudaFree(on_second));
 }
 
+TEST_CASE("a GPU without memory pools still has scratch memory") {
+  Engine second;
+  Succeeds(Engine::Create(EngineKind::kGpu, 1, &second));
+  Cuda(cudaSetDevice(1));
+  cudaStream_t stream = nullptr;
+  Cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  void* buffer = nullptr;
+  Cuda(cudaMallocManaged(&buffer, 1000 * sizeof(float)));
+  std::fill_n(static_cast<float*>(buffer), 1000, 7.0f);
+  const std::size_t num_allocations = simulator::NumAllocations();
+  const auto narrow_in_place = [&] {
+    return Cast(buffer, DType::kFloat32, buffer, DType::kInt8, 1000,
+                {.stream = Stream(second, stream)});
+  };
+  Succeeds(narrow_in_place());
+  Cuda(cudaStreamSynchronize(stream));
+  CHECK(std::count(static_cast<char*>(buffer), static_cast<char*>(buffer) + 1000, 7) == 1000);
+  CHECK(simulator::NumAllocations() == num_allocations);
+
+  cudaGraph_t graph = nullptr;
+  Cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  CHECK(narrow_in_place() == Status::kInvalidArgument);
+  CHECK(Says("this GPU has no memory pools"));
+  Cuda(cudaStreamEndCapture(stream, &graph));
+  Cuda(cudaGraphDestroy(graph));
+  Cuda(cudaFree(buffer));
+  Cuda(cudaStreamDestroy(stream));
+  Cuda(cudaSetDevice(0));
+}
+
 TEST_CASE("dense casts in the default modes take vector kernels") {
   const GpuBuffer src{Bytes(4096)};
   const GpuBuffer dst{Bytes(4096)};
@@ -118,7 +148,7 @@ TEST_CASE("the usual work takes fused kernels") {
     const int before = std::exchange(num_fused, NumLaunches(simulator::KernelKind::kFused));
     return status == Status::kSuccess && num_fused == before + 1;
   };
-  const auto stochastic = OnGpu<CastOptions>({.rounding = Rounding::kStochastic});
+  const auto stochastic = OnGpu<CastOptions>({.rounding = Rounding::kStochastic, .seed = 1});
   CHECK(
       is_fused(Cast(wide.data(), DType::kFloat32, data.data(), DType::kBfloat16, 256, stochastic)));
   for (const DType to : {DType::kFloat8E5m2, DType::kFloat4E2m1fn}) {

@@ -135,9 +135,26 @@ TEST_CASE("a call that would wait refuses a capture, and leaves it sound") {
                      OnGpu<QuantizeOptions>({.scale_rule = ScaleRule::kGiven})),
             "saturate");
     refuses(MaxMagnitude(src.data(), DType::kFloat32, 16, &magnitude, options), "result");
+    refuses(Cast(src.data(), DType::kFloat32, data.data(), kInt8, 4,
+                 OnGpu<CastOptions>({.rounding = Rounding::kStochastic})),
+            "give a seed");
+    refuses(Quantize(src.data(), DType::kFloat32, &affine,
+                     OnGpu<QuantizeOptions>({.rounding = Rounding::kStochastic})),
+            "give a seed");
     refuses(GpuStream().Wait(), "end the capture");
   });
   CHECK(graph.NumNodes() == 0);
+}
+
+TEST_CASE("stochastic rounding without a seed has new noise in every call") {
+  const GpuBuffer src(Store(Floats(256, 0.5F), DType::kFloat32));
+  const auto noise = [&] {
+    const GpuBuffer dst{Bytes(256)};
+    Succeeds(Cast(src.data(), DType::kFloat32, dst.data(), kInt8, 256,
+                  OnGpu<CastOptions>({.rounding = Rounding::kStochastic})));
+    return dst.Read();
+  };
+  CHECK(noise() != noise());
 }
 
 TEST_CASE("C casts and quantizes on a stream") {

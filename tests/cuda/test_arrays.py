@@ -145,7 +145,7 @@ def assert_equal(dk, library, q, expected):
     [
         ("mxfp8", {}),
         ("mxfp6_e2m3", {"scale_rule": "floor"}),
-        ("mxfp4", {"rounding": "stochastic"}),
+        ("mxfp4", {"rounding": "stochastic", "seed": 0}),
         ("nvfp4", {}),
         ("nvfp4", {"tensor_scale": 0.002}),
         ("float8_e4m3fn", {"block": (32, 128)}),

@@ -11,7 +11,7 @@ import pytest
 @pytest.fixture(scope="session")
 def package_dir(build_dir):
     if not list(build_dir.glob("python/dtypekit/_native*")):
-        pytest.skip("the build has no Python package")
+        pytest.fail("the build has no Python package", pytrace=False)
     return build_dir / "python"
 
 
@@ -46,5 +46,5 @@ def python(package_dir):
 def jar(build_dir):
     path = build_dir / "share/java/dtypekit.jar"
     if not path.exists():
-        pytest.skip("the build has no jar")
+        pytest.fail("the build has no jar; install a JDK", pytrace=False)
     return path

@@ -189,6 +189,14 @@ def test_stochastic_rounding_ignores_threads_pieces_and_strides(dk):
     assert (dk.cast(x, BF16, rounding="stochastic", seed=1) != whole).any()
 
 
+def test_small_steps_add_up_under_stochastic_rounding(dk):
+    w = np.ones(4096, BF16)
+    for _ in range(1000):
+        dk.cast(w.astype(np.float32) + np.float32(1e-3), BF16, rounding="stochastic", out=w)
+    # Each is a random walk to 2, whose deviation is under 0.1.
+    assert np.abs(w.astype(np.float32) - 2).max() < 0.75
+
+
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [

@@ -25,6 +25,33 @@ def examples(language):
     ]
 
 
+def test_stochastic_rounding_draws_a_seed_unless_given_one(dk):
+    def codes(**seed):
+        return dk.quantize(X, "mxfp8", rounding="stochastic", **seed).data.tobytes()
+
+    assert len({codes(), codes(), codes(), codes(seed=0), codes(seed=0), codes(seed=1)}) == 5
+    q = dk.quantize(X, "mxfp8")
+    assert len({dk.dequantize(q, "int8", rounding="stochastic").tobytes() for _ in range(3)}) == 3
+
+
+@pytest.mark.parametrize("name", ["mxfp8", "mxfp4", "nvfp4", "uint8"])
+def test_a_repeated_call_looks_at_its_own_arrays(dk, name):
+    """The second call of a kind takes a short cut, which a list among the arguments prevents."""
+    options = {"scale_rule": "min_max"} if name == "uint8" else {}
+    block = dk.quantize(X, name, **options).block
+    kept = []
+    for x in (X, 300 * X, np.asfortranarray(X), X[::-1], X.astype(np.float16), X.reshape(3, 128)):
+        q = dk.quantize(x, name, **options)
+        expected = dk.quantize(x, name, block=[*block[:-1], block[-1]], **options)
+        kept.append((q, dk.dequantize(q), dk.dequantize(expected)))
+    for q, values, expected in kept:
+        assert np.array_equal(values, expected)
+        assert np.array_equal(dk.dequantize(q, out=np.empty_like(values)), expected)
+    q.scales = q.scales.reshape(-1)[:0]
+    with pytest.raises(ValueError, match="scales"):
+        dk.dequantize(q)
+
+
 def test_mxfp8_against_ml_dtypes(dk):
     q = dk.quantize(X, "mxfp8", scale_rule="floor", report=True)
     blocks = X.reshape(6, 2, 32)

@@ -5,6 +5,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import dtypekit as dk
 
@@ -88,6 +90,42 @@ def test_refusals(x, message):
         dk.cast(x, "float32")
     with pytest.raises((TypeError, ValueError), match=message):
         dk.cast(X, "float32", out=x)
+
+
+def round_trip(x):
+    return dk.dequantize(dk.quantize(x, "mxfp8"))
+
+
+CALLS = [lambda x: dk.cast(x, "bfloat16"), round_trip]
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_trace_is_refused(call):
+    call(X)
+    with pytest.raises(RuntimeError, match="cannot be traced"):
+        make_fx(call)(X)
+    with pytest.raises(RuntimeError, match="cannot be traced"):
+        torch.jit.trace(call, X)
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_a_tangent_is_not_dropped(call):
+    expected = call(X)
+    with forward_ad.dual_level():
+        same(call(X), expected)
+        with pytest.raises(ValueError, match="tangent"):
+            call(forward_ad.make_dual(X, torch.ones_like(X)))
+
+
+@pytest.mark.parametrize("size_bytes", [0, 8000])
+@pytest.mark.parametrize("call", [*CALLS, lambda x: dk.cast(torch.ones(x.shape), x.dtype, out=x)])
+def test_a_view_of_a_resized_storage_is_refused(call, size_bytes):
+    whole = torch.ones(1 << 20)
+    view = whole[1000:]
+    call(view)
+    whole.untyped_storage().resize_(size_bytes)
+    with pytest.raises(ValueError, match="resized or freed"):
+        call(view)
 
 
 @pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn", "float4_e2m1fn", "int4", "int32"])

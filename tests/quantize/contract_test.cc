@@ -1,10 +1,13 @@
 // Worked cases from the formats' sources, and the refusals.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <bit>
 #include <cfenv>
+#include <cfloat>
 #include <cmath>
 #include <string>
+#include <tuple>
 
 #include "dtypekit/registry.hpp"
 #include "model.hpp"
@@ -103,6 +106,53 @@ TEST_CASE("FP8 saturates unless asked not to") {
   CHECK(Restored(Quantized(values, WithScale(kFloat8E5m2, 64, 1), options))[0] == INFINITY);
 }
 
+TEST_CASE("finite codes dequantize to finite values unless asked not to") {
+  for (const auto& [format, dtype, lowest] : {std::tuple(BlockFormat::kMxfp8, kFloat16, -65504.0F),
+                                              {BlockFormat::kMxfp4, kFloat32, -FLT_MAX}}) {
+    Owned owned = Quantized(Floats(64, lowest), Blocked(format, {64}));
+    Bytes bytes = Store(Floats(64), dtype);
+    REQUIRE(Dequantize(owned.View(), bytes.data(), dtype) == Status::kSuccess);
+    CHECK(Load(bytes, dtype, 64) == Floats(64, lowest));
+    REQUIRE(Dequantize(owned.View(), bytes.data(), dtype, {.overflow = Overflow::kNonfinite}) ==
+            Status::kSuccess);
+    CHECK(Load(bytes, dtype, 64) == Floats(64, -INFINITY));
+  }
+}
+
+TEST_CASE("small float16 values survive every recipe of NVFP4") {
+  Floats values(256);
+  for (int i = 0; i < 256; ++i) values[i] = 0.001F * std::sin(static_cast<float>(i));
+  const Bytes src = Store(values, kFloat16);
+  for (const Recipe recipe : kAllRecipes) {
+    Owned owned(Blocked(BlockFormat::kNvfp4, {256}, recipe));
+    REQUIRE(Quantize(src.data(), kFloat16, &owned.View()) == Status::kSuccess);
+    const Floats restored = Restored(owned);
+    for (int i = 0; i < 256; ++i) CHECK(std::abs(restored[i] - values[i]) < 0.0002F);
+  }
+}
+
+TEST_CASE("min_max spans a range that float32 cannot hold") {
+  const Floats values = {-2e38F, 2e38F, 1e38F};
+  const Floats restored = Restored(
+      Quantized(values, {Affine(kUint8, {3}, {0}), true}, {.scale_rule = ScaleRule::kMinMax}));
+  for (int i = 0; i < 3; ++i) CHECK(std::abs(restored[i] - values[i]) < 2e38F / 250);
+}
+
+TEST_CASE("stochastic rounding without a seed has new noise in every call") {
+  const QuantizeOptions options{.scale_rule = ScaleRule::kGiven, .rounding = Rounding::kStochastic};
+  const auto quantized = [&] {
+    return Quantized(Floats(200, 0.5), WithScale(kInt8, 200, 1), options).data;
+  };
+  CHECK(quantized() != quantized());
+  Owned halves = Quantized(Floats(200, 0.5), WithScale(kInt8, 200, 0.5), kGiven);
+  const auto dequantized = [&] {
+    Bytes bytes(200);
+    REQUIRE(Dequantize(halves.View(), bytes.data(), kInt8, options) == Status::kSuccess);
+    return bytes;
+  };
+  CHECK(dequantized() != dequantized());
+}
+
 TEST_CASE("the report") {
   Owned owned = WithScale(kInt4, 4, 1);
   QuantizeReport report;
@@ -143,6 +193,7 @@ TEST_CASE("the caller's rounding mode changes nothing, and stays") {
   CHECK(actual == restored);
 }
 
+#ifndef DTYPEKIT_CAST_ONLY  // which reads no schema
 TEST_CASE("a block format of the user's own") {
   Registry registry;
   REQUIRE(
@@ -166,6 +217,7 @@ TEST_CASE("a block format of the user's own") {
                                &registry),
                "int8 cannot be the scale", Status::kInvalidSchema);
 }
+#endif
 
 TEST_CASE("refusals name their cause") {
   Floats values(64);

@@ -2,6 +2,8 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cfloat>
 #include <cmath>
 #include <random>
@@ -14,8 +16,8 @@ namespace {
 
 using enum DType;
 
-enum class Data : std::uint8_t { kWeights, kWholeRange, kWithSpecials };
-constexpr Data kAllData[] = {Data::kWeights, Data::kWholeRange, Data::kWithSpecials};
+enum class Data : std::uint8_t { kWeights, kWholeRange, kWithSpecials, kMasked };
+constexpr Data kAllData[] = {Data::kWeights, Data::kWholeRange, Data::kWithSpecials, Data::kMasked};
 
 // Stretches of 32 share a magnitude. Half of the values have few digits, and so make ties.
 Floats MakeValues(std::size_t count, Data data) {
@@ -42,6 +44,10 @@ Floats MakeValues(std::size_t count, Data data) {
     values[300] = -INFINITY;
     values[400] = FLT_MAX;
     values.back() = NAN;
+  }
+  for (std::size_t i = 0; data == Data::kMasked && i < count; i += random() % 300) {
+    constexpr float kFills[] = {0, -INFINITY, NAN, -3.3e38F};
+    std::fill_n(&values[i], std::min<std::size_t>(random() % 150, count - i), kFills[random() % 4]);
   }
   return values;
 }
@@ -97,15 +103,15 @@ Floats ScalesOf(const Owned& owned) {
 }
 
 // `start` holds the scales, if they are given.
-void Check(const Owned& start, DType from, Data data, QuantizeOptions options = {}) {
+void Check(const Owned& start, DType from, const Floats& given, QuantizeOptions options) {
   const std::size_t count = start.sizes.num_elements;
-  const Bytes src = Store(MakeValues(count, data), from);
+  const Bytes src = Store(given, from);
   const Floats values = Load(src, from, count);
   Owned expected = start;
   const std::uint64_t num_clipped = ModelQuantize(values, from, expected, options);
   const Floats restored = ModelDequantize(expected);
   INFO(std::string(InfoOf(from)->name), " to ", count, " of ",
-       std::string(InfoOf(start.tensor.dtype)->name), ", data ", static_cast<int>(data), ", rule ",
+       std::string(InfoOf(start.tensor.dtype)->name), ", rule ",
        std::string(Name(options.scale_rule)), ", recipe ", std::string(Name(start.tensor.recipe)),
        ", rounding ", std::string(Name(options.rounding)));
   for (const char* target : AvailableTargets()) {
@@ -127,6 +133,11 @@ void Check(const Owned& start, DType from, Data data, QuantizeOptions options = 
     }
   }
   CheckDequantize(expected, {from}, {.num_threads = options.num_threads});
+}
+
+void Check(const Owned& start, DType from, Data data, const QuantizeOptions& options = {}) {
+  INFO("data ", static_cast<int>(data));
+  Check(start, from, MakeValues(start.sizes.num_elements, data), options);
 }
 
 TEST_CASE("MX formats under each rule") {
@@ -197,11 +208,11 @@ TEST_CASE("computed scales for each kind of element") {
   }
 }
 
-TEST_CASE("random shapes and blocks, with computed and given scales") {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+void CheckRandomShapes(int num_trials, unsigned seed) {
+  std::mt19937 random(seed);
   constexpr std::int64_t kLengths[] = {1, 2, 3, 7, 16, 32, 48, 65, 128, 4100};
   constexpr DType kElements[] = {kInt4, kUint8, kInt8, kFloat8E4m3fn, kFloat6E3m2fn};
-  for (int trial = 0; trial < 200; ++trial) {
+  for (int trial = 0; trial < num_trials; ++trial) {
     Sizes sizes;
     Sizes block;
     for (std::int64_t count = 1, rank = trial % 5; std::ssize(sizes) < rank;) {
@@ -223,6 +234,69 @@ TEST_CASE("random shapes and blocks, with computed and given scales") {
     for (std::uint8_t& zero_point : owned.zero_points) zero_point = random();
     Check(owned, from, Data::kWeights, {.scale_rule = ScaleRule::kGiven});
   }
+}
+
+TEST_CASE("random shapes and blocks, with computed and given scales") { CheckRandomShapes(200, 1); }
+
+TEST_CASE("many random shapes" * doctest::test_suite("long")) { CheckRandomShapes(10000, 2); }
+
+void CheckShortRows(int num_trials, unsigned seed) {
+  std::mt19937 random(seed);
+  for (int trial = 0; trial < num_trials; ++trial) {
+    const auto row = static_cast<std::int64_t>(1 + (random() % (trial % 2 == 0 ? 10 : 200)));
+    const Sizes sizes = {static_cast<std::int64_t>(1 + (random() % 12000 / row)), row};
+    const DType from = std::array{kFloat32, kBfloat16, kFloat16}[random() % 3];
+    const Data data = kAllData[random() % std::size(kAllData)];
+    INFO("trial ", trial, ", rows of ", row);
+    Check(Blocked(kBuiltinBlockFormats[random() % std::size(kBuiltinBlockFormats)].format, sizes),
+          from, data);
+    const Sizes block =
+        std::array{Sizes{0, 1}, Sizes{1, 0}, Sizes{1, 32}, Sizes{16, 1}}[random() % 4];
+    Check(Affine(std::array{kInt8, kInt4, kFloat8E4m3fn}[random() % 3], sizes, block), from, data);
+    Owned owned(Affine(kUint8, sizes, block), true);
+    Check(owned, from, data, {.scale_rule = ScaleRule::kMinMax});
+    owned.scales = Store(Floats(owned.sizes.num_scales, 0.003F), kFloat32);
+    Check(owned, from, data, {.scale_rule = ScaleRule::kGiven, .overflow = Overflow::kSaturate});
+  }
+}
+
+TEST_CASE("few channels and ragged rows") { CheckShortRows(40, 1); }
+
+TEST_CASE("many short rows" * doctest::test_suite("long")) { CheckShortRows(3000, 2); }
+
+// Kernels multiply by a reciprocal and correct the product. A wrong last bit shows beside a tie.
+void CheckQuotientsBesideTies(int num_scales, unsigned seed) {
+  std::mt19937 random(seed);
+  for (const auto& [dtype, num_steps] :
+       {std::pair(kInt8, 127), {kInt16, 32767}, {kFloat8E4m3fn, 16}}) {
+    Floats scales(num_scales);
+    Floats values;
+    for (float& scale : scales) {
+      const unsigned mantissa = random() % 4 == 0 ? 0x7FFFFF - (random() % 4) : random() % 0x800000;
+      const unsigned exponent =
+          &scale - scales.data() < num_scales / 2 ? 117 : 1 + (random() % 235);
+      scale = std::bit_cast<float>((exponent << 23) | mantissa);
+      for (int i = 0; i < 64; ++i) {
+        const float tie = (static_cast<float>(random() % num_steps) + 0.5F) * scale;
+        values.push_back(std::bit_cast<float>(std::bit_cast<int>(tie) + (i % 3) - 1));
+      }
+    }
+    Owned owned(Affine(dtype, {num_scales, 64}, {1, 0}));
+    owned.scales = Store(scales, kFloat32);
+    Check(owned, kFloat32, values, {.scale_rule = ScaleRule::kGiven});
+  }
+}
+
+TEST_CASE("quotients beside ties") { CheckQuotientsBesideTies(600, 1); }
+
+TEST_CASE("many quotients beside ties" * doctest::test_suite("long")) {
+  CheckQuotientsBesideTies(300000, 2);
+}
+
+TEST_CASE("tensors that bypass the cache" * doctest::test_suite("long")) {
+  for (const BlockFormat format : {BlockFormat::kMxfp8, BlockFormat::kMxfp4, BlockFormat::kNvfp4})
+    Check(Blocked(format, {3301, 4128}), kBfloat16, Data::kWithSpecials, {.num_threads = 2});
+  Check(Affine(kInt8, {3301, 4100}, {1, 0}), kFloat32, Data::kWeights);
 }
 
 TEST_CASE("threads") {

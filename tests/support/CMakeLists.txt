@@ -4,3 +4,7 @@ target_compile_features(dtypekit_test_main PUBLIC cxx_std_20)
 # Assertions become plain calls, which compile in a fraction of the time.
 target_compile_definitions(dtypekit_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(dtypekit_test_main PRIVATE -O1)
+if(DTYPEKIT_CAST_ONLY)
+  target_sources(dtypekit_test_main PRIVATE no_schema.cc)
+  target_link_libraries(dtypekit_test_main PRIVATE dtypekit_headers)
+endif()

@@ -112,26 +112,22 @@ std::size_t Extend(const Args& args) {
 // Reads whole vectors, but counts only args.count values.
 template <class T>
 std::size_t Count(const Args& args) {
-  const auto p = args.Get<Bits>();
+  const auto p = args.Get<CodeRange>();
   const Args a = args;
   const Tag<T> d;
   constexpr T kSign = T{1} << (kBitsOf<T> - 1);
   const auto outside = [&](std::size_t i) DTK_LAMBDA {
-    return SignedGreater(hn::Add(LoadAt(d, a.src, i), Splat(d, kSign - p.first)),
-                         Splat(d, kSign + p.second));
+    return SignedGreater(
+        hn::Add(hn::And(LoadAt(d, a.src, i), Splat(d, p.mask)), Splat(d, kSign - p.first)),
+        Splat(d, kSign + p.width));
   };
-  // Most blocks have none, and finding that out is cheaper than counting.
   const std::size_t n = hn::Lanes(d);
-  const std::size_t whole = a.count / (2 * n) * (2 * n);
-  auto all_outside = hn::Eq(hn::Zero(d), hn::Zero(d));
-  for (std::size_t i = 0; i < whole; i += 2 * n) {
-    all_outside = hn::And(all_outside, hn::And(outside(i), outside(i + n)));
-  }
-  std::size_t inside = 0;
-  std::size_t i = hn::AllTrue(d, all_outside) ? whole : 0;
-  for (; i + n <= a.count; i += n) inside += n - hn::CountTrue(d, outside(i));
-  if (i < a.count) inside += hn::CountTrue(d, hn::AndNot(outside(i), hn::FirstN(d, a.count - i)));
-  return inside;
+  const std::size_t whole = a.count / n * n;
+  std::size_t inside = whole;
+  HWY_UNROLL(4)
+  for (std::size_t i = 0; i < whole; i += n) inside -= hn::CountTrue(d, outside(i));
+  if (whole == a.count) return inside;
+  return inside + hn::CountTrue(d, hn::AndNot(outside(whole), hn::FirstN(d, a.count - whole)));
 }
 
 // Args::count is in bytes. The mask repeats every 64 bits.

@@ -194,14 +194,17 @@ class LaneDecoder {
   Planes exception_;
 };
 
+// Of two vectors of 16-bit values.
+HWY_INLINE Planes SplitPlanes(Bytes first, Bytes second) {
+  return {hn::ConcatEven(ByteTag(), second, first), hn::ConcatOdd(ByteTag(), second, first)};
+}
+
 // Reads 64 floats. A float32's low half leaves a sticky bit.
 template <LaneSource kSource>
 HWY_INLINE Planes LoadPlanes(const std::uint8_t* src, std::size_t i) {
   const ByteTag d;
   if constexpr (kSource != LaneSource::kFloat32) {
-    const Bytes first = LoadAt(d, src, 2 * i);
-    const Bytes second = LoadAt(d, src, (2 * i) + 64);
-    return {hn::ConcatEven(d, second, first), hn::ConcatOdd(d, second, first)};
+    return SplitPlanes(LoadAt(d, src, 2 * i), LoadAt(d, src, (2 * i) + 64));
   } else {
     static constexpr ByteArray kTops = MakeBytes([](int j) { return (j % 32 * 4) + 2 + (j / 32); });
     const Tag<std::uint32_t> d32;

@@ -87,9 +87,13 @@ std::size_t Strided(const Args& args) {
       return wanted;
     });
   }
-  if (stride != 2) return 0;
-  return StoreAll(d, whole, [&](const std::uint8_t* src, std::size_t i) DTK_LAMBDA {
+  const auto every_other = [&](const std::uint8_t* src, std::size_t i) DTK_LAMBDA {
     return hn::ConcatEven(d, LoadAt(d, src, (2 * i) + n), LoadAt(d, src, 2 * i));
+  };
+  if (stride == 2) return StoreAll(d, whole, every_other);
+  if (stride != 4) return 0;
+  return StoreAll(d, whole, [&](const std::uint8_t* src, std::size_t i) DTK_LAMBDA {
+    return hn::ConcatEven(d, every_other(src, (2 * i) + n), every_other(src, 2 * i));
   });
 }
 
@@ -97,13 +101,22 @@ std::size_t Strided(const Args& args) {
 using Window = hn::FixedTag<std::uint8_t, DTK_HAS_BYTE_LANES ? 64 : 16>;
 
 template <class V>
-HWY_INLINE V TakeFrom(V window, V indices, V so_far) {
+HWY_INLINE V Shuffle(V window, V indices) {
 #if DTK_HAS_BYTE_LANES
-  return hn::IfThenElse(hn::RebindMask(Window(), hn::IsNegative(AsSigned(indices))), so_far,
-                        Permute(window, indices));
+  return Permute(window, indices);
 #else
-  return hn::Or(so_far, hn::TableLookupBytesOr0(window, indices));
+  return hn::TableLookupBytesOr0(window, indices);
 #endif
+}
+
+// Takes the bytes of `more` whose indices were not WindowParams::kNone.
+template <class V>
+HWY_INLINE V Merge(V so_far, V more, V indices) {
+  if constexpr (DTK_HAS_BYTE_LANES) {
+    return AsUnsigned(hn::IfNegativeThenElse(AsSigned(indices), AsSigned(so_far), AsSigned(more)));
+  } else {
+    return hn::Or(so_far, more);
+  }
 }
 
 // kPerVector is 0 for any number.
@@ -111,18 +124,19 @@ template <std::size_t kPerVector>
 HWY_INLINE void GatherWindows(const WindowParams p, const Args a) {
   const Window d;
   const std::size_t per_vector = kPerVector != 0 ? kPerVector : p.windows_per_vector;
-  // From the last vector to the first, which so overwrites what the last one left in its place.
-  for (std::size_t vector = p.num_windows / per_vector; vector-- > 0;) {
-    const std::ptrdiff_t* HWY_RESTRICT starts = p.starts + (vector * per_vector);
-    const std::uint8_t* HWY_RESTRICT indices = p.indices + (vector * per_vector * d.MaxLanes());
-    const std::uint8_t* src = a.src;
-    std::uint8_t* HWY_RESTRICT dst = a.dst + (vector * d.MaxLanes());
-    for (std::size_t i = 0; i < a.count; ++i, src += p.src_stride, dst += p.dst_stride) {
-      auto result = hn::Zero(d);
+  for (std::size_t i = 0; i < a.count; ++i) {
+    const std::uint8_t* const src = a.src + (static_cast<std::ptrdiff_t>(i) * p.src_stride);
+    std::uint8_t* dst = a.dst + (static_cast<std::ptrdiff_t>(i) * p.dst_stride);
+    for (std::size_t first = 0; first < p.num_windows; first += per_vector, dst += d.MaxLanes()) {
+      const auto window = [&](std::size_t j)
+                              DTK_LAMBDA { return hn::LoadU(d, src + p.starts[first + j]); };
+      const auto indices = [&](std::size_t j) DTK_LAMBDA {
+        return LoadAt(d, p.indices, (first + j) * d.MaxLanes());
+      };
+      auto result = Shuffle(window(0), indices(0));
 #pragma GCC unroll 4
-      for (std::size_t j = 0; j < per_vector; ++j)
-        result =
-            TakeFrom(hn::LoadU(d, src + starts[j]), LoadAt(d, indices, j * d.MaxLanes()), result);
+      for (std::size_t j = 1; j < per_vector; ++j)
+        result = Merge(result, Shuffle(window(j), indices(j)), indices(j));
       hn::StoreU(result, d, dst);
     }
   }

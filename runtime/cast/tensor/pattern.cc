@@ -34,7 +34,8 @@ std::optional<std::ptrdiff_t> WindowAt(const Offsets& sorted, std::size_t index,
 
 }  // namespace
 
-Pattern::Pattern(std::span<const Loop> loops, const Loop& repeats, int bits, const Catalog& catalog)
+Pattern::Pattern(std::span<const Loop> loops, const Loop& repeats, std::int64_t num_elements,
+                 int bits, const Catalog& catalog)
     : size_(bits / 8), stride_(repeats.step.src / 8), offsets_{0} {
   for (const Loop& loop : loops) {
     Offsets finer;
@@ -52,7 +53,9 @@ Pattern::Pattern(std::span<const Loop> loops, const Loop& repeats, int bits, con
   repeats_at_once_ =
       std::min(window / std::gcd(window, bytes), kMaxElements / std::ssize(offsets_));
   repeats_at_once_ *= DivideUp(2 * window, repeats_at_once_ * bytes);
-  if (repeats.size >= kRepeatsWorthAPlan * repeats_at_once_ && PlanWindows(window)) {
+  if (repeats.size >= repeats_at_once_ &&
+      num_elements >= kRepeatsWorthAPlan * repeats_at_once_ * std::ssize(offsets_) &&
+      PlanWindows(window)) {
     kernel_ = named->kernel.fn;
   } else {
     repeats_at_once_ = 1;
@@ -89,11 +92,13 @@ bool Pattern::PlanWindows(std::ptrdiff_t window_bytes) {
     if (2 * windows_per_vector_ > per_vector) return false;
   }
 
+  window_indices_.Reserve(starts.size() * windows_per_vector_ * window_bytes);
   for (std::size_t vector = 0; vector < starts.size(); ++vector) {
     starts[vector].resize(windows_per_vector_, starts[vector].back());
     for (const std::ptrdiff_t start : starts[vector]) {
+      std::uint8_t* index = window_indices_.data() + (window_starts_.size() * window_bytes);
       window_starts_.push_back(start);
-      auto index = window_indices_.insert(window_indices_.end(), window_bytes, WindowParams::kNone);
+      std::fill_n(index, window_bytes, WindowParams::kNone);
       for (const std::ptrdiff_t offset : elements_of(vector)) {
         if (offset >= start && offset + size_ <= start + window_bytes)
           std::iota(index, index + size_, offset - start);

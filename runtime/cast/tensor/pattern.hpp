@@ -11,6 +11,7 @@
 
 #include "cast/catalog.hpp"
 #include "cast/tensor/nest.hpp"
+#include "common/scratch.hpp"
 
 namespace dtypekit::internal {
 
@@ -18,8 +19,10 @@ class Pattern {
  public:
   static constexpr std::int64_t kMaxElements = 1024;
 
-  // For elements of whole bytes, which `loops` visit and `repeats` steps over.
-  Pattern(std::span<const Loop> loops, const Loop& repeats, int bits, const Catalog& catalog);
+  // For elements of whole bytes, which `loops` visit and `repeats` steps over. The tensor has
+  // `num_elements` in all.
+  Pattern(std::span<const Loop> loops, const Loop& repeats, std::int64_t num_elements, int bits,
+          const Catalog& catalog);
 
   // Gather is fastest for a multiple of this many repeats.
   std::int64_t RepeatsAtOnce() const { return repeats_at_once_; }
@@ -39,7 +42,7 @@ class Pattern {
   std::int64_t repeats_at_once_ = 1;
   std::size_t windows_per_vector_ = 0;
   std::vector<std::ptrdiff_t> window_starts_;
-  std::vector<std::uint8_t> window_indices_;
+  Scratch<std::uint8_t> window_indices_;
 };
 
 }  // namespace dtypekit::internal

@@ -94,15 +94,13 @@ class Walk {
     std::int64_t size = columns_.size;
     for (; nest_.rank > 1; --nest_.rank) {
       const Loop& next = nest_.loops[nest_.rank - 1];
-      // Hiding a loop that is long enough for the rows would only make the pattern dearer.
-      if (next.step.dst != size * columns_.step.dst || next.size * size > Pattern::kMaxElements ||
-          next.size > nest_.loops[nest_.rank - 2].size * kShortLoop) {
+      if (next.step.dst != size * columns_.step.dst || next.size * size > Pattern::kMaxElements)
         break;
-      }
       size *= next.size;
     }
     pattern_.emplace(std::span(nest_.loops + nest_.rank, nest_.loops + end),
-                     nest_.loops[nest_.rank - 1], nest_.src_bits, *program_.request.catalog);
+                     nest_.loops[nest_.rank - 1], nest_.num_elements, nest_.src_bits,
+                     *program_.request.catalog);
     columns_.size = size;
   }
 

@@ -17,10 +17,6 @@
 namespace dtypekit::java {
 namespace {
 
-// As in Native.java.
-constexpr jint kBigEndian = 2;
-constexpr jint kPadded = 4;
-
 jbyteArray ToBytes(JNIEnv* env, std::string_view text) {
   const auto size = static_cast<jsize>(text.size());
   jbyteArray bytes = env->NewByteArray(size);
@@ -89,6 +85,8 @@ DTYPEKIT_JNI(jbyteArray, target, jint index) {
   return static_cast<std::size_t>(index) < names.size ? ToBytes(env, names.data[index]) : nullptr;
 }
 
+DTYPEKIT_JNI(jlong, freshSeed) { return static_cast<jlong>(kFreshSeed); }
+
 DTYPEKIT_JNI(jlong, newRegistry) { return reinterpret_cast<jlong>(new (std::nothrow) Registry); }
 
 DTYPEKIT_JNI(void, deleteRegistry, jlong registry) { delete FromHandle(registry); }
@@ -126,9 +124,9 @@ DTYPEKIT_JNI(jbyteArray, foreign, jlong registry, jbyteArray ecosystem, jint dty
 }
 
 DTYPEKIT_JNI(jint, cast, jobject src, jlong src_offset, jint src_flags, jint from, jobject dst,
-             jlong dst_offset, jint dst_flags, jint to, jboolean same_object, jlong count,
-             jint rounding, jint overflow, jboolean discard_imaginary, jint num_threads, jlong seed,
-             jlong first_index, jlong registry) {
+             jlong dst_offset, jlong dst_bytes, jint dst_flags, jint to, jboolean same_object,
+             jlong count, jint rounding, jint overflow, jboolean discard_imaginary,
+             jint num_threads, jlong seed, jlong first_index, jlong registry) {
   CastOptions options;
   options.rounding = static_cast<Rounding>(rounding);
   options.overflow = static_cast<Overflow>(overflow);
@@ -140,19 +138,17 @@ DTYPEKIT_JNI(jint, cast, jobject src, jlong src_offset, jint src_flags, jint fro
   options.num_threads = num_threads;
   options.registry = FromHandle(registry);
 
-  Held source(env, src, src_flags, JNI_ABORT);
-  Held destination(env, dst, dst_flags, 0);
-  // Held twice, one array might be two copies, and an overlap would go unseen.
-  const Side input{(same_object != 0 ? destination : source).At(src_offset),
-                   static_cast<DType>(from), (src_flags & kBigEndian) != 0};
-  const Side output{destination.At(dst_offset), static_cast<DType>(to),
-                    (dst_flags & kBigEndian) != 0};
+  const Region regions[] = {{src, src_offset, src_flags, 0, 0},
+                            {dst, dst_offset, dst_flags, dst_bytes, same_object != 0 ? 0U : 1U}};
+  Held held(env, regions);
+  const Side input{held.addresses()[0], static_cast<DType>(from), (src_flags & kBigEndian) != 0};
+  const Side output{held.addresses()[1], static_cast<DType>(to), (dst_flags & kBigEndian) != 0};
   const auto num_elements = static_cast<std::uint64_t>(count);
   const bool swaps =
       (input.big_endian || output.big_endian) && input.data != nullptr && output.data != nullptr;
-  return static_cast<jint>(
+  return static_cast<jint>(held.Release(
       swaps ? CastInByteOrder(input, output, num_elements, options)
-            : Cast(input.data, input.dtype, output.data, output.dtype, num_elements, options));
+            : Cast(input.data, input.dtype, output.data, output.dtype, num_elements, options)));
 }
 // NOLINTEND(readability-identifier-naming)
 

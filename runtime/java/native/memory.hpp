@@ -4,14 +4,20 @@
 
 #include <jni.h>
 
+#include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "dtypekit/registry.hpp"
 
 namespace dtypekit::java {
 
-inline constexpr jint kDirect = 1;  // as in Native.java
+// A region's flags, as in Native.java.
+inline constexpr jint kDirect = 1;
+inline constexpr jint kBigEndian = 2;
+inline constexpr jint kPadded = 4;
+inline constexpr int kUnitShift = 3;
 
 // An array's bytes, which end in a null that is not counted.
 class Text {
@@ -36,36 +42,36 @@ class Text {
   jbyte* data_;
 };
 
-// The memory of a direct buffer, or of an array that the collector then leaves where it is. No
-// other JNI call may be made while an array is held.
+// Some bytes of a primitive array or a direct buffer, as org.dtypekit.Region has them.
+struct Region {
+  jobject base = nullptr;
+  jlong offset_bytes = 0;
+  jint flags = 0;
+  jlong written_bytes = 0;
+  std::size_t first_alike = 0;  // the index of the first region with this base
+};
+
+inline constexpr std::size_t kMaxRegions = 7;
+using Addresses = std::array<std::uint8_t*, kMaxRegions>;
+
+// Holds arrays where the collector leaves them alone. No other JNI call may be made meanwhile.
 class Held {
  public:
-  Held(JNIEnv* env, jobject object, jint flags, jint release_mode)
-      : env_(env), release_mode_(release_mode) {
-    if ((flags & kDirect) != 0) {
-      data_ = env->GetDirectBufferAddress(object);
-    } else {
-      array_ = static_cast<jarray>(object);
-    }
-  }
+  Held(JNIEnv* env, std::span<const Region> regions);
   Held(const Held&) = delete;
   Held& operator=(const Held&) = delete;
-  ~Held() {
-    if (array_ != nullptr && data_ != nullptr)
-      env_->ReleasePrimitiveArrayCritical(array_, data_, release_mode_);
-  }
 
-  std::uint8_t* At(jlong offset) {
-    if (array_ != nullptr && data_ == nullptr)
-      data_ = env_->GetPrimitiveArrayCritical(array_, nullptr);
-    return data_ == nullptr ? nullptr : static_cast<std::uint8_t*>(data_) + offset;
-  }
+  // Null for a region without a base.
+  const Addresses& addresses() const { return addresses_; }
+  // Must be called. Returns `status`, unless the results could not be kept.
+  Status Release(Status status);
 
  private:
   JNIEnv* env_;
-  jint release_mode_;
-  jarray array_ = nullptr;
-  void* data_ = nullptr;
+  std::span<const Region> regions_;
+  std::array<void*, kMaxRegions> arrays_{};
+  std::array<bool, kMaxRegions> are_copies_{};
+  Addresses addresses_{};
 };
 
 inline Registry* FromHandle(jlong handle) {

@@ -13,8 +13,6 @@
 namespace dtypekit::java {
 namespace {
 
-// The plain values, then the data, scales and zero points of the source and the destination.
-constexpr jsize kNumRegions = 7;
 constexpr jsize kNumFields = 5;
 
 template <std::size_t kSize>
@@ -57,21 +55,26 @@ QuantizeOptions OptionsOf(JNIEnv* env, jlongArray options, const Registry* regis
           .registry = registry};
 }
 
-// Calls work(addresses) while it holds each base once.
-template <class Work>
-Status WithRegions(JNIEnv* env, jobjectArray bases, jlongArray place_array, const Work& work) {
-  const auto places = Read<std::size_t{3} * kNumRegions>(env, place_array);
-  std::array<std::optional<Held>, kNumRegions> held;
-  for (std::size_t i = 0; i < held.size(); ++i) {
-    jobject base = env->GetObjectArrayElement(bases, static_cast<jsize>(i));
-    if (base != nullptr) held[i].emplace(env, base, static_cast<jint>(places[(3 * i) + 1]), 0);
+// The plain values, then the data, scales and zero points of the source and the destination.
+std::array<Region, kMaxRegions> RegionsOf(JNIEnv* env, jobjectArray bases, jlongArray place_array) {
+  struct Place {
+    jlong offset_bytes;
+    jlong flags;
+    jlong written_bytes;
+    jlong first_alike;  // -1 if there is no region
+  };
+  const auto places =
+      std::bit_cast<std::array<Place, kMaxRegions>>(Read<4 * kMaxRegions>(env, place_array));
+  std::array<Region, kMaxRegions> regions;
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    const Place& place = places[i];
+    regions[i].first_alike = i;
+    if (place.first_alike < 0) continue;
+    regions[i] = {env->GetObjectArrayElement(bases, static_cast<jsize>(i)), place.offset_bytes,
+                  static_cast<jint>(place.flags), place.written_bytes,
+                  static_cast<std::size_t>(place.first_alike)};
   }
-  std::array<void*, kNumRegions> addresses{};
-  for (std::size_t i = 0; i < held.size(); ++i) {
-    if (std::optional<Held>& first = held[places[(3 * i) + 2]])
-      addresses[i] = first->At(places[3 * i]);
-  }
-  return work(addresses);
+  return regions;
 }
 
 }  // namespace
@@ -114,13 +117,16 @@ JNIEXPORT jint JNICALL Java_org_dtypekit_Quantization_run(
   const QuantizeOptions options = OptionsOf(env, option_fields, FromHandle(registry));
   const auto dtype = static_cast<DType>(dtype_id);
   QuantizeReport report;
-  const Status status = WithRegions(env, bases, places, [&](const auto& at) {
+  const std::array regions = RegionsOf(env, bases, places);
+  Held held(env, regions);
+  const Status status = held.Release([&] {
+    const Addresses& at = held.addresses();
     std::tie(from.data, from.scales, from.zero_points) = std::tuple(at[1], at[2], at[3]);
     std::tie(to.data, to.scales, to.zero_points) = std::tuple(at[4], at[5], at[6]);
     if (dst == nullptr) return Dequantize(from, at[0], dtype, options);
     if (src != nullptr) return Requantize(from, &to, options);
     return Quantize(at[0], dtype, &to, options, reports != 0 ? &report : nullptr);
-  });
+  }());
   const jdouble values[] = {to.tensor_scale,
                             static_cast<jdouble>(report.num_clipped),
                             static_cast<jdouble>(report.num_zeroed),

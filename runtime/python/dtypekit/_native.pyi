@@ -7,6 +7,7 @@ from ._view import Gpu, View
 from .enums import Kind, Overflow, Rounding
 
 version: str
+FRESH_SEED: int
 
 @final
 class DTypeInfo:
@@ -55,7 +56,7 @@ class _Modes(TypedDict, total=False):
     rounding: Rounding | str | None
     overflow: Overflow | str | None
     num_threads: int | None
-    seed: int
+    seed: int | None
     first_index: int
     discard_imaginary: bool
     registry: Registry | None
@@ -144,6 +145,29 @@ type _Plain = tuple[DTypeInfo, int]
 # The rule, tensor scale, reciprocal, precision, rounding, overflow, seed, first index, threads
 # and GPU.
 type _Options = tuple[int, float, bool, int, int, int, int, int, int, Gpu]
+
+@final
+class Plan:
+    def __init__(
+        self,
+        layout: Layout,
+        options: _Options,
+        inputs: list[tuple[DTypeInfo, tuple[int, ...]]],
+        outputs: list[tuple[DTypeInfo, tuple[int, ...]]],
+        /,
+    ) -> None: ...
+    def quantize(
+        self, x: object, seed: int, first_index: int, report: bool, /
+    ) -> tuple[Any, Any, Any, float | None, QuantizeReport | None] | None: ...
+    def dequantize(
+        self,
+        arrays: tuple[object, object, object],
+        tensor_scale: float,
+        out: object,
+        seed: int,
+        first_index: int,
+        /,
+    ) -> Any | None: ...
 
 def block_formats(schema: Schema, /) -> dict[str, tuple[int, int, int, int, bool]]: ...
 def upload(src: int, dst: int, size_bytes: int, gpu: Gpu, /) -> None: ...

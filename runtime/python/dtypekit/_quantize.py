@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from . import _native
+from . import _native, _plans
 from ._indirect import _view, overflow_value, rounding_value, run
 from ._libraries import library_of
-from ._native import DTypeInfo, cast
+from ._native import FRESH_SEED, DTypeInfo, cast
 from ._packed import BYTE, PackedArray, size_bytes
 from ._quantized import (
     FLOAT32,
@@ -32,17 +32,26 @@ if TYPE_CHECKING:
     from ._native import _Quantized
 
 
+_FRESH_NOISE = FRESH_SEED, 0
+
+
+def _noise(seed: int | None, first_index: int) -> tuple[int, int]:
+    numbers = FRESH_SEED if seed is None else operator.index(seed), operator.index(first_index)
+    if not (0 <= numbers[0] < 2**64 and 0 <= numbers[1] < 2**64):
+        raise ValueError("seed or first_index is negative or too large")
+    return numbers
+
+
 def _modes(
-    rounding: object, overflow: object, seed: int, first_index: int, num_threads: int | None
+    rounding: object, overflow: object, noise: tuple[int, int], num_threads: int | None
 ) -> tuple[int, int, int, int, int]:
     threads = 0 if num_threads is None else operator.index(num_threads)
-    if not (0 <= seed < 2**64 and 0 <= first_index < 2**64 and 0 <= threads < 2**31):
-        raise ValueError("seed, first_index or num_threads is negative or too large")
+    if not 0 <= threads < 2**31:
+        raise ValueError("num_threads is negative or too large")
     return (
         0 if rounding is None else rounding_value(rounding),
         0 if overflow is None else overflow_value(overflow),
-        operator.index(seed),
-        operator.index(first_index),
+        *noise,
         threads,
     )
 
@@ -112,7 +121,7 @@ def quantize(
     precision: object = None,
     rounding: Rounding | str | None = None,
     overflow: Overflow | str | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     first_index: int = 0,
     num_threads: int | None = None,
     report: bool = False,
@@ -127,6 +136,18 @@ def quantize(
     or the narrower dtype of `scales`. `recipe` names a library whose bytes to match.
     With `report`, the result's `.report` has the error.
     """
+    noise = _FRESH_NOISE if seed is None and first_index == 0 else _noise(seed, first_index)
+    key: tuple[object, ...] | None = None
+    if scales is None and zero_points is None:
+        # With the format's type, since members of DType and BlockFormat can be equal.
+        key = (
+            type(x), getattr(x, "shape", None), getattr(x, "dtype", None), format, type(format),
+            scale_rule, tensor_scale, multiply_by_reciprocal, precision, rounding, overflow,
+            num_threads, *description.items(),
+        )  # fmt: skip
+        if (known := _plans.find(key)) and (made := known[0].quantize(x, *noise, bool(report))):
+            return QuantizedArray._of(known[1], *made)
+
     like = x.data if isinstance(x, QuantizedArray | PackedArray) else x
     library = library_of(like)
     held = x._views() if isinstance(x, QuantizedArray) else {"data": _row_major(x)}
@@ -171,27 +192,28 @@ def quantize(
         if given is not None and role in parts:
             _fill(role, _as_array(given), *parts[role], views[role]._replace(gpu=gpu))
 
+    options = (
+        int(rule),
+        0.0 if tensor_scale is None or scales is not None or stays_on_gpu else tensor_scale,
+        bool(multiply_by_reciprocal),
+        0 if precision is None else info(precision).id,
+        *_modes(rounding, overflow, noise, num_threads),
+        gpu,
+    )
     tensor_scale, errors = _native.quantize(
         _operand(x._spec, held, x.tensor_scale)
         if isinstance(x, QuantizedArray)
         else (held["data"].dtype, held["data"].address),
         _operand(spec, views, tensor_scale),
-        (
-            int(rule),
-            0.0 if tensor_scale is None or scales is not None or stays_on_gpu else tensor_scale,
-            bool(multiply_by_reciprocal),
-            0 if precision is None else info(precision).id,
-            *_modes(rounding, overflow, seed, first_index, num_threads),
-            gpu,
-        ),
+        options,
         bool(report),
     )
     arrays = {role: library.adopt(like, view.owner) for role, view in views.items()}
-    result = QuantizedArray.__new__(QuantizedArray)
+    buffers = arrays["data"], arrays["scales"], arrays.get("zero_points")
+    if key is not None:
+        _plans.remember(key, spec, options, [x], buffers)
     kept = arrays.get("tensor_scale", tensor_scale) if spec.has_tensor_scale else None
-    result.__setstate__((spec, arrays["data"], arrays["scales"], arrays.get("zero_points"), kept))
-    result.report = errors
-    return result
+    return QuantizedArray._of(spec, *buffers, kept, errors)
 
 
 def dequantize(
@@ -201,7 +223,7 @@ def dequantize(
     out: Any = None,
     rounding: Rounding | str | None = None,
     overflow: Overflow | str | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     first_index: int = 0,
     num_threads: int | None = None,
     registry: Registry | None = None,
@@ -209,9 +231,18 @@ def dequantize(
     """Computes the values in float32 and casts them to `dtype`, in the library of `q.data`."""
     if not isinstance(q, QuantizedArray):
         raise TypeError(f"a {type(q).__name__} has no scales; wrap it in a QuantizedArray")
+    noise = _FRESH_NOISE if seed is None and first_index == 0 else _noise(seed, first_index)
+    buffers, scale = (q.data, q.scales, q.zero_points), q.tensor_scale
+    # A plan keeps its spec alive, and so the id taken.
+    key = id(q._spec), type(q.data), type(scale), dtype, rounding, overflow, num_threads, registry
+    if known := _plans.find(key):
+        result = known[0].dequantize(buffers, 1.0 if scale is None else scale, out, *noise)
+        if result is not None:
+            return result
+
     to = info(dtype, registry)
     held = q._views()
-    modes = _modes(rounding, overflow, seed, first_index, num_threads)
+    options = 0, 0.0, False, 0, *_modes(rounding, overflow, noise, num_threads), held["data"].gpu
     library = library_of(q.data)
     if out is not None:
         view = _view(out, writing=True)
@@ -226,10 +257,12 @@ def dequantize(
     else:
         view = _allocate(library, q.data, to, q.shape)
     src = _operand(q._spec, held, q.tensor_scale)
-    _native.dequantize(src, (to, view.address), (0, 0.0, False, 0, *modes, held["data"].gpu))
+    _native.dequantize(src, (to, view.address), options)
+    if view.dtype == to:
+        _plans.remember(key, q._spec, options, buffers, [view.owner if out is None else out])
     if out is not None:
         return out
-    result: Any = view.owner
+    result = view.owner
     if view.dtype == to:
         return library.adopt(q.data, result)
     return PackedArray(library.adopt(q.data, result.reshape(-1)), to, q.shape)

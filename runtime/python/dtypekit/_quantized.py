@@ -214,6 +214,26 @@ class QuantizedArray:
         self.report: QuantizeReport | None = None
         self._views()
 
+    @classmethod
+    def _of(
+        cls,
+        spec: Spec,
+        data: Any,
+        scales: Any,
+        zero_points: Any,
+        tensor_scale: Any,
+        report: QuantizeReport | None,
+    ) -> "QuantizedArray":
+        """Of arrays that need no checks."""
+        self = cls.__new__(cls)
+        self._spec = spec
+        self.data = data
+        self.scales = scales
+        self.zero_points = zero_points
+        self.tensor_scale = tensor_scale
+        self.report = report
+        return self
+
     @property
     def format(self) -> str:
         """The name of the block format, or else that of the dtype."""

@@ -1,5 +1,6 @@
 """PyTorch tensors. Imported only once one has been seen."""
 
+import sys
 from typing import Any
 
 import torch
@@ -22,7 +23,18 @@ def _holds_pairs(torch_dtype: Any) -> bool:
     return str(torch_dtype).endswith("_x2")
 
 
+def _is_traced() -> bool:
+    # Nothing can be tracing with it unless someone has imported it.
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    return torch.jit.is_tracing() or (proxies is not None and proxies.get_proxy_mode() is not None)
+
+
 def _check(x: Any) -> None:
+    if _is_traced():
+        raise RuntimeError(
+            "dtypekit cannot be traced, since the trace would record the result's allocation and "
+            "not its values; call it outside the traced function"
+        )
     if x.requires_grad:
         raise ValueError("the tensor requires grad, which a cast cannot keep; pass .detach()")
     if not (x.is_cpu or x.is_cuda):
@@ -33,6 +45,13 @@ def _check(x: Any) -> None:
         raise TypeError("the tensor is sparse or nested; only dense ones can be cast")
     if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         raise TypeError(f"a {type(x).__name__} is more than its memory; pass a plain tensor")
+    if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
+        raise ValueError("the tensor has a tangent, which a cast cannot keep; pass .detach()")
+    last = x.storage_offset() + sum(
+        (n - 1) * step for n, step in zip(x.shape, x.stride(), strict=True)
+    )
+    if x.numel() and (last + 1) * x.element_size() > x.untyped_storage().nbytes():
+        raise ValueError("the tensor reaches past its storage, which has been resized or freed")
 
 
 def view(x: Any, *, writing: bool) -> View:

@@ -219,8 +219,10 @@ NB_MODULE(_native, module) {
   // The caches of `cast` last as long as the process.
   nb::set_leak_warnings(false);
   module.attr("version") = DTYPEKIT_VERSION;
+  module.attr("FRESH_SEED") = dtypekit::kFreshSeed;
   BindType(module);
   BindSchema(module);
+  BindArrays(module);
   BindCast(module);
   BindQuantize(module);
   module.def("describe_dlpack", &DescribeDLPack);

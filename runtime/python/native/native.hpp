@@ -68,6 +68,7 @@ inline Stream StreamOf(nb::handle gpu) {
   return GpuStream(nb::cast<std::size_t>(gpu[0]), PyLong_AsVoidPtr(gpu[1].ptr()));
 }
 
+void BindArrays(nb::module_& module);
 void BindCast(nb::module_& module);
 void BindQuantize(nb::module_& module);
 

@@ -9,7 +9,7 @@
 #include "common/guarded.hpp"
 #include "dtypekit/registry.hpp"
 #include "engine/gpu.hpp"
-#include "python/native/native.hpp"
+#include "python/native/arrays.hpp"
 
 namespace dtypekit::python {
 namespace {
@@ -117,6 +117,100 @@ void RunUnlocked(const Work& work) {
   Check(status);
 }
 
+// What the indirect way found out about one call on the CPU, so that the next call with the same
+// arguments and other arrays of the same kind can skip all of that.
+class Plan {
+ public:
+  // `inputs` are plain values, or a tensor's data, scales and perhaps zero points; `outputs` are
+  // the others. Each is a dtype and a shape. All dtypes are built in.
+  Plan(const TensorLayout& layout, const nb::tuple& options, const nb::list& inputs,
+       const nb::list& outputs)
+      : inputs_(ArraysOf(inputs)), outputs_(ArraysOf(outputs)) {
+    Dtypes none;
+    tensor_ = layout.Describe(none);
+    options_ = OptionsOf(options, none);
+  }
+
+  // These two give None if an array is not as before.
+  nb::object Quantize(nb::handle x, std::uint64_t seed, std::uint64_t first_index,
+                      bool reports) const {
+    void* values = AddressOf(x, inputs_.front(), Access::kRead);
+    if (values == nullptr) return nb::none();
+    std::array<nb::object, 3> arrays = {nb::none(), nb::none(), nb::none()};
+    QuantizedTensor tensor = tensor_;
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      arrays[i] = Empty(x, false, outputs_[i].sizes, *outputs_[i].type);
+      tensor.*kBuffers[i] = AddressOf(arrays[i], outputs_[i], Access::kFresh);
+    }
+    QuantizeReport report;
+    RunUnlocked([&] {
+      return dtypekit::Quantize(values, inputs_.front().type->id, &tensor,
+                                OptionsWith(seed, first_index), reports ? &report : nullptr);
+    });
+    return nb::make_tuple(arrays[0], arrays[1], arrays[2],
+                          tensor.has_tensor_scale ? nb::cast(tensor.tensor_scale) : nb::none(),
+                          reports ? nb::cast(report) : nb::none());
+  }
+
+  nb::object Dequantize(const nb::tuple& arrays, float tensor_scale, nb::handle out,
+                        std::uint64_t seed, std::uint64_t first_index) const {
+    QuantizedTensor tensor = tensor_;
+    tensor.tensor_scale = tensor_scale;
+    if (arrays[2].is_none() != (inputs_.size() == 2)) return nb::none();
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      tensor.*kBuffers[i] = AddressOf(arrays[i], inputs_[i], Access::kRead);
+      if (tensor.*kBuffers[i] == nullptr) return nb::none();
+    }
+    const Array& wanted = outputs_.front();
+    nb::object result =
+        out.is_none() ? Empty(arrays[0], false, wanted.sizes, *wanted.type) : nb::borrow(out);
+    void* values = AddressOf(result, wanted, out.is_none() ? Access::kFresh : Access::kWrite);
+    if (values == nullptr) return nb::none();
+    RunUnlocked([&] {
+      return dtypekit::Dequantize(tensor, values, wanted.type->id, OptionsWith(seed, first_index));
+    });
+    return result;
+  }
+
+ private:
+  struct Array {
+    nb::object owner;  // of `type`
+    Type* type;
+    std::vector<std::int64_t> sizes;
+  };
+  static constexpr void* QuantizedTensor::* kBuffers[] = {
+      &QuantizedTensor::data, &QuantizedTensor::scales, &QuantizedTensor::zero_points};
+
+  static std::vector<Array> ArraysOf(const nb::list& described) {
+    std::vector<Array> arrays;
+    for (const nb::handle each : described)
+      arrays.push_back(
+          {each[0], nb::cast<Type*>(each[0]), nb::cast<std::vector<std::int64_t>>(each[1])});
+    return arrays;
+  }
+
+  static void* AddressOf(nb::handle object, const Array& expected, Access access) {
+    Shape room;
+    const std::optional<Operand> found =
+        AsPacked(object) == nullptr ? Read(object, access, room) : std::nullopt;
+    const bool matches = found && found->gpu < 0 && *found->type == *expected.type &&
+                         std::ranges::equal(found->sizes, expected.sizes) && found->IsRowMajor();
+    return matches ? found->data : nullptr;
+  }
+
+  QuantizeOptions OptionsWith(std::uint64_t seed, std::uint64_t first_index) const {
+    QuantizeOptions options = options_;
+    options.seed = seed;
+    options.first_index = first_index;
+    return options;
+  }
+
+  std::vector<Array> inputs_;
+  std::vector<Array> outputs_;
+  QuantizedTensor tensor_;
+  QuantizeOptions options_;
+};
+
 nb::tuple QuantizeInto(const nb::tuple& src, const nb::tuple& dst, const nb::tuple& fields,
                        bool reports) {
   Dtypes dtypes;
@@ -173,6 +267,11 @@ void BindQuantize(nb::module_& module) {
                    "num_zeroed={0.num_zeroed}, num_nonfinite={0.num_nonfinite})")
             .format(self);
       });
+  nb::class_<Plan>(module, "Plan")
+      .def(nb::init<const TensorLayout&, const nb::tuple&, const nb::list&, const nb::list&>())
+      .def("quantize", &Plan::Quantize)
+      .def("dequantize", &Plan::Dequantize, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+           nb::arg());
   module.def("block_formats", [](const Registry& registry) {
     nb::dict formats;
     for (const BlockFormatInfo& format : registry.block_formats()) {

@@ -40,7 +40,13 @@ class Strips {
     highest_ = highest;
   }
 
-  int highest_code() const { return highest_; }
+  // Whether adding the deltas is right for all of them.
+  bool AreAllInRange() const { return lowest_ >= e_.lowest_code && highest_ <= e_.highest_code; }
+
+  // What the scale adds to the bits of the value at `index`.
+  HWY_INLINE auto DeltaAt(std::size_t index) const {
+    return hn::BitCast(Tag<T>(), hn::Set(Tag<std::uint32_t>(), deltas_[index / kLength]));
+  }
 
   // dst = change(bits, what the scale adds to them).
   template <bool kPrefetches, class Change>
@@ -50,7 +56,7 @@ class Strips {
     const std::size_t size = size_;
 #pragma GCC unroll 2
     for (std::size_t strip = 0; strip < size; ++strip) {
-      const auto delta = hn::BitCast(d, hn::Set(Tag<std::uint32_t>(), deltas_[strip]));
+      const auto delta = DeltaAt(strip * kLength);
       if constexpr (kPrefetches) PrefetchNextRun<sizeof(T)>(src, strip * kLength, kLength);
 #pragma GCC unroll 4
       for (std::size_t j = 0; j < kLength; j += hn::Lanes(d)) {
@@ -64,7 +70,7 @@ class Strips {
   // that returns false.
   template <class Mend>
   HWY_INLINE bool MendEach(const Mend& mend) const {
-    if (lowest_ >= e_.lowest_code && highest_ <= e_.highest_code) return true;
+    if (AreAllInRange()) return true;
     for (std::size_t strip = 0; strip < size_; ++strip) {
       const int code = CodeOf(strip);
       if ((code < e_.lowest_code || code > e_.highest_code) && !mend(strip * kLength, code))
@@ -106,29 +112,33 @@ HWY_INLINE void DivideExponentsOf(const Exponents& e, const std::uint8_t* src, s
                                   std::uint8_t* dst) {
   const Tag<T> d;
   const Strips<T> strips(e, -1, count);
-  const auto sign_bit = Splat(d, hwy::LimitsMin<T>());
-  const bool drops_sign_of_zero = e.drops_sign_of_zero;
+  const auto negative_zero = Splat(d, hwy::LimitsMin<T>());
   const auto without_negative_zero = [&](auto x) DTK_LAMBDA {
-    return drops_sign_of_zero ? hn::IfThenZeroElse(hn::Eq(x, sign_bit), x) : x;
+    return hn::IfThenZeroElse(hn::Eq(x, negative_zero), x);
   };
-  if (strips.highest_code() <= e.unit_code && !drops_sign_of_zero) {
+  if (e.drops_sign_of_zero) {
+    strips.template ChangeAll<true>(src, dst, [&](auto x, auto delta) DTK_LAMBDA {
+      return hn::Add(without_negative_zero(x), delta);
+    });
+  } else {
     strips.template ChangeAll<true>(
         src, dst, [](auto x, auto delta) DTK_LAMBDA { return hn::Add(x, delta); });
-  } else {
-    strips.template ChangeAll<true>(src, dst, [&](auto x, auto delta) DTK_LAMBDA {
-      const auto magnitude = hn::Max(hn::Add(hn::AndNot(sign_bit, x), delta), hn::Zero(d));
-      return hn::OrAnd(magnitude, without_negative_zero(x), sign_bit);
-    });
   }
   strips.MendEach([&](std::size_t first, int code) DTK_LAMBDA {
+    // In two steps, since one float32 cannot hold the factor.
     const Tag<float> df;
-    const auto factor =
-        hn::BitCast(df, Splat(Tag<std::uint32_t>(), ((2 * e.unit_code) - code) << 23));
-    const auto exactly = [&](auto bits)
-                             DTK_LAMBDA { return hn::Mul(hn::BitCast(df, bits), factor); };
+    const int exponent = e.unit_code - code;
+    const auto power = [&](int part) DTK_LAMBDA {
+      return hn::BitCast(df, Splat(Tag<std::uint32_t>(), (part + 127) << 23));
+    };
+    const auto exactly = [&](auto bits) DTK_LAMBDA {
+      return hn::Mul(hn::Mul(hn::BitCast(df, bits), power(exponent / 2)),
+                     power(exponent - (exponent / 2)));
+    };
     strips.Fill(dst, first, [&](std::size_t i) DTK_LAMBDA {
       if (code == strips.kNanCode) return hn::Zero(d);
-      const auto x = without_negative_zero(LoadAt(d, src, i));
+      auto x = LoadAt(d, src, i);
+      if (e.drops_sign_of_zero) x = without_negative_zero(x);
       if constexpr (sizeof(T) == 4) {
         return hn::BitCast(d, exactly(x));
       } else {
@@ -148,15 +158,20 @@ inline void DivideExponents(const Exponents& e, const Values& src, std::size_t c
                   : DivideExponentsOf<std::int32_t>(e, src.data, count, dst);
 }
 
+// For bfloat16. Zero, infinity and NaN stay: one more in the exponent field makes theirs 1 or 0.
+template <class V>
+HWY_INLINE V AddToExponents(V x, V delta) {
+  const hn::DFromV<V> d;
+  const auto is_normal = hn::Ne(hn::And(hn::Add(x, Splat(d, 0x80)), Splat(d, 0x7F00)), hn::Zero(d));
+  return hn::MaskedAddOr(x, is_normal, x, delta);
+}
+
 inline bool MultiplyExponents(const Exponents& e, const std::uint8_t* src, std::size_t count,
                               std::uint8_t* dst) {
   const Tag<std::int16_t> d;
   const Strips<std::int16_t> strips(e, 1, count);
-  strips.ChangeAll<false>(src, dst, [&](auto x, auto delta) DTK_LAMBDA {
-    // Zero, infinity and NaN stay. One more in the exponent field makes theirs 1 or 0.
-    const auto field = hn::And(hn::Add(x, Splat(d, 0x80)), Splat(d, 0x7F00));
-    return hn::Add(x, hn::IfThenZeroElse(hn::Eq(field, hn::Zero(d)), delta));
-  });
+  strips.ChangeAll<false>(src, dst,
+                          [](auto x, auto delta) DTK_LAMBDA { return AddToExponents(x, delta); });
   // Blocks of zeros have the lowest scale, and are right already.
   return strips.MendEach([&](std::size_t first, int code) DTK_LAMBDA {
     if (code != strips.kNanCode) return strips.AreZeros(src, first);

@@ -115,11 +115,9 @@ void Factor(const Params& params, std::size_t count, float* HWY_RESTRICT scales,
   for (std::size_t i = 0; reciprocals != nullptr && i < count; ++i) reciprocals[i] = 1 / scales[i];
 }
 
-// 2^-127 is a subnormal float32, and has the code 0.
 void ExponentCodes(const float* HWY_RESTRICT scales, std::size_t count,
                    std::uint8_t* HWY_RESTRICT codes) {
-  for (std::size_t i = 0; i < count; ++i)
-    codes[i] = static_cast<std::uint8_t>(SameBits<std::uint32_t>(scales[i]) >> 23);
+  for (std::size_t i = 0; i < count; ++i) codes[i] = ExponentCode(scales[i]);
 }
 
 void ZeroPoints(const Params& params, const Format& format, const float* scales,

@@ -7,6 +7,7 @@
 #include "quantize/kernels/decode-inl.h"
 #include "quantize/kernels/exponents-inl.h"
 #include "quantize/kernels/maxima-inl.h"
+#include "quantize/kernels/mx-inl.h"
 #include "quantize/kernels/scale-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,6 +30,13 @@ const Shortcuts* GetShortcuts() {
       .rescale_bytes = {RescaleBytes<std::uint8_t>, RescaleBytes<std::int8_t>},
       .divide_exponents = DivideExponents,
       .multiply_exponents = MultiplyExponents,
+#if DTK_HAS_BYTE_LANES
+      .quantize_mx = QuantizeMx,
+      .dequantize_mx = DequantizeMx,
+#else
+      .quantize_mx = nullptr,
+      .dequantize_mx = nullptr,
+#endif
       .fill_rows = {FillRows<2>, FillRows<4>},
       .look_up = {LookUp<2>, LookUp<4>},
       .copy_rows = CopyRows,

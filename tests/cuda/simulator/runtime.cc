@@ -1,4 +1,5 @@
 // The calls of CUDA's runtime and driver that the library and its tests make, for two GPUs.
+// The second has no memory pools.
 #include "cuda/simulator/simulator.hpp"
 // Only after that, which makes CUDA's functions visible.
 #include <cuda.h>
@@ -131,6 +132,12 @@ cudaError_t cudaGetDevice(int* device) {
   return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) {
+  if (attr != cudaDevAttrMemoryPoolsSupported) Die("an attribute that is not simulated");
+  *value = device == 0 ? 1 : 0;
+  return Fails() ? cudaErrorUnknown : cudaSuccess;
+}
+
 cudaError_t cudaSetDevice(int device) {
   if (Fails() || device < 0 || device > 1) return cudaErrorInvalidDevice;
   current = &contexts[device];
@@ -158,18 +165,18 @@ cudaError_t cudaMallocManaged(void** devPtr, size_t size, unsigned /*flags*/) {
   return AllocateAs(devPtr, size, {.is_managed = true});
 }
 
-cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t /*hStream*/) {
-  return cudaMalloc(devPtr, size);
+cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
+  return Of(hStream).gpu == 0 ? cudaMalloc(devPtr, size) : cudaErrorNotSupported;
 }
 
 cudaError_t cudaMallocFromPoolAsync(void** ptr, size_t size, cudaMemPool_t /*memPool*/,
-                                    cudaStream_t /*stream*/) {
-  return cudaMalloc(ptr, size);
+                                    cudaStream_t stream) {
+  return cudaMallocAsync(ptr, size, stream);
 }
 
-cudaError_t cudaMemPoolCreate(cudaMemPool_t* memPool, const cudaMemPoolProps* /*poolProps*/) {
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* memPool, const cudaMemPoolProps* poolProps) {
   *memPool = nullptr;
-  return cudaSuccess;
+  return poolProps->location.id == 0 ? cudaSuccess : cudaErrorNotSupported;
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*memPool*/, cudaMemPoolAttr /*attr*/,

@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.dtypekit.*;
 
 /** The JVM's own conversions and buffers are the reference. */
@@ -109,6 +110,42 @@ public class CastsTest {
     equal(dst.asShortBuffer().equals(java.nio.ShortBuffer.wrap(whole)), false);
   }
 
+  static void stochasticRoundingWithoutASeedDrawsOne() {
+    float[] halves = new float[200];
+    Arrays.fill(halves, 0.5f);
+    byte[][] results = new byte[2][200];
+    for (byte[] result : results) {
+      Casts.cast(halves, FLOAT32, result, INT8, DEFAULT.withRounding(Rounding.STOCHASTIC));
+    }
+    equal(Arrays.equals(results[0], results[1]), false);
+  }
+
+  /** Under -Xcheck:jni each call gets a copy of the array, and must hand back only its slice. */
+  static void threadsFillSlicesOfOneArray() {
+    int slice = 1 << 16;
+    float[] values = new float[slice];
+    Arrays.fill(values, 3);
+    QuantizedTensor quantized = QuantizedTensor.of(BlockFormat.MXFP8, slice);
+    Quantization.quantize(values, FLOAT32, quantized);
+    byte[] threes = new byte[8 * slice];
+    Arrays.fill(threes, (byte) 3);
+    for (int round = 0; round < 50; round++) {
+      byte[] shared = new byte[threes.length];
+      IntStream.range(0, 8)
+          .parallel()
+          .forEach(
+              i -> {
+                ByteBuffer own = ByteBuffer.wrap(shared, i * slice, slice);
+                if (i % 2 == 0) {
+                  Casts.cast(values, FLOAT32, own, INT8);
+                } else {
+                  Quantization.dequantize(quantized, own, INT8);
+                }
+              });
+      equal(Arrays.equals(shared, threes), true);
+    }
+  }
+
   static void refusals() {
     Class<?> illegal = IllegalArgumentException.class;
     float[] four = new float[4];
@@ -167,6 +204,8 @@ public class CastsTest {
     }
     arrays();
     stochasticRoundingIgnoresByteOrderAndThreads();
+    stochasticRoundingWithoutASeedDrawsOne();
+    threadsFillSlicesOfOneArray();
     refusals();
     registries();
     System.out.println("passed");

@@ -58,6 +58,15 @@ public class QuantizeTest {
     Quantization.quantize(x, DType.FLOAT32, own);
     check(Arrays.equals(values(own), new float[] {0, 1, -7, 3}), "a user's format");
 
+    float[] ramp = new float[256];
+    for (int i = 0; i < ramp.length; i++) ramp[i] = i;
+    QuantizedTensor noisy = QuantizedTensor.of(BlockFormat.MXFP4, ramp.length);
+    QuantizeOptions stochastic = QuantizeOptions.DEFAULT.withRounding(Rounding.STOCHASTIC);
+    Quantization.quantize(ramp, DType.FLOAT32, noisy, stochastic);
+    float[] first = values(noisy);
+    Quantization.quantize(ramp, DType.FLOAT32, noisy, stochastic);
+    check(!Arrays.equals(first, values(noisy)), "a fresh seed");
+
     refuses("too few", () -> Quantization.quantize(new float[3], DType.FLOAT32, mx));
     refuses("more than", () -> Quantization.dequantize(mx, new float[5], DType.FLOAT32));
     refuses("must have 2", () -> mx.useBuffers(ByteBuffer.allocate(1), mx.scales(), null));

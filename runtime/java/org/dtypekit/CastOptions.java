@@ -12,7 +12,7 @@ public final class CastOptions {
           Storage.PACKED,
           Storage.PACKED,
           false,
-          0,
+          Native.freshSeed(),
           0,
           1,
           Registry.builtin());
@@ -83,7 +83,10 @@ public final class CastOptions {
         registry);
   }
 
-  /** Stochastic rounding of element i depends only on this and {@code firstIndex + i}. */
+  /**
+   * Stochastic rounding of element i depends only on this and {@code firstIndex + i}. Without one,
+   * each call draws a fresh seed.
+   */
   public CastOptions withSeed(long seed) {
     return new CastOptions(
         rounding, overflow, srcStorage, dstStorage, discardImaginary, seed, firstIndex, numThreads,

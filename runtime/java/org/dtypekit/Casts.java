@@ -102,6 +102,7 @@ public final class Casts {
             from.id(),
             destination.base(),
             destination.offsetBytes(),
+            to.sizeBytes(count, options.dstStorage),
             destination.flags(),
             toId,
             source.base() == destination.base(),

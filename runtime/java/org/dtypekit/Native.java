@@ -10,10 +10,11 @@ import java.util.Properties;
 
 /** Loads the JNI library and declares its methods, which trust their arguments. */
 final class Native {
-  // The flags of one side of a cast, as in jni.cc.
+  // The flags of one side of a cast, as in memory.hpp.
   static final int DIRECT = 1;
   static final int BIG_ENDIAN = 2;
   static final int PADDED = 4;
+  static final int UNIT_SHIFT = 3;
 
   static {
     String path = System.getProperty("dtypekit.library");
@@ -99,6 +100,9 @@ final class Native {
   /** Null past the last. */
   static native byte[] target(int index);
 
+  /** In the place of a seed: each call draws a fresh one. */
+  static native long freshSeed();
+
   static native long newRegistry();
 
   static native void deleteRegistry(long registry);
@@ -124,6 +128,7 @@ final class Native {
       int from,
       Object dst,
       long dstOffset,
+      long dstBytes,
       int dstFlags,
       int to,
       boolean sameObject,

@@ -107,19 +107,25 @@ public final class Quantization {
     addBuffers(regions, src, false);
     addBuffers(regions, dst, true);
 
-    // For each region: its offset, whether it is direct, and the first region with the same base.
+    boolean findsScales = options.fields[0] != ScaleRule.GIVEN.value();
+    boolean[] written = {dst == null, false, false, false, true, findsScales, findsScales};
+
+    // A Place of quantize.cc for each region.
     Object[] bases = new Object[regions.size()];
-    long[] places = new long[3 * bases.length];
+    long[] places = new long[4 * bases.length];
     for (int i = 0; i < bases.length; i++) {
       Region region = regions.get(i);
+      int firstAlike = -1;
       if (region != null) {
         bases[i] = region.base();
-        places[3 * i] = region.offsetBytes();
-        places[3 * i + 1] = region.flags() & Native.DIRECT;
+        places[4 * i] = region.offsetBytes();
+        places[4 * i + 1] = region.flags();
+        places[4 * i + 2] = written[i] ? region.sizeBytes() : 0;
+        do {
+          firstAlike++;
+        } while (bases[firstAlike] != bases[i]);
       }
-      while (bases[(int) places[3 * i + 2]] != bases[i]) {
-        places[3 * i + 2]++;
-      }
+      places[4 * i + 3] = firstAlike;
     }
     double[] results = new double[7];
     int status =

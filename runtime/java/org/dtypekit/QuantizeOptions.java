@@ -5,7 +5,8 @@ import java.util.Objects;
 /** How to quantize. Immutable: each {@code with} method gives a changed copy. */
 public final class QuantizeOptions {
   /** Computed scales, rounding to nearest even, saturation and one thread. */
-  public static final QuantizeOptions DEFAULT = new QuantizeOptions(new long[9]).withNumThreads(1);
+  public static final QuantizeOptions DEFAULT =
+      new QuantizeOptions(new long[9]).withNumThreads(1).withSeed(Native.freshSeed());
 
   // In the order of QuantizeOptions in C++, as quantize.cc reads them.
   final long[] fields;
@@ -48,6 +49,7 @@ public final class QuantizeOptions {
     return with(5, Objects.requireNonNull(overflow, "overflow is null").value());
   }
 
+  /** Without one, each call draws a fresh seed. */
   public QuantizeOptions withSeed(long seed) {
     return with(6, seed);
   }

@@ -19,7 +19,7 @@ import java.nio.ShortBuffer;
  * @param base a primitive array or a direct buffer
  */
 record Region(Object base, long offsetBytes, long sizeBytes, int flags) {
-  /** Java's primitive types. */
+  /** Java's primitive types, in the order that memory.cc expects. */
   private enum Unit {
     BOOLEAN(8),
     BYTE(8),
@@ -64,7 +64,7 @@ record Region(Object base, long offsetBytes, long sizeBytes, int flags) {
     if (unit == null || !unit.holds(dtype)) {
       throw wrongType(role, memory, unit, dtype);
     }
-    int flags = storage == Storage.PADDED ? Native.PADDED : 0;
+    int flags = unit.ordinal() << Native.UNIT_SHIFT | (storage == Storage.PADDED ? Native.PADDED : 0);
     long unitBytes = unit.bits / 8;
     if (!(memory instanceof Buffer buffer)) {
       return new Region(memory, 0, Array.getLength(memory) * unitBytes, flags);

@@ -1,0 +1,64 @@
+"""Remembers what the arguments of `quantize` and `dequantize` came to.
+
+Working that out takes several times as long as quantizing 64 Ki values.
+"""
+
+import functools
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _native
+from ._native import DTypeInfo
+from ._quantized import Spec
+from ._registry import Registry, info
+
+if TYPE_CHECKING:
+    from ._native import _Options
+
+_MAX_PLANS = 1024
+_plans: dict[Hashable, tuple[_native.Plan, Spec]] = {}
+
+
+def find(arguments: tuple[object, ...]) -> tuple[_native.Plan, Spec] | None:
+    try:
+        return _plans.get(arguments)
+    except TypeError:  # one of them is an array or a list
+        return None
+
+
+def remember(
+    arguments: tuple[object, ...],
+    spec: Spec,
+    options: "_Options",
+    inputs: Iterable[Any],
+    outputs: Iterable[Any],
+) -> None:
+    """After a call that succeeded on these arrays. One that a Plan cannot repeat is left out."""
+    sides = [[x for x in arrays if x is not None] for arrays in (inputs, outputs)]
+    libraries = {f"{type(x).__module__}.{type(x).__name__}" for side in sides for x in side}
+    if libraries not in ({"numpy.ndarray"}, {"torch.Tensor"}) or options[-1] is not None:
+        return
+    if 0 in spec.shape or not all(map(_is_key, arguments)) or arguments in _plans:
+        return
+    described = [[(info(x.dtype), tuple(x.shape)) for x in side] for side in sides]
+    is_padded = any(dtype.width_bits < 8 for side in described for dtype, _ in side)
+    if is_padded or not (spec.dtype.is_builtin and spec.scale_dtype.is_builtin):
+        return
+    if len(_plans) >= _MAX_PLANS:
+        _plans.clear()
+    _plans[arguments] = _native.Plan(spec.layout, options, described[0], described[1]), spec
+
+
+def _is_key(argument: object) -> bool:
+    """Whether it cannot change, and so whatever equals it means the same."""
+    if isinstance(argument, tuple):
+        return all(map(_is_key, argument))
+    return _is_immutable(type(argument))
+
+
+@functools.cache
+def _is_immutable(kind: type) -> bool:
+    plain = type(None), str, int, float, type, np.dtype, DTypeInfo, Registry
+    return issubclass(kind, plain) or (kind.__module__, kind.__name__) == ("torch", "dtype")

@@ -1,0 +1,247 @@
+#include "python/native/arrays.hpp"
+
+#include <dlpack/dlpack.h>
+#include <nanobind/stl/vector.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "common/divide_up.hpp"
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#include <numpy/ndarrayobject.h>
+
+namespace dtypekit::python {
+namespace {
+
+nb::object Intern(const char* text) { return nb::steal(PyUnicode_InternFromString(text)); }
+
+nb::object Checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+struct Torch {
+  nb::object tensor_type, empty_like, increment_version, find_dtype, empty;
+  // What tells of a tracer or a tangent, either of which a direct call would escape.
+  nb::object has_function_mode, is_jit_tracing, forward_ad;
+  const DLPackExchangeAPI* exchange = nullptr;
+  nb::object dtype = Intern("dtype");
+  nb::object dtype_keyword = nb::make_tuple(dtype);
+  nb::object requires_grad = Intern("requires_grad");
+  nb::object new_empty = Intern("new_empty");
+  nb::object is_neg = Intern("is_neg");
+  nb::object is_conj = Intern("is_conj");
+  nb::object dual_level = Intern("_current_level");
+  nb::object untyped_storage = Intern("untyped_storage");
+  nb::object nbytes = Intern("nbytes");
+  nb::object storage_offset = Intern("storage_offset");
+};
+
+// Guarded by the GIL, and never destroyed. A function's static would deadlock on an import.
+Helpers* helpers = nullptr;
+Torch* torch = nullptr;
+
+PyArrayObject* AsArray(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+bool IsTensor(nb::handle object) {
+  return torch != nullptr && object.type().is(torch->tensor_type);
+}
+
+// The functions that read an array give nothing if it needs the indirect way.
+std::optional<Operand> ReadArray(nb::handle object, Access access) {
+  PyArrayObject* array = AsArray(object);
+  const Type* type = DirectType(reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
+  if (type == nullptr || (access == Access::kWrite && !PyArray_ISWRITEABLE(array)))
+    return std::nullopt;
+  return Operand{
+      PyArray_DATA(array),    type,
+      Storage::kPadded,       {PyArray_DIMS(array), static_cast<std::size_t>(PyArray_NDIM(array))},
+      PyArray_STRIDES(array), 8};
+}
+
+// Faulting in small pages takes several times as long as the cast. NumPy asks for this itself.
+void AdviseHugePages(std::uintptr_t address, std::size_t size_bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = std::size_t{1} << 21;
+  if (size_bytes < 2 * kHugePage) return;
+  const std::size_t skipped = -address % kHugePage;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  madvise(reinterpret_cast<void*>(address + skipped),
+          (size_bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
+}
+
+nb::object Get(nb::handle object, nb::handle name) {
+  return Checked(PyObject_GetAttr(object.ptr(), name.ptr()));
+}
+
+nb::object Ask(nb::handle object, nb::handle method) {
+  PyObject* self = object.ptr();
+  return Checked(PyObject_VectorcallMethod(method.ptr(), &self, 1, nullptr));
+}
+
+bool IsWatched() {
+  return torch->has_function_mode().is(Py_True) || torch->is_jit_tracing().is(Py_True) ||
+         nb::cast<int>(Get(torch->forward_ad, torch->dual_level)) >= 0;
+}
+
+// A storage can be resized under its views, as FSDP does.
+bool LiesInStorage(nb::handle object, const DLTensor& tensor) {
+  auto end = nb::cast<std::int64_t>(Ask(object, torch->storage_offset)) + 1;
+  for (int i = 0; i < tensor.ndim; ++i) end += (tensor.shape[i] - 1) * tensor.strides[i];
+  const std::int64_t element_bytes = DivideUp(tensor.dtype.bits * tensor.dtype.lanes, 8);
+  return end * element_bytes <=
+         nb::cast<std::int64_t>(Ask(Ask(object, torch->untyped_storage), torch->nbytes));
+}
+
+std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape) {
+  const Type* type = DirectType(Get(object, torch->dtype));
+  if (access != Access::kFresh &&
+      (Get(object, torch->requires_grad).is(Py_True) || Ask(object, torch->is_neg).is(Py_True) ||
+       (type->layout.IsComplex() && Ask(object, torch->is_conj).is(Py_True)) || IsWatched())) {
+    return std::nullopt;
+  }
+  if (access == Access::kWrite) torch->increment_version(nb::make_tuple(object));
+  DLTensor tensor;
+  if (torch->exchange->dltensor_from_py_object_no_sync(object.ptr(), &tensor) != 0) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  const bool is_cuda = tensor.device.device_type == kDLCUDA;
+  if ((tensor.device.device_type != kDLCPU && !is_cuda) || tensor.data == nullptr ||
+      (access != Access::kFresh && !LiesInStorage(object, tensor)))
+    return std::nullopt;
+  Operand operand{static_cast<char*>(tensor.data) + tensor.byte_offset,
+                  type,
+                  Storage::kPadded,
+                  {tensor.shape, static_cast<std::size_t>(tensor.ndim)},
+                  tensor.strides,
+                  std::max(type->layout.WidthBits(), 8),
+                  is_cuda ? tensor.device.device_id : -1};
+  if (access == Access::kFresh && !is_cuda)
+    AdviseHugePages(reinterpret_cast<std::uintptr_t>(operand.data), operand.SizeBytes());
+  if (tensor.dtype.lanes == 1) return operand;
+
+  // Several values in each element lengthen the last dimension.
+  if (tensor.ndim == 0 || tensor.ndim > kMaxRank || !operand.IsRowMajor()) return std::nullopt;
+  std::ranges::copy(operand.sizes, shape.begin());
+  shape[tensor.ndim - 1] *= tensor.dtype.lanes;
+  return Operand{operand.data, type, Storage::kPacked, {shape.data(), operand.sizes.size()},
+                 nullptr,      0,    operand.gpu};
+}
+
+std::optional<Operand> ReadPlain(nb::handle object, Access access, Shape& shape) {
+  if (PyArray_CheckExact(object.ptr())) return ReadArray(object, access);
+  return IsTensor(object) ? ReadTensor(object, access, shape) : std::nullopt;
+}
+
+void UseTorch(const nb::object& module, const nb::object& find_dtype, const nb::object& empty) {
+  const nb::object tensor_type = module.attr("Tensor");
+  const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
+  constexpr const char* kName = "dlpack_exchange_api";
+  if (PyCapsule_IsValid(capsule.ptr(), kName) == 0) return;  // an older PyTorch
+  const auto* exchange =
+      static_cast<const DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.ptr(), kName));
+  if (exchange->header.version.major != 1 || exchange->dltensor_from_py_object_no_sync == nullptr)
+    return;
+  const nb::object internals = module.attr("_C");
+  torch = new Torch{tensor_type,
+                    module.attr("empty_like"),
+                    internals.attr("_increment_version"),
+                    find_dtype,
+                    empty,
+                    internals.attr("_is_torch_function_mode_enabled"),
+                    internals.attr("_is_tracing"),
+                    module.attr("autograd").attr("forward_ad"),
+                    exchange};
+}
+
+}  // namespace
+
+Helpers& TheHelpers() {
+  if (helpers == nullptr) helpers = new Helpers;
+  return *helpers;
+}
+
+Type* DirectType(nb::handle dtype) {
+  const nb::handle info = TheHelpers().direct_info(dtype);
+  return info.is_none() ? nullptr : nb::inst_ptr<Type>(info);
+}
+
+const Packed* AsPacked(nb::handle object) {
+  return object.type().is(TheHelpers().packed_type) && nb::inst_ready(object)
+             ? nb::inst_ptr<Packed>(object)
+             : nullptr;
+}
+
+std::optional<Operand> Read(nb::handle object, Access access, Shape& shape) {
+  const Packed* packed = AsPacked(object);
+  if (packed == nullptr) return ReadPlain(object, access, shape);
+  const std::optional<Operand> bytes = ReadPlain(packed->data, access, shape);
+  if (!bytes || bytes->type->id != DType::kUint8 || bytes->sizes.size() != 1 ||
+      !bytes->IsRowMajor())
+    return std::nullopt;
+  const Operand values{bytes->data, packed->type, Storage::kPacked, packed->shape, nullptr,
+                       0,           bytes->gpu};
+  return values.SizeBytes() == bytes->sizes[0] ? std::optional(values) : std::nullopt;
+}
+
+nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> sizes, Type& type) {
+  if (!IsTensor(like)) {
+    if (!type.in_numpy.is_valid())
+      type.in_numpy = TheHelpers().indirect.attr("numpy_dtype")(nb::find(type));
+    if (type.in_numpy.is_none()) return nb::none();
+    auto* dtype = reinterpret_cast<PyArray_Descr*>(type.in_numpy.inc_ref().ptr());  // is stolen
+    return Checked(as_like ? PyArray_NewLikeArray(AsArray(like), NPY_KEEPORDER, dtype, 0)
+                           : PyArray_Empty(static_cast<int>(sizes.size()), sizes.data(), dtype, 0));
+  }
+  if (!type.in_torch.is_valid()) type.in_torch = torch->find_dtype(nb::find(type));
+  if (type.in_torch.is_none()) return nb::none();
+  if (as_like && type.layout.WidthBits() >= 8) {
+    PyObject* const values[] = {like.ptr(), type.in_torch.ptr()};
+    return Checked(
+        PyObject_Vectorcall(torch->empty_like.ptr(), values, 1, torch->dtype_keyword.ptr()));
+  }
+  const nb::tuple shape(nb::cast(std::vector(sizes.begin(), sizes.end())));
+  if (type.layout.WidthBits() < 8) return torch->empty(like, shape, nb::find(type));
+  PyObject* const values[] = {like.ptr(), shape.ptr(), type.in_torch.ptr()};
+  return Checked(
+      PyObject_VectorcallMethod(torch->new_empty.ptr(), values, 2, torch->dtype_keyword.ptr()));
+}
+
+nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed) {
+  const nb::handle like = AsPacked(x) != nullptr ? nb::handle(AsPacked(x)->data) : x;
+  if (!packed) {
+    nb::object result = Empty(like, src.storage == Storage::kPadded, src.sizes, to);
+    if (!result.is_none()) return result;
+  }
+  const std::int64_t size_bytes[] = {
+      Operand{nullptr, &to, Storage::kPacked, src.sizes, nullptr, 0}.SizeBytes()};
+  nb::object data = Empty(like, false, size_bytes, *nb::inst_ptr<Type>(TheHelpers().byte));
+  nb::object result = nb::inst_alloc(TheHelpers().packed_type);
+  new (nb::inst_ptr<Packed>(result))
+      Packed(std::move(data), nb::find(to), {src.sizes.begin(), src.sizes.end()});
+  nb::inst_mark_ready(result);
+  return result;
+}
+
+Stream TorchStream(int gpu) {
+  void* cuda_stream = nullptr;
+  if (torch->exchange->current_work_stream(kDLCUDA, gpu, &cuda_stream) != 0)
+    throw nb::python_error();
+  return GpuStream(gpu, cuda_stream);
+}
+
+void BindArrays(nb::module_& module) {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+  nb::class_<Packed>(module, "Packed")
+      .def(nb::init<nb::object, nb::object, std::vector<std::int64_t>>())
+      .def_ro("data", &Packed::data)
+      .def_ro("dtype", &Packed::dtype)
+      .def_prop_ro("shape", [](const Packed& self) { return nb::tuple(nb::cast(self.shape)); });
+  module.def("use_torch", &UseTorch);
+  module.def("advise_huge_pages", &AdviseHugePages);
+}
+
+}  // namespace dtypekit::python

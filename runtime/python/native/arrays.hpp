@@ -1,0 +1,66 @@
+// Reads and makes plain NumPy, PyTorch and packed arrays without a call into Python code. Whatever
+// else an array may be takes the *indirect way*, through the package's modules.
+#ifndef DTYPEKIT_PYTHON_NATIVE_ARRAYS_HPP_
+#define DTYPEKIT_PYTHON_NATIVE_ARRAYS_HPP_
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "python/native/memo.hpp"
+#include "python/native/operand.hpp"
+
+namespace dtypekit::python {
+
+// The base of Python's PackedArray.
+struct Packed {
+  Packed(nb::object packed_data, nb::object packed_dtype, std::vector<std::int64_t> packed_shape)
+      : data(std::move(packed_data)),
+        dtype(std::move(packed_dtype)),
+        type(nb::cast<const Type*>(dtype)),
+        shape(std::move(packed_shape)) {}
+
+  nb::object data;
+  nb::object dtype;
+  const Type* type;
+  std::vector<std::int64_t> shape;
+};
+
+// Made by the first cast, since the modules that it needs import this one.
+struct Helpers {
+  nb::object indirect = nb::module_::import_("dtypekit._indirect");
+  nb::object packed_type = indirect.attr("PackedArray");
+  nb::object byte = indirect.attr("BYTE");
+  Memo direct_info{indirect.attr("direct_info")};
+  Memo rounding{indirect.attr("rounding_value")};
+  Memo overflow{indirect.attr("overflow_value")};
+};
+
+Helpers& TheHelpers();
+
+// Null for a dtype that needs the indirect way.
+Type* DirectType(nb::handle dtype);
+// Null for anything else.
+const Packed* AsPacked(nb::handle object);
+
+// kFresh is an array that the call has just made.
+enum class Access : std::uint8_t { kRead, kWrite, kFresh };
+// Room for a shape that the array does not hold itself.
+using Shape = std::array<std::int64_t, kMaxRank>;
+
+// Empty if the array needs the indirect way.
+std::optional<Operand> Read(nb::handle object, Access access, Shape& shape);
+
+// A row-major array of `like`'s library, or None if that lacks the dtype. With `as_like`, it has
+// that array's shape and memory order.
+nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> sizes, Type& type);
+// For the result of a cast from `x`, which Read has made `src` of.
+nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed);
+
+// PyTorch's current one.
+Stream TorchStream(int gpu);
+
+}  // namespace dtypekit::python
+
+#endif  // DTYPEKIT_PYTHON_NATIVE_ARRAYS_HPP_
