@@ -36,13 +36,16 @@ def test_stochastic_rounding_draws_a_seed_unless_given_one(dk):
 
 @pytest.mark.parametrize("name", ["mxfp8", "mxfp4", "nvfp4", "uint8"])
 def test_a_repeated_call_looks_at_its_own_arrays(dk, name):
-    """The second call of a kind takes a short cut, which a list among the arguments prevents."""
+    """The second call of a kind takes a short cut, unless its array is of a subclass."""
+
+    class Subclass(np.ndarray):
+        pass
+
     options = {"scale_rule": "min_max"} if name == "uint8" else {}
-    block = dk.quantize(X, name, **options).block
     kept = []
     for x in (X, 300 * X, np.asfortranarray(X), X[::-1], X.astype(np.float16), X.reshape(3, 128)):
         q = dk.quantize(x, name, **options)
-        expected = dk.quantize(x, name, block=[*block[:-1], block[-1]], **options)
+        expected = dk.quantize(x.view(Subclass), name, **options)
         kept.append((q, dk.dequantize(q), dk.dequantize(expected)))
     for q, values, expected in kept:
         assert np.array_equal(values, expected)

@@ -105,7 +105,7 @@ def test_a_trace_is_refused(call):
     with pytest.raises(RuntimeError, match="cannot be traced"):
         make_fx(call)(X)
     with pytest.raises(RuntimeError, match="cannot be traced"):
-        torch.jit.trace(call, X)
+        torch.jit._trace.trace(call, X)
 
 
 @pytest.mark.parametrize("call", CALLS)

@@ -23,10 +23,14 @@ def _holds_pairs(torch_dtype: Any) -> bool:
     return str(torch_dtype).endswith("_x2")
 
 
+# PyTorch is removing TorchScript. Without it, nothing traces that way.
+_is_jit_tracing = getattr(torch._C, "_is_tracing", lambda: False)
+
+
 def _is_traced() -> bool:
     # Nothing can be tracing with it unless someone has imported it.
     proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
-    return torch.jit.is_tracing() or (proxies is not None and proxies.get_proxy_mode() is not None)
+    return _is_jit_tracing() or (proxies is not None and proxies.get_proxy_mode() is not None)
 
 
 def _check(x: Any) -> None:
@@ -101,4 +105,4 @@ def adopt(like: Any, filled: Any) -> Any:
     return filled
 
 
-_native.use_torch(torch, find_dtype, empty)
+_native.use_torch(torch, find_dtype, empty, _is_jit_tracing)

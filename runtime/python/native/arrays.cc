@@ -136,7 +136,8 @@ std::optional<Operand> ReadPlain(nb::handle object, Access access, Shape& shape)
   return IsTensor(object) ? ReadTensor(object, access, shape) : std::nullopt;
 }
 
-void UseTorch(const nb::object& module, const nb::object& find_dtype, const nb::object& empty) {
+void UseTorch(const nb::object& module, const nb::object& find_dtype, const nb::object& empty,
+              const nb::object& is_jit_tracing) {
   const nb::object tensor_type = module.attr("Tensor");
   const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
   constexpr const char* kName = "dlpack_exchange_api";
@@ -152,7 +153,7 @@ void UseTorch(const nb::object& module, const nb::object& find_dtype, const nb::
                     find_dtype,
                     empty,
                     internals.attr("_is_torch_function_mode_enabled"),
-                    internals.attr("_is_tracing"),
+                    is_jit_tracing,
                     module.attr("autograd").attr("forward_ad"),
                     exchange};
 }

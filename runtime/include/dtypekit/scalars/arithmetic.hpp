@@ -104,41 +104,45 @@ constexpr bool CanComputeIn(const Format& narrow, const Format& wide) {
   return HasTwiceTheDigits(wide, narrow) && 2 * reach < -wide.MinExponent();
 }
 
+template <class W, Operation kOperation, class T>
+DTYPEKIT_INLINE T ApplyIn(const T& a, const T& b) {
+  using Bits = typename Word<W>::Bits;
+  const W x = Widen<W>(a);
+  const W y = Widen<W>(b);
+  Bits bits = BitCast<Bits>(ApplyNatively<kOperation>(x, y));
+  if constexpr (kOperation == Operation::kAdd || kOperation == Operation::kSubtract) {
+    // When rounding down, x - x gives -0. Only the sum of two negative zeros may be that.
+    const Bits addend = kOperation == Operation::kAdd ? BitCast<Bits>(y) : ~BitCast<Bits>(y);
+    bits &= bits == Word<W>::kSign ? BitCast<Bits>(x) & addend : ~Bits{0};
+  }
+  return NarrowToFloat<T>(BitCast<W>(bits));
+}
+
 template <Operation kOperation, class T>
 DTYPEKIT_INLINE T ApplyToFloats(const T& a, const T& b) {
   constexpr Format kFormat = Traits<T>::kFormat;
   static_assert(kFormat.mantissa_bits < 32, "compute with this format as double");
   using W = std::conditional_t<CanComputeIn(kFormat, Traits<float>::kFormat), float, double>;
   if constexpr (CanComputeIn(kFormat, Traits<W>::kFormat)) {
-    if (!__builtin_is_constant_evaluated()) {
-      using Bits = typename Word<W>::Bits;
-      const W x = Widen<W>(a);
-      const W y = Widen<W>(b);
-      Bits bits = BitCast<Bits>(ApplyNatively<kOperation>(x, y));
-      if constexpr (kOperation == Operation::kAdd || kOperation == Operation::kSubtract) {
-        // When rounding down, x - x gives -0. Only the sum of two negative zeros may be that.
-        const Bits addend = kOperation == Operation::kAdd ? BitCast<Bits>(y) : ~BitCast<Bits>(y);
-        bits &= bits == Word<W>::kSign ? BitCast<Bits>(x) & addend : ~Bits{0};
-      }
-      return NarrowToFloat<T>(BitCast<W>(bits));
-    }
+    if (!__builtin_is_constant_evaluated()) return ApplyIn<W, kOperation>(a, b);
   }
   return Rounded<T>(ApplyExactly(kOperation, ExactOf(a), ExactOf(b)));
 }
 
-// For a format with float's range, such as bfloat16, float does as well as double while all
-// three numbers are normal. An overflow that stops at the largest float still rounds to infinity.
+// For a format with float's range, such as bfloat16, float does as well as double unless a number
+// is subnormal. An overflow that stops at the largest float still rounds to infinity.
 template <Operation kOperation, class T>
 DTYPEKIT_INLINE T ApplyToTruncatedFloats(const T& a, const T& b) {
   if (!__builtin_is_constant_evaluated()) {
-    const float x = Widen<float>(a);
-    const float y = Widen<float>(b);
-    const float result = ApplyNatively<kOperation>(x, y);
-    const auto is_tiny = [](float z) {
-      return (BitCast<std::uint32_t>(z) & Word<float>::kInfinity) == 0;
-    };
-    if (!DTYPEKIT_UNLIKELY(is_tiny(x) || is_tiny(y) || is_tiny(result))) {
-      return NarrowToFloat<T>(result);
+    // No result is subnormal if each operand is 0 or at least 2^-63, and a divisor at most 2^63.
+    using Wide = Word<float>;
+    const std::uint32_t x = BitCast<std::uint32_t>(Widen<float>(a)) << 1;
+    const std::uint32_t y = BitCast<std::uint32_t>(Widen<float>(b)) << 1;
+    constexpr std::uint32_t kLow = Wide::PowerOfTwo(-63) << 1;
+    constexpr std::uint32_t kHigh = Wide::PowerOfTwo(63) << 1;
+    if (!DTYPEKIT_UNLIKELY(x - 1 < kLow - 1 || y - 1 < kLow - 1 ||
+                           (kOperation == Operation::kDivide && y > kHigh))) {
+      return ApplyIn<float, kOperation>(a, b);
     }
   }
   return ApplyToFloats<kOperation>(a, b);

@@ -107,10 +107,14 @@ DTYPEKIT_INLINE W Widen(const T& value) {
     // The code is float's exponent field. Both ends need the top mantissa bit: 2^-127 and NaN.
     const bool is_end = ((code + 1) & kFrom.NanCode()) < 2;
     return BitCast<W>(code << kShift | (is_end ? Bits{1} << (kShift - 1) : 0));
-#ifndef __CUDA_ARCH__
+// With AVX-512, a loop would gather from the table, which is slower than the arithmetic below.
+#if !defined(__CUDA_ARCH__) && !defined(__AVX512F__)
   } else if constexpr (std::is_same_v<W, float> && kFrom.width_bits <= 8) {
     return BitCast<W>(kFloatTable<T>.bits[Traits<T>::ToBits(value)]);
 #endif
+  } else if constexpr (std::is_same_v<W, double> && kIsLossless<T, float> &&
+                       LiesWellInside(kFrom, Traits<float>::kFormat)) {
+    return Widen<float>(value);
   } else if constexpr (IsPrefixOf(kFrom, Traits<float>::kFormat)) {
     // The hardware takes it from float to double, unless it is a subnormal that it might flush.
     const float narrow = Widen<float>(value);
