@@ -68,6 +68,7 @@ std::size_t Fused(const Args& args) {
     // A bare narrowing of 32-bit integers keeps up without it, and out of cache is slower with it.
     if constexpr (sizeof(Src) >= 4 * sizeof(Dst) && !kIsOneOf<From, std::int32_t, std::uint32_t>)
       ReadAhead<Src>(d, src, i);
+    if constexpr (sizeof(Dst) > sizeof(Src)) WriteAhead<Dst>(d, dst, i);
     StoreAt(Convert<From, To>(d, src, i), d, dst, i);
   };
   // So close to the speed of a copy, even the loop's own instructions show.

@@ -81,6 +81,12 @@ HWY_INLINE void ReadAhead(D /*d*/, const std::uint8_t* base, std::size_t index) 
   if constexpr (!kIsAvx512) Prefetch<Src, D().MaxLanes()>(base, index);
 }
 
+// With a store for each cache line, loops that write more than they read wait for those lines.
+template <class Dst, class D>
+HWY_INLINE void WriteAhead(D /*d*/, const std::uint8_t* base, std::size_t index) {
+  if constexpr (kIsAvx512) Prefetch<Dst, D().MaxLanes()>(base, index);
+}
+
 // The low bits of `value` in every lane.
 template <class D, class T>
 HWY_INLINE hn::Vec<D> Splat(D d, T value) {
@@ -247,6 +253,7 @@ HWY_INLINE void StorePlanes(V low, V high, std::uint8_t* dst, std::size_t index)
       StoreAt(ZipSecond(d16, hn::Zero(d16), top), d16, dst, (2 * i) + hn::Lanes(d16));
     }
   };
+  if constexpr (sizeof(Dst) > 1) WriteAhead<Dst>(d, dst, index);
   if constexpr (sizeof(Dst) == 1) {
     StoreAt(low, d, dst, index);
   } else {

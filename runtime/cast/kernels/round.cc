@@ -19,6 +19,12 @@ HWY_INLINE hn::Vec<D> Integral(D d, hn::Vec<D> x, const std::uint16_t* noise, st
   if constexpr (kRounding == Rounding::kTowardZero) return hn::Trunc(x);
   if constexpr (kRounding == Rounding::kUp) return hn::Ceil(x);
   if constexpr (kRounding == Rounding::kDown) return hn::Floor(x);
+  if constexpr (kRounding == Rounding::kNearestAway) {
+    // With 0.5 itself, the sum for the float just below 0.5 would round up to 1.
+    const auto under_half =
+        hn::BitCast(d, hn::Sub(AsSigned(Splat(d, 0.5)), Splat(hn::RebindToSigned<D>(), 1)));
+    return hn::Trunc(hn::Add(x, hn::CopySignToAbs(under_half, x)));
+  }
   if constexpr (kRounding == Rounding::kOdd) {
     const auto half = hn::Trunc(hn::Mul(x, Splat(d, 0.5)));
     const auto even = hn::Add(half, half);
@@ -27,18 +33,16 @@ HWY_INLINE hn::Vec<D> Integral(D d, hn::Vec<D> x, const std::uint16_t* noise, st
 
   const auto whole = hn::Trunc(hn::Abs(x));
   const auto fraction = hn::Sub(hn::Abs(x), whole);  // exact; NaN for an infinity
-  auto away = hn::Ge(fraction, Splat(d, 0.5));
-  if constexpr (kRounding == Rounding::kStochastic) {
-    const hn::Rebind<std::uint32_t, D> d32;
-    const auto needed =
-        AsSigned(hn::Sub(Splat(d32, 0x10000), LoadNoise<Rounder::kStochastic>(d32, noise, i)));
-    const auto odds = hn::Mul(fraction, Splat(d, 0x10000));
-    if constexpr (sizeof(LaneOf<D>) == 4) {
-      away = hn::Ge(odds, hn::ConvertTo(d, needed));
-    } else {
-      away = hn::Ge(odds, hn::PromoteTo(d, needed));
-    }
+  const hn::Rebind<std::uint32_t, D> d32;
+  const auto needed =
+      AsSigned(hn::Sub(Splat(d32, 0x10000), LoadNoise<Rounder::kStochastic>(d32, noise, i)));
+  auto threshold = hn::Zero(d);
+  if constexpr (sizeof(LaneOf<D>) == 4) {
+    threshold = hn::ConvertTo(d, needed);
+  } else {
+    threshold = hn::PromoteTo(d, needed);
   }
+  const auto away = hn::Ge(hn::Mul(fraction, Splat(d, 0x10000)), threshold);
   return hn::CopySignToAbs(hn::Add(whole, hn::IfThenElseZero(away, Splat(d, 1))), x);
 }
 
@@ -55,6 +59,7 @@ std::size_t RoundToInteger(const Args& args) {
   // Wraps into the signed range. Each step is exact, and an infinity becomes NaN, later 0.
   return StoreAll(d, args, [&](const std::uint8_t* src, std::size_t i) DTK_LAMBDA {
     const auto x = integral(src, i);
+    if (HWY_LIKELY(hn::AllTrue(d, hn::Lt(hn::Abs(x), Splat(d, modulus / 2))))) return x;
     const auto turns = hn::Round(hn::Mul(x, Splat(d, 1 / modulus)));
     const auto rest = hn::NegMulAdd(turns, Splat(d, modulus), x);
     return hn::IfThenElse(hn::Eq(rest, Splat(d, modulus / 2)), Splat(d, -modulus / 2), rest);
