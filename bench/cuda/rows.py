@@ -54,7 +54,7 @@ def cast_row(pair: str, compiles: bool = False, rounding: str | None = None) -> 
     return Row(
         f"{source} to {target}" + (f", {rounding}" if rounding else ""),
         functools.partial(values, source),
-        lambda x: dtypekit.cast(x, target, rounding=rounding, packed=is_packed),
+        lambda x: dtypekit.cast(x, target, rounding=rounding, seed=0, packed=is_packed),
         (lambda x: (x.to(own),)) if has_peer else None,
         compiles,
         "copy",

@@ -8,15 +8,14 @@
 
 namespace dtypekit::internal {
 
-// Another one at each call, in any thread or process. Throws GpuError if the stream is being
-// captured, since every launch of the graph would repeat the noise.
-std::uint64_t DrawSeed(const Stream& stream);
+// Throws GpuError if the stream is being captured, since each launch would repeat the noise.
+std::uint64_t DrawSeedOn(const Stream& stream);
 
 // The seed of one whole call, under CastOptions or QuantizeOptions.
 template <class Options>
 std::uint64_t SeedOf(const Options& options) {
   const bool draws = options.rounding == Rounding::kStochastic && options.seed == kFreshSeed;
-  return draws ? DrawSeed(options.stream) : options.seed;
+  return draws ? DrawSeedOn(options.stream) : options.seed;
 }
 
 template <class Options>

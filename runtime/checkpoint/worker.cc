@@ -85,6 +85,15 @@ void CastValues(const Source& source, const Options& options, std::byte* out,
   QuantizeReport part = MeasureError(source.data, source.dtype, out, task.dtype, source.count);
   part.num_clipped = events.num_clipped + events.num_unrepresentable;
   *report += part;
+  // Under 8 bits, a float's lowest step is larger than the usual weight.
+  if (WidthBits(task.dtype) < 8 && options.overflow == Overflow::kError &&
+      part.num_zeroed > source.count / 2) {
+    const double step = LimitsOf(InfoOf(task.dtype)->layout.part).min_positive;
+    source.Refuse(source.Find([&](double value) { return value != 0 && std::abs(value) < step; }),
+                  fmt::format("and {} would turn most of its neighbours into 0. The formats with "
+                              "scales are {}; --overflow saturate casts without.",
+                              NameOf(task.dtype), PresetNames()));
+  }
   // These codes have no infinity, so this one is a product that float32 could not hold.
   if (coding && part.num_nonfinite > 0 && options.overflow == Overflow::kError &&
       !InfoOf(coding->element)->layout.part.has_infinity &&

@@ -104,6 +104,17 @@ def test_integers_without_scales_are_refused(refusal, tmp_path, dtype):
     assert "fp8_dynamic, fp8_block, nvfp4a16" in message
 
 
+@pytest.mark.parametrize("code", ["F4", "F6_E2M3", "F6_E3M2"])
+def test_weights_that_would_mostly_become_zeros_are_refused(cli, convert, tmp_path, code):
+    weights = normal(64, 32) / 50
+    source, out = save(tmp_path / "in.safetensors", {MATRIX: weights}), tmp_path / "o.safetensors"
+    message = cli("convert", source, out, "--to", DTYPES[code].name, status=1).stderr
+    assert "into 0. The formats with scales are fp8_dynamic" in message
+    assert not out.exists()
+    out = convert(source, DTYPES[code].name, "--overflow", "saturate")
+    assert_same(load(out), {MATRIX: weights.astype(DTYPES[code])})
+
+
 @pytest.mark.parametrize("to", ["fp8", "nvfp4", "float8_e4m3fn"])
 @pytest.mark.parametrize(
     ("file", "name"),

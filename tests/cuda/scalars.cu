@@ -36,6 +36,7 @@ __host__ __device__ void Compute(unsigned input, Results& results) {
   const complex32 z = complex32(h, -h) * complex32(float8_e8m0fnu(f), dtypekit::int4(f));
   ConvertOptions noisy;
   noisy.rounding = Rounding::kStochastic;
+  noisy.seed = 0;
   noisy.index = input;
   const std::uint32_t codes[] = {
       Canonical(b),

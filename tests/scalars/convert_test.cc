@@ -142,6 +142,14 @@ void CheckAgainstOracle(const DTypeInfo& from, const DTypeInfo& to, Converter co
   CheckInEveryState(from, to, convert, inputs, expected);
 }
 
+TEST_CASE("stochastic rounding without a seed has new noise in every call") {
+  constexpr ConvertOptions kUnseeded{Rounding::kStochastic};
+  int sum = 0;
+  for (int i = 0; i < 1000; ++i) sum += *TryConvert<int>(0.25F, kUnseeded);
+  CHECK((sum > 150 && sum < 350));
+  static_assert(TryConvert<int>(0.25F, kUnseeded).status() == Status::kInvalidArgument);
+}
+
 TEST_CASE("a user's formats convert to and from the native ones") {
   ForEachType<OddFloats, int3, uint7>([](auto odd) {
     ForEachType<float, double, std::int32_t>([](auto native) {

@@ -10,6 +10,7 @@
 #include "dtypekit/enums.hpp"
 #include "dtypekit/error.hpp"
 #include "dtypekit/export.h"
+#include "dtypekit/fresh_seed.hpp"
 
 namespace dtypekit {
 
@@ -33,9 +34,6 @@ struct CastReport {
   // The element on which Overflow::kError failed, without first_index. The counts are then 0.
   std::uint64_t error_index = kNoIndex;
 };
-
-// In the place of a seed: each call draws a fresh one. Any other number, 0 included, is a seed.
-inline constexpr std::uint64_t kFreshSeed = 0xF4E5'C0DE'5EED'A11D;
 
 struct CastOptions {
   Rounding rounding = Rounding::kDefault;

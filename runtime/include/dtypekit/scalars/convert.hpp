@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "dtypekit/expected.hpp"
+#include "dtypekit/fresh_seed.hpp"
 #include "dtypekit/noise.hpp"
 #include "dtypekit/reference.hpp"
 #include "dtypekit/scalars/fast_convert.hpp"
@@ -20,7 +21,7 @@ struct ConvertOptions {
   // Allows complex to real, which keeps the real part.
   bool discard_imaginary = false;
   // Stochastic rounding gives what Cast gives the element `index` under the same seed.
-  std::uint64_t seed = 0;
+  std::uint64_t seed = kFreshSeed;
   std::uint64_t index = 0;
 };
 
@@ -53,13 +54,24 @@ constexpr Expected<Parts> ConvertParts(const Parts& parts, const DTypeInfo& from
                    "casting {} to {} drops the imaginary part; set discard_imaginary to allow it",
                    from.name, to.name};
   }
+  std::uint64_t seed = options.seed;
+  if (options.rounding == Rounding::kStochastic && seed == kFreshSeed) {
+#ifndef __CUDA_ARCH__
+    if (!__builtin_is_constant_evaluated()) seed = DrawSeed();
+#endif
+    if (seed == kFreshSeed) {
+      return Failure{
+          Status::kInvalidArgument,
+          "stochastic rounding of {} to {} needs a seed in device code and constant expressions",
+          from.name, to.name};
+    }
+  }
   const bool has_pairs = from.layout.IsComplex() && to.layout.IsComplex();
   std::uint64_t bits[2] = {};
   for (unsigned part = 0; part < to.layout.num_parts; ++part) {
     reference::Modes modes{options.rounding, options.overflow};
     if (options.rounding == Rounding::kStochastic) {
-      modes.noise =
-          reference::Noise(options.seed, has_pairs ? 2 * options.index + part : options.index);
+      modes.noise = reference::Noise(seed, has_pairs ? 2 * options.index + part : options.index);
     }
     const reference::Result result = reference::Encode(values[part], target, modes);
     if (options.overflow == Overflow::kError && reference::IsError(result.event)) {
