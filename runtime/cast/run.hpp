@@ -32,7 +32,7 @@ inline constexpr std::size_t kMaxValueBytes = 16;
 inline constexpr std::int64_t kAlignFrom = 8192;
 
 // Goes on from where the stage's kernel stopped, in turns with its fallback.
-void FinishStage(const Stage& stage, const Args& args, std::size_t done);
+void FinishStage(const Stage& stage, const Args& whole, std::size_t done);
 
 inline void RunStage(const Stage& stage, const std::uint8_t* src, std::uint8_t* dst,
                      std::size_t count, const std::uint16_t* noise = nullptr) {

@@ -7,7 +7,7 @@ namespace dtypekit::internal {
 std::uint64_t DrawSeedOn(const Stream& stream) {
   if (stream.IsGpu()) {
     Gpu().RefuseCapture(stream,
-                        "stochastic rounding cannot draw a fresh seed for each launch of a graph; "
+                        "the stream is being captured, and a graph cannot draw a fresh seed; "
                         "give a seed, whose noise each launch then repeats");
   }
   return detail::DrawSeed();

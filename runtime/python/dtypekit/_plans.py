@@ -3,7 +3,6 @@
 Working that out takes several times as long as quantizing 64 Ki values.
 """
 
-import functools
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -55,10 +54,6 @@ def _is_key(argument: object) -> bool:
     """Whether it cannot change, and so whatever equals it means the same."""
     if isinstance(argument, tuple):
         return all(map(_is_key, argument))
-    return _is_immutable(type(argument))
-
-
-@functools.cache
-def _is_immutable(kind: type) -> bool:
+    kind = type(argument)
     plain = type(None), str, int, float, type, np.dtype, DTypeInfo, Registry
     return issubclass(kind, plain) or (kind.__module__, kind.__name__) == ("torch", "dtype")

@@ -262,7 +262,7 @@ def dequantize(
         _plans.remember(key, q._spec, options, buffers, [view.owner if out is None else out])
     if out is not None:
         return out
-    result = view.owner
+    made: Any = view.owner
     if view.dtype == to:
-        return library.adopt(q.data, result)
-    return PackedArray(library.adopt(q.data, result.reshape(-1)), to, q.shape)
+        return library.adopt(q.data, made)
+    return PackedArray(library.adopt(q.data, made.reshape(-1)), to, q.shape)
