@@ -38,6 +38,8 @@ _LONG_ROWS: dict[str, View] = {
 _SHORT_ROWS: dict[str, View] = {
     **{f"{k} x {k} matrices transposed": _swapped(k) for k in (2, 3, 4, 8)},
     "CHW to HWC, 3 channels": lambda x: x[: len(x) // 3 * 3].view(3, -1).T,
+    "CHW to HWC, 16 channels": lambda x: x.view(16, -1).T,
+    "24 of 96 columns": lambda x: _shaped(x, 96)[:, :24],
     "HWC to CHW, 4 channels": lambda x: x.view(-1, 4).T,
     "RGBA to RGB": lambda x: x.view(-1, 4)[:, :3],
     "OIHW to OHWI, 3 x 3 kernels": lambda x: _shaped(x, 64, 9).transpose(1, 2),

@@ -8,8 +8,14 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <taskflow/taskflow.hpp>
+#include <taskflow/core/environment.hpp>
 #include <thread>
+
+// An Executor copies this name once its threads run, and would abort if that allocation failed. An
+// empty one needs none, and keeps Taskflow's profiler out of our pool.
+#undef TF_ENABLE_PROFILER
+#define TF_ENABLE_PROFILER ""
+#include <taskflow/taskflow.hpp>
 
 namespace dtypekit::internal {
 namespace {

@@ -1,6 +1,8 @@
 #include "cast/run.hpp"
 
 #include <hwy/cache_control.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -258,10 +260,19 @@ void FinishStage(const Stage& stage, const Args& whole, std::size_t done) {
   }
 }
 
+bool IsUntouched(void* buffer, std::size_t size_bytes) {
+  std::uint8_t* const middle = static_cast<std::uint8_t*>(buffer) + (size_bytes / 2);
+  unsigned char is_resident = 1;
+  mincore(middle - (reinterpret_cast<std::uintptr_t>(middle) % getpagesize()), 1, &is_resident);
+  return (is_resident & 1) == 0;
+}
+
 bool ShouldStream(const Program& program, const Span& whole) {
   return program.stream != nullptr && whole.src != whole.dst &&
          BytesFor(whole.num_elements, program.SrcElementBits() + program.DstElementBits()) >=
-             kStreamFromBytes;
+             kStreamFromBytes &&
+         !(program.dst_bits > program.src_bits &&
+           IsUntouched(whole.dst, BytesFor(whole.num_elements, program.DstElementBits())));
 }
 
 std::uint64_t Run(const Program& program, const Span& span, CastReport* report, bool stream) {

@@ -51,6 +51,10 @@ inline void RunDirect(const Program& program, const std::uint8_t* src, std::uint
 // A call that moves this much leaves the caches anyway.
 inline constexpr std::size_t kStreamFromBytes = std::size_t{24} << 20;
 
+// Whether a large buffer still lacks its pages. The system will clear each through the cache, and
+// then it is faster to store there too.
+bool IsUntouched(void* buffer, std::size_t size_bytes);
+
 // Whether a cast of this size leaves the caches anyway, so that its stores should bypass them.
 bool ShouldStream(const Program& program, const Span& whole);
 

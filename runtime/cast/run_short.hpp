@@ -8,6 +8,7 @@
 
 namespace dtypekit::internal {
 
+// A short count cannot overflow, which spares the steps of BytesFor.
 inline bool AreApart(const Program& program, const void* src, const void* dst, std::size_t count) {
   return src != nullptr && dst != nullptr &&
          !Overlap(src, ((count * program.src_bits) + 7) / 8, dst,

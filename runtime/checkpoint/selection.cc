@@ -40,15 +40,20 @@ void CheckPatterns(const Weights& weights, const Options& options,
   }
 }
 
-// Stricter than Matches: the pattern reaches the end of the name, or its ".weight". So "mlp"
-// chooses a layer's matrices and does not name the router's bias among them.
+// Stricter than Matches: the pattern's last part spells some of the name's last part, or of the one
+// before ".weight". So "mlp", "*mlp*" and "layers.*" choose matrices, and do not name the router's
+// bias among them. A lone "*" names all.
 bool IsNamed(const Weight& weight, const Options& options) {
-  const auto ends = [](const std::string& pattern, std::string_view name) {
-    return fnmatch(("*." + pattern).c_str(), fmt::format(".{}", name).c_str(), 0) == 0;
+  const auto spells = [](const std::string& pattern, std::string_view name) {
+    const std::string last(Leaf(pattern));
+    return last.find_first_not_of('*') != std::string::npos &&
+           fnmatch(last.c_str(), std::string(Leaf(name)).c_str(), 0) == 0;
   };
   return std::ranges::any_of(options.include, [&](const std::string& pattern) {
-    return ends(pattern, weight.name) ||
-           (Leaf(weight.name) == "weight" && ends(pattern, Module(weight.name)));
+    return pattern == "*" ||
+           (Matches(pattern, weight.name) &&
+            (spells(pattern, weight.name) ||
+             (Leaf(weight.name) == "weight" && spells(pattern, Module(weight.name)))));
   });
 }
 

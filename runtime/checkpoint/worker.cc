@@ -85,15 +85,6 @@ void CastValues(const Source& source, const Options& options, std::byte* out,
   QuantizeReport part = MeasureError(source.data, source.dtype, out, task.dtype, source.count);
   part.num_clipped = events.num_clipped + events.num_unrepresentable;
   *report += part;
-  // Under 8 bits, a float's lowest step is larger than the usual weight.
-  if (WidthBits(task.dtype) < 8 && options.overflow == Overflow::kError &&
-      part.num_zeroed > source.count / 2) {
-    const double step = LimitsOf(InfoOf(task.dtype)->layout.part).min_positive;
-    source.Refuse(source.Find([&](double value) { return value != 0 && std::abs(value) < step; }),
-                  fmt::format("and {} would turn most of its neighbours into 0. The formats with "
-                              "scales are {}; --overflow saturate casts without.",
-                              NameOf(task.dtype), PresetNames()));
-  }
   // These codes have no infinity, so this one is a product that float32 could not hold.
   if (coding && part.num_nonfinite > 0 && options.overflow == Overflow::kError &&
       !InfoOf(coding->element)->layout.part.has_infinity &&
@@ -129,6 +120,20 @@ bool OverflowsInLoaders(const QuantizedTensor& tensor, const QuantizeReport& rep
 }
 
 }  // namespace
+
+void RefuseIfWipedOut(const Task& task, const Options& options, const QuantizeReport& so_far) {
+  if (task.preset != nullptr || WidthBits(task.dtype) > 8 || options.overflow != Overflow::kError)
+    return;
+  const std::uint64_t count = task.weight->NumElements();
+  // Zeroing does no harm to a tensor whose few large values carry it.
+  if (so_far.num_values == count && so_far.num_zeroed > count / 2 && so_far.SnrDb() < 6) {
+    throw Error(
+        "{}: {} would turn {}% of the values into 0.\nThe formats with scales are {}. --overflow "
+        "saturate casts without.",
+        task.weight->data->Place(), NameOf(task.dtype), 100 * so_far.num_zeroed / count,
+        PresetNames());
+  }
+}
 
 Piece::Piece(const Task& of, std::uint64_t index)
     : task(of),

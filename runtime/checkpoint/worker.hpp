@@ -36,6 +36,10 @@ struct OutOfRange {
   std::string message;
 };
 
+// Throws an Error if `so_far` covers all of a task, and a plain cast to a narrow float has turned
+// most of it into zeros.
+void RefuseIfWipedOut(const Task& task, const Options& options, const QuantizeReport& so_far);
+
 // Puts bytes at an offset of the piece's shard.
 using Sink = std::function<void(std::uint64_t offset, const void* data, std::size_t size_bytes)>;
 

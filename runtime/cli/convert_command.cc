@@ -65,7 +65,9 @@ class Writer {
           return worker.Convert(piece, plan_.options, magnitude, sink);
         },
         [&](const Piece& piece, const QuantizeReport& error) {
-          conversion_.errors.at(&piece.task) += error;
+          QuantizeReport& total = conversion_.errors.at(&piece.task);
+          total += error;
+          checkpoint::RefuseIfWipedOut(piece.task, plan_.options, total);
           progress_.Add(1.0 * piece.task.InputBytes() * piece.NumElements() /
                         piece.task.weight->NumElements());
         });
@@ -184,6 +186,22 @@ void CheckIsOutsideInput(const std::string& out, const checkpoint::Model& model,
   }
 }
 
+// Loaders read a folder's model.safetensors, or its shards, as the config there describes them.
+void CheckFitsConfigBeside(const fs::path& out, const checkpoint::Plan& plan) {
+  const fs::path config = out.parent_path() / checkpoint::kConfigName;
+  const std::string name = out.filename();
+  const bool is_loaded = name == "model.safetensors" ||
+                         (name.starts_with("model-") && name.find("-of-") != std::string::npos);
+  if (!is_loaded || !fs::is_regular_file(config)) return;
+  const bool says_quantized =
+      checkpoint::ParseConfig(checkpoint::ReadJsonText(io::InputFile(config)))
+          .quantization.has_value();
+  if (says_quantized != (checkpoint::FindPreset(plan.format) != nullptr)) {
+    throw Error("{}: {} would label these weights as {}; convert the whole folder into a new one",
+                out.string(), config.string(), says_quantized ? "quantized" : "not quantized");
+  }
+}
+
 Conversion ConvertFolder(const ConvertArguments& arguments, const checkpoint::Model& model,
                          const checkpoint::Plan& plan) {
   CheckIsOutsideInput(arguments.out, model, plan);
@@ -225,6 +243,7 @@ Conversion ConvertFile(const ConvertArguments& arguments, const checkpoint::Mode
   if (arguments.out == "-" || (fs::exists(status) && !fs::is_regular_file(status))) {
     throw Error("{}: not a regular file; one file converts to one file", arguments.out);
   }
+  CheckFitsConfigBeside(arguments.out, plan);
   if (arguments.dry_run) return {plan, true, 0, {}};
   io::OutputFile output(arguments.out, source);
   if (output.IsStream()) throw Error("{}: name a file, not a stream", arguments.out);

@@ -34,6 +34,10 @@ constexpr Signature kSignatures[] = {
     {"PyTorch's own format", 11, "\x8a\x0a\x6c\xfc\x9c\x46"},  // the same, from protocol 4 on
     {"a pickle", 0, "\x80\x02}q"},                             // of a dict
     {"a pickle", 0, "\x80\x03}q"},
+    {"a pickle", 0, "\x80\x02]q"},  // of a list
+    {"a pickle", 0, "\x80\x03]q"},
+    {"a pickle", 0, "\x80\x02\x63", "\nq\0"sv},  // of an object: the end of its class's name
+    {"a pickle", 0, "\x80\x03\x63", "\nq\0"sv},
     {"a pickle", 0, "\x80", "numpy.core."},
     {"a pickle", 0, "\x80", "numpy._core."},
     {"a pickle", 0, "\x80\x04\x95", "\0\0\0\0"sv},  // the high half of the first frame's length

@@ -48,7 +48,11 @@ InputFile::InputFile(const std::string& path, Accept accept) : name_(path) {
     throw Error("{}: not a regular file", name_);
   }
   // A file without a name, such as a fuzzer's, has no other writer to wait for.
-  if (S_ISREG(stat_.st_mode) && stat_.st_nlink > 0) WaitOutTick(stat_);
+  if (S_ISREG(stat_.st_mode) && stat_.st_nlink > 0) {
+    // A store through a mapping moves the file's times only if its page is clean.
+    fdatasync(descriptor_);
+    WaitOutTick(stat_);
+  }
   // Standard input may be a file that another program has begun to read.
   position_ = std::max<off_t>(0, lseek(descriptor_, 0, SEEK_CUR));
 }

@@ -33,7 +33,9 @@ CellReader::CellReader(const QuantizedTensor& tensor, const Grid& grid, const Sc
   }
   if (scales_ == nullptr) return;
   kernels_ = KernelsFor(*scales_->request.catalog);
-  has_reciprocals_ = wants_reciprocals && !block_scale::Multiplies(params) &&
+  // A reciprocal that serves one value saves no division.
+  const bool is_for_one = grid.BlockLength() == 1 && grid.Size(0) > kMaxKeptRow;
+  has_reciprocals_ = wants_reciprocals && !is_for_one && !block_scale::Multiplies(params) &&
                      kernels_.shortcuts != nullptr && kernels_.shortcuts->uses_reciprocals;
 }
 

@@ -45,8 +45,8 @@ class Dequantizer {
     }
     exponents_ = decoder_.steps().AsExponents();
     if (!exponents_) return;
-    const int smallest = element.MinExponent() - element.mantissa_bits;
-    exponents_->lowest_code = exponents_->unit_code + kBfloat16.MinExponent() - smallest;
+    exponents_->lowest_code =
+        exponents_->unit_code + kBfloat16.MinExponent() - SmallestExponent(element);
     exponents_->highest_code =
         std::min(exponents_->highest_code,
                  exponents_->unit_code + kBfloat16.MaxExponent() - element.MaxExponent());
@@ -172,7 +172,8 @@ Status DequantizeTo(const QuantizedTensor& src, std::uint8_t* dst, DType to,
   const std::optional<RaggedRows> rows =
       can_stage && encode->noise == nullptr ? RaggedRows::Of(src, scheme, casts) : std::nullopt;
   const NamedKernel* stream =
-      can_stage && written[0].size_bytes + scheme.sizes.data_bytes >= kStreamFromBytes
+      can_stage && written[0].size_bytes + scheme.sizes.data_bytes >= kStreamFromBytes &&
+              !IsUntouched(dst, written[0].size_bytes)
           ? encode->request.catalog->Find({Op::kStream, 8, 8})
           : nullptr;
   Dequantizer dequantizer(rows ? rows->padded() : src, scheme, *encode, options, casts);

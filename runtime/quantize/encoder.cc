@@ -10,9 +10,8 @@ namespace {
 constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
 constexpr std::uint64_t kNoIndex = CastReport::kNoIndex;
 
-int SmallestExponent(const Format& element) {
-  return element.IsInt() ? 0 : element.MinExponent() - element.mantissa_bits;
-}
+// A source this large is not in the caches.
+constexpr std::size_t kPrefetchFromBytes = std::size_t{12} << 20;
 
 bool RoundsTinyValuesToZero(Rounding rounding) {
   return rounding == Rounding::kNearestEven || rounding == Rounding::kNearestAway ||
@@ -84,7 +83,7 @@ std::optional<MxEncoding> Encoder::AsMx() const {
                     static_cast<const LaneEncodeParams*>(stage.kernel.params.get()),
                     LaneEncoding::Of(stage.id->variant),
                     stage.id->dst_bits,
-                    2 * scheme_.sizes.num_elements >= kStreamFromBytes / 2};
+                    BytesFor(scheme_.sizes.num_elements, 16) >= kPrefetchFromBytes};
 }
 
 void Encoder::ChooseShortcuts(bool from_bfloat16) {

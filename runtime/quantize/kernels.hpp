@@ -110,8 +110,13 @@ struct Exponents {
   bool drops_sign_of_zero = false;
 };
 
-// The code of float8_e8m0fnu for a scale that it holds. 2^-127 is a subnormal float32, and so has
-// 0.
+// Of the element's smallest positive value.
+constexpr int SmallestExponent(const Format& element) {
+  return element.IsInt() ? 0 : element.MinExponent() - element.mantissa_bits;
+}
+
+// The code of float8_e8m0fnu for a scale that it holds. That is its exponent field, even for
+// the subnormal 2^-127.
 inline std::uint8_t ExponentCode(float scale) {
   return static_cast<std::uint8_t>(block_scale::SameBits<std::uint32_t>(scale) >> 23);
 }
@@ -163,7 +168,7 @@ struct Shortcuts {
   // a scale is out of range. Returns how many values it took.
   std::size_t (*quantize_mx)(const MxEncoding& mx, const std::uint8_t* src, std::size_t count,
                              std::uint8_t* codes, std::uint8_t* scales);
-  // Null too without them. Decodes by LaneDecoding::kSigned, and multiplies as above.
+  // Null without byte lanes. Decodes by LaneDecoding::kSigned, and multiplies as above.
   bool (*dequantize_mx)(const Exponents& e, const TableParams& table, const std::uint8_t* src,
                         std::size_t count, std::uint8_t* dst);
   // These two are for results of 2 or, at index 1, 4 bytes. A row has the 16 results of one scale.

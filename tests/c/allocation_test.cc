@@ -1,5 +1,7 @@
 // Whichever allocation fails, a call says so or does without, and the next one works.
 #include <doctest/doctest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -36,6 +38,26 @@ void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { st
 
 namespace dtypekit::test {
 namespace {
+
+// A forked child starts a pool of its own.
+TEST_CASE("each allocation of a new thread pool fails in turn") {
+  const Call call = Calls(2).front();
+  for (std::int64_t count = 1;; ++count) {
+    constexpr int kPastTheLast = 2;
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      allocations_until_failure = count;
+      const dtk_status status = call.run();
+      if (status != DTK_SUCCESS && status != DTK_OUT_OF_MEMORY) _exit(1);
+      _exit(allocations_until_failure > 0 ? kPastTheLast : 0);
+    }
+    int status = -1;
+    REQUIRE(waitpid(child, &status, 0) == child);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == kPastTheLast) break;
+    REQUIRE_MESSAGE(status == 0, "allocation ", count);
+  }
+}
 
 TEST_CASE("each allocation fails in turn" * doctest::timeout(300)) {
   int num_failures = 0;

@@ -1,5 +1,6 @@
 """The kernels' tests under sanitizers, and on processors that this machine only emulates."""
 
+import itertools
 import os
 import platform
 import re
@@ -47,11 +48,14 @@ def test_sanitizers(source_dir, build_dir, sanitizers, cases):
         build_dir / f"sanitize-{sanitizers.split(',')[0]}",
         "-DCMAKE_BUILD_TYPE=Sanitize",
         f"-DCMAKE_CXX_FLAGS=-O1 -g1 {flags} -fno-sanitize-address-use-after-scope",
-        "-DDTYPEKIT_SIMD_TARGETS=HWY_SSE2|HWY_NEON" + "|HWY_AVX2" * (sanitizers != "thread"),
+        "-DDTYPEKIT_SIMD_TARGETS=HWY_SSE2|HWY_NEON"
+        + "|HWY_AVX2|HWY_AVX3_DL" * (sanitizers != "thread"),
     )
     # GCC 12's sanitizers fail at random under the address randomization of recent kernels.
-    for program in programs:
-        run("setarch", platform.machine(), "-R", program, f"-tc={cases}")
+    # A quick run takes the best two targets, so on x86-64 a second one starts lower.
+    caps = [{}] + [{"DTYPEKIT_TARGET": "AVX2"}] * (platform.machine() == "x86_64")
+    for program, cap in itertools.product(programs, caps):
+        run("setarch", platform.machine(), "-R", program, f"-tc={cases}", **cap)
 
 
 @pytest.fixture(scope="module")

@@ -36,7 +36,8 @@ def test_the_errors_are_those_of_the_values_written(cli, convert, tmp_path, to):
         "exact.bias": np.ones(7, np.float32),
     }
     source, out = save(tmp_path / "in.safetensors", tensors), tmp_path / "out.safetensors"
-    report = json.loads(cli("convert", source, out, "--to", to, "--json").stdout)
+    arguments = ["convert", source, out, "--to", to, "--overflow", "saturate"]
+    report = json.loads(cli(*arguments, "--json").stdout)
     written = load(convert(out, "float64", name="back"))
     ratios = {}
     for reported in report["tensors"]:
@@ -51,7 +52,7 @@ def test_the_errors_are_those_of_the_values_written(cli, convert, tmp_path, to):
             assert reported["snr_db"] == pytest.approx(ratios[name], abs=1e-3)
     worst = [ratios[tensor["name"]] for tensor in report["worst"]]
     assert worst == pytest.approx(sorted(ratios.values()))
-    assert report["worst"][0]["name"] in cli("convert", source, out, "--to", to).stdout
+    assert report["worst"][0]["name"] in cli(*arguments).stdout
 
 
 def test_clipped_and_refused_values_as_json(cli, tmp_path):

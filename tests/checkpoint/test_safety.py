@@ -1,9 +1,10 @@
 """Nothing is lost, whatever becomes of a run."""
 
+import os
 import resource
 import signal
 import subprocess
-import time
+import threading
 
 import numpy as np
 import pytest
@@ -125,6 +126,28 @@ def test_an_input_that_changes_meanwhile_stops_the_run(cli, spy, folder, tmp_pat
     result = cli("convert", source, "out", "--to", "bf16", env=env, cwd=tmp_path, status=2)
     assert f"{changed}: the file changed while it was being read" in result.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "time"]
+
+
+def test_a_store_through_a_mapping_stops_the_run(cli, spy, folder, tmp_path):
+    shard = next(folder.glob("*.safetensors"))
+    mapped = np.memmap(shard, mode="r+")
+    before = shard.stat().st_mtime_ns
+    mapped[-1] ^= 1
+    mapped.flush()
+    time.sleep(0.05)
+    mapped[-1] ^= 1  # and the page stays dirty
+    if shard.stat().st_mtime_ns < before + 40_000_000:
+        pytest.skip("this file system keeps no times for mapped stores")
+    os.mkfifo(tmp_path / "turn")
+
+    def store():
+        with (tmp_path / "turn").open("w"):
+            mapped[-1] ^= 1
+
+    threading.Thread(target=store, daemon=True).start()
+    env = spy.env("cat turn")
+    result = cli("convert", shard, "out", "--to", "bf16", env=env, cwd=tmp_path, status=2)
+    assert "the file changed while it was being read" in result.stderr
 
 
 @pytest.mark.parametrize("target", ["file", "old file", "folder", "empty folder"])

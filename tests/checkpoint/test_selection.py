@@ -77,6 +77,9 @@ def test_all_is_cast_from_and_to_float32(convert, tmp_path, dtype, to):
         (["mlp", "gate.e_*"], [MATRIX, "layers.0.mlp.gate.e_score_correction_bias"]),
         (["mlp"], [MATRIX]),
         (["layers.0"], [MATRIX]),
+        (["*mlp*"], [MATRIX]),
+        (["layers.*"], [MATRIX]),
+        (["mlp", "*bias*"], [MATRIX, *(name for name in WIDE if "bias" in name)]),
     ],
 )
 def test_include_converts_what_it_names(convert, tmp_path, patterns, expected):
@@ -104,13 +107,15 @@ def test_integers_without_scales_are_refused(refusal, tmp_path, dtype):
     assert "fp8_dynamic, fp8_block, nvfp4a16" in message
 
 
-@pytest.mark.parametrize("code", ["F4", "F6_E2M3", "F6_E3M2"])
-def test_weights_that_would_mostly_become_zeros_are_refused(cli, convert, tmp_path, code):
-    weights = normal(64, 32) / 50
-    source, out = save(tmp_path / "in.safetensors", {MATRIX: weights}), tmp_path / "o.safetensors"
-    message = cli("convert", source, out, "--to", DTYPES[code].name, status=1).stderr
-    assert "into 0. The formats with scales are fp8_dynamic" in message
-    assert not out.exists()
+@pytest.mark.parametrize(
+    ("code", "deviation"), [("F4", 0.02), ("F6_E3M2", 0.02), ("F8_E4M3", 5e-4)]
+)
+def test_weights_that_would_mostly_become_zeros_are_refused(
+    refusal, convert, tmp_path, code, deviation
+):
+    weights = normal(600, 512) * deviation
+    source = save(tmp_path / "in.safetensors", {MATRIX: weights})
+    assert "into 0.\nThe formats with scales are fp8_dynamic" in refusal(source, DTYPES[code].name)
     out = convert(source, DTYPES[code].name, "--overflow", "saturate")
     assert_same(load(out), {MATRIX: weights.astype(DTYPES[code])})
 
@@ -132,6 +137,21 @@ def test_an_adapter_is_cast_but_not_quantized(convert, refusal, tmp_path, file, 
     for source in (path, path.parent):
         assert "merge the adapter" in refusal(source, to)
     assert_same(load(convert(path, "bfloat16")), {name: (normal(32, 32) / 1000).astype(BF16)})
+
+
+@pytest.mark.parametrize(("first", "second"), [("fp8", "bfloat16"), ("bfloat16", "fp8")])
+def test_one_file_does_not_replace_a_model_that_its_config_would_mislabel(
+    cli, convert, tmp_path, first, second
+):
+    source = save_folder(tmp_path / "in", {MATRIX: normal(64, 32)}, config={})
+    (shard,) = source.glob("*.safetensors")
+    out = convert(source, first) / shard.name
+    before = out.read_bytes()
+    assert (
+        "would label these weights" in cli("convert", shard, out, "--to", second, status=2).stderr
+    )
+    assert out.read_bytes() == before
+    cli("convert", shard, out, "--to", first)
 
 
 def test_lora_layers_of_a_whole_model_can_be_excluded(convert, tmp_path):

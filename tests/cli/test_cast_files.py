@@ -1,6 +1,7 @@
 """`dtypekit cast` loses nothing: failures, links, permissions, pipes and signals."""
 
 import bz2
+import collections
 import gzip
 import io
 import lzma
@@ -86,6 +87,8 @@ OTHER_FORMATS = {
     "zip": zipped(),
     **{f"torch {n}": pickle.dumps(TORCH_MAGIC, n) + RESULT for n in (2, 4)},
     **{f"pickled dict {n}": pickle.dumps({"w": [1.0]}, n) for n in (2, 3, 4, 5)},
+    **{f"pickled list {n}": pickle.dumps([1.0], n) for n in (2, 3)},
+    **{f"pickled object {n}": pickle.dumps(collections.OrderedDict(w=1), n) for n in (2, 3)},
     **{f"pickled array {n}": pickle.dumps(VALUES, n) for n in (2, 5)},
     "safetensors": framed({"w": {"dtype": "U8", "shape": [1], "data_offsets": [0, 1]}}, b"1"),
     "gguf": b"GGUF\3\0\0\0" + bytes(16),

@@ -55,6 +55,20 @@ def test_a_repeated_call_looks_at_its_own_arrays(dk, name):
         dk.dequantize(q)
 
 
+def test_a_repeated_call_looks_at_its_own_arguments(dk):
+    for tensor_scale in (0.5, 0.25, None, 0.125):
+        expected = tensor_scale or np.abs(X).max() / np.float32(2688)
+        assert dk.quantize(X, "nvfp4", tensor_scale=tensor_scale).tensor_scale == expected
+    with pytest.raises(ValueError, match="positive"):
+        dk.quantize(X, "nvfp4", tensor_scale=0.0)
+    q = dk.quantize(X, "int8", rounding=dk.Rounding.UP)
+    with pytest.raises(TypeError):
+        dk.quantize(X, "int8", rounding=int(dk.Rounding.UP))
+    dk.dequantize(q, dk.DType.INT8)
+    with pytest.raises(TypeError):
+        dk.dequantize(q, int(dk.DType.INT8))
+
+
 def test_mxfp8_against_ml_dtypes(dk):
     q = dk.quantize(X, "mxfp8", scale_rule="floor", report=True)
     blocks = X.reshape(6, 2, 32)

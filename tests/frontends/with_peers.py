@@ -90,6 +90,9 @@ def test_refusals(x, message):
         dk.cast(x, "float32")
     with pytest.raises((TypeError, ValueError), match=message):
         dk.cast(X, "float32", out=x)
+    dk.quantize(X, "int8")
+    with pytest.raises((TypeError, ValueError), match=message):
+        dk.quantize(x, "int8")
 
 
 def round_trip(x):
@@ -126,6 +129,18 @@ def test_a_view_of_a_resized_storage_is_refused(call, size_bytes):
     whole.untyped_storage().resize_(size_bytes)
     with pytest.raises(ValueError, match="resized or freed"):
         call(view)
+
+
+@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize("start", [0, 1000])
+def test_a_tensor_without_memory_is_refused(call, start):
+    x = torch.ones(4096, requires_grad=True)
+    call(x.detach()[start:])
+    (zeros,) = torch.autograd.grad(torch.sgn(x).sum(), x)
+    with pytest.raises(ValueError, match="no memory"):
+        call(zeros[start:])
+    with pytest.raises(ValueError, match="no memory"):
+        torch.func.functionalize(lambda t: call(t[start:]))(x.detach())
 
 
 @pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn", "float4_e2m1fn", "int4", "int32"])

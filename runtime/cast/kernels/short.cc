@@ -25,7 +25,7 @@ std::size_t RunPadded(const Args& args) {
   std::uint8_t* spare = buffers[1];
 
   const std::size_t padded = (args.count + program.step - 1) & ~(program.step - 1);
-  const std::size_t src_bytes = ((args.count * program.src_bits) + 7) / 8;
+  const std::size_t src_bytes = BytesFor(args.count, program.src_bits);
   for (std::size_t i = 0; i < padded * program.src_bits / 8; i += n) {
     const std::size_t done = HWY_MIN(i, src_bytes);
     hn::Store(hn::LoadN(d, args.src + done, src_bytes - done), d, values + i);
@@ -34,7 +34,7 @@ std::size_t RunPadded(const Args& args) {
     RunStage(stage, values, spare, padded);
     std::swap(values, spare);
   }
-  const std::size_t dst_bytes = ((args.count * program.dst_bits) + 7) / 8;
+  const std::size_t dst_bytes = BytesFor(args.count, program.dst_bits);
   for (std::size_t i = 0; i < dst_bytes; i += n)
     hn::StoreN(hn::Load(d, values + i), d, args.dst + i, dst_bytes - i);
   ClearSpareBits(args.dst, static_cast<std::int64_t>(args.count * program.dst_bits));

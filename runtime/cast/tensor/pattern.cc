@@ -12,8 +12,8 @@ namespace {
 
 using Offsets = std::vector<std::ptrdiff_t>;
 
-// Planning takes about as long as gathering the pattern this many times without a plan.
-constexpr std::int64_t kRepeatsWorthAPlan = 64;
+// For each element of the repeats that are gathered at once.
+constexpr std::int64_t kPlanningCycles = 64;
 
 // The start of a window that holds the element at `sorted[index]` and as much after it as it can,
 // but nothing beyond a gap as wide as itself: that memory may not be the caller's. Empty if the
@@ -35,7 +35,7 @@ std::optional<std::ptrdiff_t> WindowAt(const Offsets& sorted, std::size_t index,
 }  // namespace
 
 Pattern::Pattern(std::span<const Loop> loops, const Loop& repeats, std::int64_t num_elements,
-                 int bits, const Catalog& catalog)
+                 int bits, const Catalog& catalog, std::int64_t budget)
     : size_(bits / 8), stride_(repeats.step.src / 8), offsets_{0} {
   for (const Loop& loop : loops) {
     Offsets finer;
@@ -45,6 +45,7 @@ Pattern::Pattern(std::span<const Loop> loops, const Loop& repeats, std::int64_t 
     }
     offsets_ = std::move(finer);
   }
+  cost_ = 110 + (200 / std::ssize(offsets_));  // one by one
   const NamedKernel* named = catalog.Find({Op::kWindows, 8, 8});
   if (named == nullptr) return;
   const auto window = static_cast<std::ptrdiff_t>(named->kernel.step);
@@ -53,16 +54,23 @@ Pattern::Pattern(std::span<const Loop> loops, const Loop& repeats, std::int64_t 
   repeats_at_once_ =
       std::min(window / std::gcd(window, bytes), kMaxElements / std::ssize(offsets_));
   repeats_at_once_ *= DivideUp(2 * window, repeats_at_once_ * bytes);
-  if (repeats.size >= repeats_at_once_ &&
-      num_elements >= kRepeatsWorthAPlan * repeats_at_once_ * std::ssize(offsets_) &&
-      PlanWindows(window)) {
+  // Beside the windows, a plan costs its making and the repeats that are left over.
+  const std::int64_t overhead =
+      (100 * kPlanningCycles * repeats_at_once_ * std::ssize(offsets_) / num_elements) +
+      (cost_ * (repeats.size % repeats_at_once_) / repeats.size);
+  const std::int64_t room = std::min(budget, cost_) - overhead;
+  // A window takes about two cycles, and so does a vector's store.
+  const std::int64_t per_vector = window / size_;
+  const std::int64_t max_windows = (room * per_vector / 200) - 1;
+  if (max_windows > 0 && PlanWindows(window, max_windows)) {
+    cost_ = overhead + (200 * static_cast<std::int64_t>(windows_per_vector_ + 1) / per_vector);
     kernel_ = named->kernel.fn;
   } else {
     repeats_at_once_ = 1;
   }
 }
 
-bool Pattern::PlanWindows(std::ptrdiff_t window_bytes) {
+bool Pattern::PlanWindows(std::ptrdiff_t window_bytes, std::size_t max_per_vector) {
   Offsets wanted;
   for (std::int64_t i = 0; i < repeats_at_once_; ++i) {
     for (const std::ptrdiff_t offset : offsets_) wanted.push_back((i * stride_) + offset);
@@ -74,7 +82,6 @@ bool Pattern::PlanWindows(std::ptrdiff_t window_bytes) {
     const std::size_t first = vector * per_vector;
     return std::span(wanted).subspan(first, std::min(per_vector, wanted.size() - first));
   };
-
   std::vector<Offsets> starts(DivideUp(wanted.size(), per_vector));
   for (std::size_t vector = 0; vector < starts.size(); ++vector) {
     Offsets own(elements_of(vector).begin(), elements_of(vector).end());
@@ -88,8 +95,7 @@ bool Pattern::PlanWindows(std::ptrdiff_t window_bytes) {
       starts[vector].push_back(*start);
     }
     windows_per_vector_ = std::max(windows_per_vector_, starts[vector].size());
-    // A window costs about as much as two elements on their own.
-    if (2 * windows_per_vector_ > per_vector) return false;
+    if (windows_per_vector_ > max_per_vector) return false;
   }
 
   window_indices_.Reserve(starts.size() * windows_per_vector_ * window_bytes);

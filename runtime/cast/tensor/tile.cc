@@ -85,6 +85,22 @@ void TileMover::Copy(Source src, Target dst, std::int64_t rows, std::int64_t col
   if (done < columns) CopyElements(src.At(0, done), dst.At(0, done), rows, columns - done);
 }
 
+// Follows Copy.
+std::int64_t TileMover::GatherCost(const Tile& tile) const {
+  constexpr std::int64_t kPerPlane = 15000;
+  constexpr std::int64_t kPerRow = 800;
+  constexpr std::int64_t kTransposed = 35;
+  constexpr std::int64_t kOneByOne = 100;
+  const std::int64_t start = kPerPlane / (tile.rows * tile.columns);
+  if (IsDense(tile)) return start;
+  if (HasDenseRows(tile) && tile.columns * size_ >= kShortRun)
+    return start + (kPerRow / tile.columns);
+  if (transpose_ == nullptr || tile.row_stride != bits_) return start + kOneByOne;
+  const auto step = static_cast<std::int64_t>(transpose_->kernel.step);
+  const std::int64_t rest = tile.rows < step ? tile.columns : tile.columns % step;
+  return start + kTransposed + ((kOneByOne - kTransposed) * rest / tile.columns);
+}
+
 template <class Many, class One>
 void TileMover::ForEachPacked(Tile tile, const Many& many, const One& one) const {
   if (tile.row_stride == tile.columns * tile.column_stride) {

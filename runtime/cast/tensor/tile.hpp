@@ -42,6 +42,9 @@ class TileMover {
     return HasDenseRows(tile) && (tile.rows == 1 || tile.row_stride == tile.columns * bits_);
   }
 
+  // Roughly, in cycles for 100 elements of whole bytes, if the tile is all of a plane.
+  std::int64_t GatherCost(const Tile& tile) const;
+
   // `scratch` is as large as `dense`, unless the tile has one row.
   void Gather(const std::uint8_t* tensor, const Tile& tile, std::uint8_t* dense,
               std::uint8_t* scratch) const;

@@ -20,9 +20,11 @@ namespace {
 constexpr std::uint64_t kNoIndex = CastReport::kNoIndex;
 constexpr std::int64_t kTileBytes = 16384;
 static_assert(kTileBytes >= Pattern::kMaxElements * kMaxValueBytes);
-// An innermost loop of fewer elements is part of a pattern.
+// An innermost loop of fewer elements may be part of a pattern.
 constexpr std::int64_t kShortLoop = 32;
-// Rows this long are cast where they lie: those that are one call of a kernel, and any others.
+// No pattern is worth making against a GatherCost below this.
+constexpr std::int64_t kCheapTile = 20;
+// Rows this long are cast where they lie. One that is a single call of a kernel may be shorter.
 constexpr std::int64_t kLongDirectRow = 64;
 constexpr std::int64_t kLongRow = 512;
 // A transposed tile takes this much of each of the source's rows: whole cache lines.
@@ -48,7 +50,7 @@ class Walk {
     if (!in_order) nest_.Reorder();
     nest_.Merge();
     if (nest_.rank > 0) columns_ = nest_.loops[--nest_.rank];
-    TakePattern();
+    TakePattern(in_order);
     const bool transposed = !in_order && !pattern_ && BringInSourceOrder();
     if (nest_.rank > 0) rows_ = nest_.loops[--nest_.rank];
     ChooseTile(transposed);
@@ -85,35 +87,49 @@ class Walk {
 
  private:
   // If the columns are short, joins to them the short loops around them that follow on in the
-  // destination, and leaves one loop for the rows.
-  void TakePattern() {
-    const bool fills_lines =
-        columns_.step.src == nest_.src_bits && columns_.size * from_.ElementBytes() >= 64;
-    if (nest_.src_bits < 8 || columns_.size >= kShortLoop || fills_lines || nest_.rank == 0) return;
-    const int end = nest_.rank + 1;
+  // destination, and leaves one loop for the rows. Does nothing if plain tiles cost less.
+  void TakePattern(bool in_order) {
+    if (nest_.src_bits < 8 || columns_.size >= kShortLoop || nest_.rank == 0) return;
+    const Loop& rows =
+        nest_.loops[(in_order ? std::nullopt : SourceLoop()).value_or(nest_.rank - 1)];
+    const std::int64_t tile_cost =
+        from_.GatherCost({rows.size, columns_.size, 0, rows.step.src, columns_.step.src});
+    if (tile_cost < kCheapTile) return;
+    int rank = nest_.rank;
     std::int64_t size = columns_.size;
-    for (; nest_.rank > 1; --nest_.rank) {
-      const Loop& next = nest_.loops[nest_.rank - 1];
+    for (; rank > 1; --rank) {
+      const Loop& next = nest_.loops[rank - 1];
       if (next.step.dst != size * columns_.step.dst || next.size * size > Pattern::kMaxElements)
         break;
       size *= next.size;
     }
-    pattern_.emplace(std::span(nest_.loops + nest_.rank, nest_.loops + end),
-                     nest_.loops[nest_.rank - 1], nest_.num_elements, nest_.src_bits,
-                     *program_.request.catalog);
+    Pattern pattern(std::span(nest_.loops + rank, nest_.loops + nest_.rank + 1),
+                    nest_.loops[rank - 1], nest_.num_elements, nest_.src_bits,
+                    *program_.request.catalog, tile_cost);
+    if (pattern.GatherCost() > tile_cost) return;
+    pattern_ = std::move(pattern);
+    nest_.rank = rank;
     columns_.size = size;
   }
 
-  // If the source runs along an outer loop, makes that the innermost one left.
-  bool BringInSourceOrder() {
+  // The outer loop along which the source runs, if any does so more closely than the columns.
+  std::optional<int> SourceLoop() const {
     const std::span loops(nest_.loops, nest_.rank);
     const auto pace = [](const Loop& loop) {
       return loop.step.src == 0 ? INT64_MAX : std::abs(loop.step.src);
     };
     const auto fastest = std::ranges::min_element(loops, {}, pace);
-    if (fastest == loops.end() || pace(*fastest) >= std::abs(columns_.step.src)) return false;
-    std::rotate(fastest, fastest + 1, loops.end());
-    return true;
+    if (fastest == loops.end() || pace(*fastest) >= std::abs(columns_.step.src))
+      return std::nullopt;
+    return fastest - loops.begin();
+  }
+
+  // Makes that loop the innermost one left.
+  bool BringInSourceOrder() {
+    const std::optional<int> index = SourceLoop();
+    if (index)
+      std::rotate(nest_.loops + *index, nest_.loops + *index + 1, nest_.loops + nest_.rank);
+    return index.has_value();
   }
 
   void ChooseTile(bool transposed) {
@@ -149,7 +165,10 @@ class Walk {
     const Tile src{rows, columns, at.src, rows_.step.src, columns_.step.src};
     const Tile dst{rows, columns, at.dst, rows_.step.dst, columns_.step.dst};
     const bool is_direct = report == nullptr && program_.IsDirect(columns);
-    const bool is_long = columns >= (is_direct ? kLongDirectRow : kLongRow);
+    // A kernel with a fallback has more to set up.
+    const bool has_fallback = is_direct && program_.stages.front().fallback.fn != nullptr;
+    const bool is_long =
+        columns >= (is_direct ? kLongDirectRow * (has_fallback ? 2 : 1) : kLongRow);
     const bool reads_rows =
         !pattern_ && (from_.IsDense(src) || (from_.HasDenseRows(src) && is_long));
     const bool writes_rows = to_.IsDense(dst) || (to_.HasDenseRows(dst) && is_long);

@@ -19,7 +19,7 @@ namespace detail {
 inline std::uint64_t DrawSeed() {
   static std::uint64_t next = 0;
   [[maybe_unused]] static const int started = [] {
-    const auto start = [] { [[maybe_unused]] const int result = getentropy(&next, sizeof next); };
+    const auto start = [] { [[maybe_unused]] const auto size = getrandom(&next, sizeof next, 0); };
     start();
     // A forked child, such as a data loader's worker, must not repeat its parent.
     return pthread_atfork(nullptr, nullptr, start);

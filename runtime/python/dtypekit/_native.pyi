@@ -157,7 +157,7 @@ class Plan:
         /,
     ) -> None: ...
     def quantize(
-        self, x: object, seed: int, first_index: int, report: bool, /
+        self, x: object, tensor_scale: float, seed: int, first_index: int, report: bool, /
     ) -> tuple[Any, Any, Any, float | None, QuantizeReport | None] | None: ...
     def dequantize(
         self,

@@ -20,6 +20,11 @@ _MAX_PLANS = 1024
 _plans: dict[Hashable, tuple[_native.Plan, Spec]] = {}
 
 
+def key_of(*arguments: object) -> tuple[object, ...]:
+    """With their types, since members of different enums can be equal."""
+    return *arguments, *map(type, arguments)
+
+
 def find(arguments: tuple[object, ...]) -> tuple[_native.Plan, Spec] | None:
     try:
         return _plans.get(arguments)
@@ -35,11 +40,14 @@ def remember(
     outputs: Iterable[Any],
 ) -> None:
     """After a call that succeeded on these arrays. One that a Plan cannot repeat is left out."""
+    is_on_gpu = options[-1] is not None
+    if is_on_gpu or find(arguments):
+        return
     sides = [[x for x in arrays if x is not None] for arrays in (inputs, outputs)]
     libraries = {f"{type(x).__module__}.{type(x).__name__}" for side in sides for x in side}
-    if libraries not in ({"numpy.ndarray"}, {"torch.Tensor"}) or options[-1] is not None:
+    if libraries not in ({"numpy.ndarray"}, {"torch.Tensor"}):
         return
-    if 0 in spec.shape or not all(map(_is_key, arguments)) or arguments in _plans:
+    if 0 in spec.shape or not all(map(_is_key, arguments)):
         return
     described = [[(info(x.dtype), tuple(x.shape)) for x in side] for side in sides]
     is_padded = any(dtype.width_bits < 8 for side in described for dtype, _ in side)
@@ -51,7 +59,7 @@ def remember(
 
 
 def _is_key(argument: object) -> bool:
-    """Whether it cannot change, and so whatever equals it means the same."""
+    """Whether it cannot change."""
     if isinstance(argument, tuple):
         return all(map(_is_key, argument))
     kind = type(argument)

@@ -42,6 +42,10 @@ def _noise(seed: int | None, first_index: int) -> tuple[int, int]:
     return numbers
 
 
+def _is_tensor_scale(value: float) -> bool:
+    return 2.0**-149 <= value < math.inf
+
+
 def _modes(
     rounding: object, overflow: object, noise: tuple[int, int], num_threads: int | None
 ) -> tuple[int, int, int, int, int]:
@@ -138,14 +142,23 @@ def quantize(
     """
     noise = _FRESH_NOISE if seed is None and first_index == 0 else _noise(seed, first_index)
     key: tuple[object, ...] | None = None
-    if scales is None and zero_points is None:
-        # With the format's type, since members of DType and BlockFormat can be equal.
-        key = (
-            type(x), getattr(x, "shape", None), getattr(x, "dtype", None), format, type(format),
-            scale_rule, tensor_scale, multiply_by_reciprocal, precision, rounding, overflow,
-            num_threads, *description.items(),
+    # A tensor scale may change with every call, so it is no part of the key.
+    is_plain_scale = tensor_scale is None or (
+        type(tensor_scale) is float and _is_tensor_scale(tensor_scale)
+    )
+    if (
+        scales is None
+        and zero_points is None
+        and is_plain_scale
+        and not getattr(x, "is_nested", False)
+    ):
+        key = _plans.key_of(
+            type(x), getattr(x, "shape", None), getattr(x, "dtype", None), format, scale_rule,
+            tensor_scale is None, multiply_by_reciprocal, precision, rounding, overflow,
+            num_threads, *description, *description.values(),
         )  # fmt: skip
-        if (known := _plans.find(key)) and (made := known[0].quantize(x, *noise, bool(report))):
+        known = _plans.find(key)
+        if known and (made := known[0].quantize(x, tensor_scale or 0.0, *noise, bool(report))):
             return QuantizedArray._of(known[1], *made)
 
     like = x.data if isinstance(x, QuantizedArray | PackedArray) else x
@@ -172,7 +185,7 @@ def quantize(
     stays_on_gpu = gpu is not None and (tensor_scale is None or is_on_gpu(tensor_scale))
     if tensor_scale is not None and not stays_on_gpu:
         tensor_scale = float(tensor_scale)
-        if not 2.0**-149 <= tensor_scale < math.inf:
+        if not _is_tensor_scale(tensor_scale):
             raise ValueError(f"tensor_scale is {tensor_scale}; it must be positive and finite")
 
     parts = {"data": (spec.dtype, shape), "scales": (spec.scale_dtype, spec.scale_shape)}
@@ -234,7 +247,9 @@ def dequantize(
     noise = _FRESH_NOISE if seed is None and first_index == 0 else _noise(seed, first_index)
     buffers, scale = (q.data, q.scales, q.zero_points), q.tensor_scale
     # A plan keeps its spec alive, and so the id taken.
-    key = id(q._spec), type(q.data), type(scale), dtype, rounding, overflow, num_threads, registry
+    key = _plans.key_of(
+        id(q._spec), type(q.data), type(scale), dtype, rounding, overflow, num_threads, registry
+    )
     if known := _plans.find(key):
         result = known[0].dequantize(buffers, 1.0 if scale is None else scale, out, *noise)
         if result is not None:

@@ -56,6 +56,8 @@ def _check(x: Any) -> None:
     )
     if x.numel() and (last + 1) * x.element_size() > x.untyped_storage().nbytes():
         raise ValueError("the tensor reaches past its storage, which has been resized or freed")
+    if x.numel() and x.data_ptr() == x.storage_offset() * x.element_size():
+        raise ValueError("the tensor has no memory, as under functionalize or as a zero gradient")
 
 
 def view(x: Any, *, writing: bool) -> View:

@@ -86,13 +86,17 @@ bool IsWatched() {
          nb::cast<int>(Get(torch->forward_ad, torch->dual_level)) >= 0;
 }
 
-// A storage can be resized under its views, as FSDP does.
+// A storage can be resized under its views, as FSDP does, or have a size and no memory.
 bool LiesInStorage(nb::handle object, const DLTensor& tensor) {
-  auto end = nb::cast<std::int64_t>(Ask(object, torch->storage_offset)) + 1;
+  const auto offset = nb::cast<std::int64_t>(Ask(object, torch->storage_offset));
+  std::int64_t end = offset + 1;
   for (int i = 0; i < tensor.ndim; ++i) end += (tensor.shape[i] - 1) * tensor.strides[i];
   const std::int64_t element_bytes = DivideUp(tensor.dtype.bits * tensor.dtype.lanes, 8);
-  return end * element_bytes <=
-         nb::cast<std::int64_t>(Ask(Ask(object, torch->untyped_storage), torch->nbytes));
+  const auto address =
+      reinterpret_cast<std::intptr_t>(tensor.data) + static_cast<std::intptr_t>(tensor.byte_offset);
+  return address != offset * element_bytes &&
+         end * element_bytes <=
+             nb::cast<std::int64_t>(Ask(Ask(object, torch->untyped_storage), torch->nbytes));
 }
 
 std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape) {

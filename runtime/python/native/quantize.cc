@@ -132,8 +132,8 @@ class Plan {
   }
 
   // These two give None if an array is not as before.
-  nb::object Quantize(nb::handle x, std::uint64_t seed, std::uint64_t first_index,
-                      bool reports) const {
+  nb::object Quantize(nb::handle x, float tensor_scale, std::uint64_t seed,
+                      std::uint64_t first_index, bool reports) const {
     void* values = AddressOf(x, inputs_.front(), Access::kRead);
     if (values == nullptr) return nb::none();
     std::array<nb::object, 3> arrays = {nb::none(), nb::none(), nb::none()};
@@ -142,10 +142,12 @@ class Plan {
       arrays[i] = Empty(x, false, outputs_[i].sizes, *outputs_[i].type);
       tensor.*kBuffers[i] = AddressOf(arrays[i], outputs_[i], Access::kFresh);
     }
+    QuantizeOptions options = OptionsWith(seed, first_index);
+    options.tensor_scale = tensor_scale;
     QuantizeReport report;
     RunUnlocked([&] {
-      return dtypekit::Quantize(values, inputs_.front().type->id, &tensor,
-                                OptionsWith(seed, first_index), reports ? &report : nullptr);
+      return dtypekit::Quantize(values, inputs_.front().type->id, &tensor, options,
+                                reports ? &report : nullptr);
     });
     return nb::make_tuple(arrays[0], arrays[1], arrays[2],
                           tensor.has_tensor_scale ? nb::cast(tensor.tensor_scale) : nb::none(),

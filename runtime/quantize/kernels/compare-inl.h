@@ -95,8 +95,14 @@ HWY_INLINE void CompareAs(const std::uint8_t* before, const float* after, std::s
   if (!is_finite(rows)) rows = CompareRows<Bits, true>(before, after, done);
   // No square overflowed, and none that counts underflowed.
   constexpr double kTiny = 0x1p-80;
-  if (is_finite(rows) && rows.sum_squares > kTiny &&
-      (rows.max_error == 0 || rows.sum_squared_errors > kTiny)) {
+  const auto is_all_zero = [&] {
+    std::uint32_t any = 0;
+    for (std::size_t i = 0; i < done; ++i) any |= block_scale::SameBits<std::uint32_t>(after[i]);
+    return any << 1 == 0;
+  };
+  if (is_finite(rows) &&
+      (rows.max_error == 0 ? rows.sum_squares > kTiny || is_all_zero()
+                           : rows.sum_squares > kTiny && rows.sum_squared_errors > kTiny)) {
     report += rows;
   } else {
     done = 0;
