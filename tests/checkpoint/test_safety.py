@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import threading
+import time
 
 import numpy as np
 import pytest
