@@ -35,8 +35,9 @@ std::optional<Staircase> MakeStaircase(const Format& from, const Format& to,
     return static_cast<std::uint8_t>(reference::Convert(bits, from, to, modes).bits);
   };
   Staircase stairs;
-  // Rounding is monotonic, so this spares most binades the work.
-  if (code(0) == code(LowBits(from.mantissa_bits))) {
+  // Rounding is monotonic, so this spares most binades the work. Zero alone may be out of order,
+  // as the NaN of a format that has no zero.
+  if (code(0) == code(1) && code(1) == code(LowBits(from.mantissa_bits))) {
     stairs.fill(code(0));
     return stairs;
   }

@@ -193,6 +193,17 @@ void CheckRandomFormats(int count, unsigned seed) {
 
 TEST_CASE("random formats from a registry") { CheckRandomFormats(IsQuick() ? 20 : 150, 1); }
 
+TEST_CASE("a format whose whole range lies among float32's subnormals") {
+  DTypeInfo dtypes[] = {*InfoOf(DType::kFloat32), *InfoOf(DType::kFloat8E8m0fnu)};
+  dtypes[1].dtype = static_cast<DType>(1000);
+  Format& format = dtypes[1].layout.part;
+  format.width_bits = format.exponent_bits = 2;
+  format.bias = 136;
+  const Registry registry({dtypes, 2}, {});
+  CheckModes(dtypes[0], dtypes[1], HardCodes(dtypes[0].layout.part, format),
+             {.registry = &registry});
+}
+
 TEST_CASE("many random formats" * doctest::test_suite("long")) { CheckRandomFormats(3000, 2); }
 
 }  // namespace
