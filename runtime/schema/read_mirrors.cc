@@ -113,8 +113,8 @@ void Reader::ReadMirror(const Value& item) {
 }
 
 void Reader::ReadCheck(const Value& item) {
-  if (!item.Expect({"ecosystem", "file", "enum"},
-                   {"subset", "lang", "field", "include_dirs", "defines", "ignore", "names"})) {
+  if (!item.Expect({"file"}, {"ecosystem", "enum", "subset", "lang", "field", "include_dirs",
+                              "defines", "ignore", "names"})) {
     return;
   }
   CheckSpec check;
@@ -129,6 +129,11 @@ void Reader::ReadCheck(const Value& item) {
   for (const std::string& folder : item["include_dirs"].Texts()) {
     check.include_dirs.push_back(BesideSchema(item, folder));
   }
+  if (!item["ecosystem"] && !item["enum"] && !item["names"]) {  // only the file's maps
+    model_.checks.push_back(std::move(check));
+    return;
+  }
+  for (const char* key : {"ecosystem", "enum"}) item.Require(key, "add it");
   const EcosystemSpec* ecosystem = ResolveEcosystem(item["ecosystem"]);
   if (ecosystem == nullptr) return;
   check.ecosystem = ecosystem->name;

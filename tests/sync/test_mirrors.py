@@ -60,6 +60,8 @@ def test_every_built_in_ecosystem(model, lang):
         Path(output.path).write_text(output.text)
         members = read_enum(Request(Path(output.path), "*")).members
         expected = {e.name: e.name if e.code is None else e.code for e in ecosystem.entries}
+        if lang == "java" and ecosystem.name == "openvino":
+            expected["boolean_"] = expected.pop("boolean")
         assert {m.name: m.value for m in members}.items() <= expected.items()
         assert {m.value for m in members} == set(expected.values())
 

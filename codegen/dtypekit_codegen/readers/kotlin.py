@@ -1,5 +1,7 @@
 """Kotlin: enum classes, and `val` constants of files, objects and companions."""
 
+import re
+
 import tree_sitter_kotlin
 from tree_sitter import Node
 
@@ -18,6 +20,8 @@ def read(request: Request, source: str) -> Enum:
     # Grammar 1.1 wants a line break between a class's last member and its brace. It takes a
     # carriage return for one, which moves no line number.
     source = source.replace(" }", "\r}")
+    # It also takes this soft keyword for a hard one.
+    source = re.sub(r"(?<![\w`])dynamic\b", "`dynamic`", source)
     return _Kotlin(request, width_bits=32).read(tree_sitter_kotlin.language(), source)
 
 
