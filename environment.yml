@@ -31,6 +31,8 @@ dependencies:
       - grpcio-tools
       - ml_dtypes>=0.7  # for the tests
       - tree-sitter>=0.25
+      - tree-sitter-c-sharp
+      - tree-sitter-go
       - tree-sitter-java
       - tree-sitter-kotlin>=1.1
       - tree-sitter-rust

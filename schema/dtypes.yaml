@@ -849,7 +849,7 @@ ecosystems:
       BUFFER:                 {code: 34, note: not an array element type}
 
   tensorflow:
-    doc: TensorFlow's DataType, without the legacy _REF twins at code + 100.
+    doc: TensorFlow's DataType. Each type has a legacy _REF twin at its code + 100.
     source: tensorflow/tensorboard 70b76c922822, tensorboard/compat/proto/types.proto
     entries:
       DT_INVALID:            {code: 0, role: sentinel}
@@ -886,6 +886,39 @@ ecosystems:
       DT_INT2:               {code: 31, dtype: int2}
       DT_UINT2:              {code: 32, dtype: uint2}
       DT_FLOAT4_E2M1FN:      {code: 33, dtype: float4_e2m1fn}
+      DT_FLOAT_REF:              {code: 101, note: a legacy reference}
+      DT_DOUBLE_REF:             {code: 102, note: a legacy reference}
+      DT_INT32_REF:              {code: 103, note: a legacy reference}
+      DT_UINT8_REF:              {code: 104, note: a legacy reference}
+      DT_INT16_REF:              {code: 105, note: a legacy reference}
+      DT_INT8_REF:               {code: 106, note: a legacy reference}
+      DT_STRING_REF:             {code: 107, note: a legacy reference}
+      DT_COMPLEX64_REF:          {code: 108, note: a legacy reference}
+      DT_INT64_REF:              {code: 109, note: a legacy reference}
+      DT_BOOL_REF:               {code: 110, note: a legacy reference}
+      DT_QINT8_REF:              {code: 111, note: a legacy reference}
+      DT_QUINT8_REF:             {code: 112, note: a legacy reference}
+      DT_QINT32_REF:             {code: 113, note: a legacy reference}
+      DT_BFLOAT16_REF:           {code: 114, note: a legacy reference}
+      DT_QINT16_REF:             {code: 115, note: a legacy reference}
+      DT_QUINT16_REF:            {code: 116, note: a legacy reference}
+      DT_UINT16_REF:             {code: 117, note: a legacy reference}
+      DT_COMPLEX128_REF:         {code: 118, note: a legacy reference}
+      DT_HALF_REF:               {code: 119, note: a legacy reference}
+      DT_RESOURCE_REF:           {code: 120, note: a legacy reference}
+      DT_VARIANT_REF:            {code: 121, note: a legacy reference}
+      DT_UINT32_REF:             {code: 122, note: a legacy reference}
+      DT_UINT64_REF:             {code: 123, note: a legacy reference}
+      DT_FLOAT8_E5M2_REF:        {code: 124, note: a legacy reference}
+      DT_FLOAT8_E4M3FN_REF:      {code: 125, note: a legacy reference}
+      DT_FLOAT8_E4M3FNUZ_REF:    {code: 126, note: a legacy reference}
+      DT_FLOAT8_E4M3B11FNUZ_REF: {code: 127, note: a legacy reference}
+      DT_FLOAT8_E5M2FNUZ_REF:    {code: 128, note: a legacy reference}
+      DT_INT4_REF:               {code: 129, note: a legacy reference}
+      DT_UINT4_REF:              {code: 130, note: a legacy reference}
+      DT_INT2_REF:               {code: 131, note: a legacy reference}
+      DT_UINT2_REF:              {code: 132, note: a legacy reference}
+      DT_FLOAT4_E2M1FN_REF:      {code: 133, note: a legacy reference}
 
   tflite:
     doc: LiteRT's TfLiteType. Types under 8 bits are packed from the lowest bit.
@@ -945,19 +978,273 @@ ecosystems:
       FLOAT8_E5M2:   {code: 22, dtype: float8_e5m2}
 
   ggml:
-    doc: The plain and the FP4 types of ggml_type.
-    source: ggml-org/ggml d99724f2b141, include/ggml.h
+    doc: ggml's ggml_type, which GGUF files store. The gaps are types that were removed.
+    source: ggml-org/llama.cpp b9222, ggml/include/ggml.h
     entries:
-      GGML_TYPE_F32:   {code: 0, dtype: float32}
-      GGML_TYPE_F16:   {code: 1, dtype: float16}
-      GGML_TYPE_I8:    {code: 24, dtype: int8}
-      GGML_TYPE_I16:   {code: 25, dtype: int16}
-      GGML_TYPE_I32:   {code: 26, dtype: int32}
-      GGML_TYPE_I64:   {code: 27, dtype: int64}
-      GGML_TYPE_F64:   {code: 28, dtype: float64}
-      GGML_TYPE_BF16:  {code: 30, dtype: bfloat16}
-      GGML_TYPE_MXFP4: {code: 39, note: a block format}
-      GGML_TYPE_NVFP4: {code: 40, note: a block format}
+      GGML_TYPE_F32:     {code: 0, dtype: float32}
+      GGML_TYPE_F16:     {code: 1, dtype: float16}
+      GGML_TYPE_Q4_0:    {code: 2, note: a block format}
+      GGML_TYPE_Q4_1:    {code: 3, note: a block format}
+      GGML_TYPE_Q5_0:    {code: 6, note: a block format}
+      GGML_TYPE_Q5_1:    {code: 7, note: a block format}
+      GGML_TYPE_Q8_0:    {code: 8, note: a block format}
+      GGML_TYPE_Q8_1:    {code: 9, note: a block format}
+      GGML_TYPE_Q2_K:    {code: 10, note: a block format}
+      GGML_TYPE_Q3_K:    {code: 11, note: a block format}
+      GGML_TYPE_Q4_K:    {code: 12, note: a block format}
+      GGML_TYPE_Q5_K:    {code: 13, note: a block format}
+      GGML_TYPE_Q6_K:    {code: 14, note: a block format}
+      GGML_TYPE_Q8_K:    {code: 15, note: a block format}
+      GGML_TYPE_IQ2_XXS: {code: 16, note: a block format}
+      GGML_TYPE_IQ2_XS:  {code: 17, note: a block format}
+      GGML_TYPE_IQ3_XXS: {code: 18, note: a block format}
+      GGML_TYPE_IQ1_S:   {code: 19, note: a block format}
+      GGML_TYPE_IQ4_NL:  {code: 20, note: a block format}
+      GGML_TYPE_IQ3_S:   {code: 21, note: a block format}
+      GGML_TYPE_IQ2_S:   {code: 22, note: a block format}
+      GGML_TYPE_IQ4_XS:  {code: 23, note: a block format}
+      GGML_TYPE_I8:      {code: 24, dtype: int8}
+      GGML_TYPE_I16:     {code: 25, dtype: int16}
+      GGML_TYPE_I32:     {code: 26, dtype: int32}
+      GGML_TYPE_I64:     {code: 27, dtype: int64}
+      GGML_TYPE_F64:     {code: 28, dtype: float64}
+      GGML_TYPE_IQ1_M:   {code: 29, note: a block format}
+      GGML_TYPE_BF16:    {code: 30, dtype: bfloat16}
+      GGML_TYPE_TQ1_0:   {code: 34, note: a block format}
+      GGML_TYPE_TQ2_0:   {code: 35, note: a block format}
+      GGML_TYPE_MXFP4:   {code: 39, note: a block format}
+      GGML_TYPE_NVFP4:   {code: 40, note: a block format}
+      GGML_TYPE_Q1_0:    {code: 41, note: a block format}
+      GGML_TYPE_COUNT:   {code: 42, role: sentinel}
+
+  tensorrt:
+    doc: TensorRT's nvinfer1::DataType.
+    source: NVIDIA/TensorRT 10.13, include/NvInferRuntimeBase.h
+    entries:
+      kFLOAT: {code: 0, dtype: float32}
+      kHALF:  {code: 1, dtype: float16}
+      kINT8:  {code: 2, dtype: int8}
+      kINT32: {code: 3, dtype: int32}
+      kBOOL:  {code: 4, dtype: bool}
+      kUINT8: {code: 5, dtype: uint8}
+      kFP8:   {code: 6, dtype: float8_e4m3fn}
+      kBF16:  {code: 7, dtype: bfloat16}
+      kINT64: {code: 8, dtype: int64}
+      kINT4:  {code: 9, dtype: int4}
+      kFP4:   {code: 10, dtype: float4_e2m1fn}
+      kE8M0:  {code: 11, dtype: float8_e8m0fnu}
+
+  openvino:
+    doc: OpenVINO's ov::element::Type_t. It is numbered implicitly, and has been renumbered.
+    source: openvinotoolkit/openvino 2026.5.1, openvino/core/type/element_type.hpp
+    entries:
+      dynamic: {code: 0, role: sentinel}
+      boolean: {code: 1, dtype: bool}
+      bf16:    {code: 2, dtype: bfloat16}
+      f16:     {code: 3, dtype: float16}
+      f32:     {code: 4, dtype: float32}
+      f64:     {code: 5, dtype: float64}
+      i4:      {code: 6, dtype: int4}
+      i8:      {code: 7, dtype: int8}
+      i16:     {code: 8, dtype: int16}
+      i32:     {code: 9, dtype: int32}
+      i64:     {code: 10, dtype: int64}
+      u1:      {code: 11, dtype: uint1}
+      u2:      {code: 12, dtype: uint2}
+      u3:      {code: 13, note: a 3-bit integer}
+      u4:      {code: 14, dtype: uint4}
+      u6:      {code: 15, note: a 6-bit integer}
+      u8:      {code: 16, dtype: uint8}
+      u16:     {code: 17, dtype: uint16}
+      u32:     {code: 18, dtype: uint32}
+      u64:     {code: 19, dtype: uint64}
+      nf4:     {code: 20, note: an index into the NF4 table}
+      f8e4m3:  {code: 21, dtype: float8_e4m3fn}
+      f8e5m2:  {code: 22, dtype: float8_e5m2}
+      string:  {code: 23, note: a string}
+      f4e2m1:  {code: 24, dtype: float4_e2m1fn}
+      f8e8m0:  {code: 25, dtype: float8_e8m0fnu}
+
+  pjrt:
+    doc: PJRT's PJRT_Buffer_Type, numbered differently from XLA's PrimitiveType.
+    source: TensorFlow 2.22.1, xla/pjrt/c/pjrt_c_api.h
+    entries:
+      PJRT_Buffer_Type_INVALID:       {code: 0, role: sentinel}
+      PJRT_Buffer_Type_PRED:          {code: 1, dtype: bool}
+      PJRT_Buffer_Type_S8:            {code: 2, dtype: int8}
+      PJRT_Buffer_Type_S16:           {code: 3, dtype: int16}
+      PJRT_Buffer_Type_S32:           {code: 4, dtype: int32}
+      PJRT_Buffer_Type_S64:           {code: 5, dtype: int64}
+      PJRT_Buffer_Type_U8:            {code: 6, dtype: uint8}
+      PJRT_Buffer_Type_U16:           {code: 7, dtype: uint16}
+      PJRT_Buffer_Type_U32:           {code: 8, dtype: uint32}
+      PJRT_Buffer_Type_U64:           {code: 9, dtype: uint64}
+      PJRT_Buffer_Type_F16:           {code: 10, dtype: float16}
+      PJRT_Buffer_Type_F32:           {code: 11, dtype: float32}
+      PJRT_Buffer_Type_F64:           {code: 12, dtype: float64}
+      PJRT_Buffer_Type_BF16:          {code: 13, dtype: bfloat16}
+      PJRT_Buffer_Type_C64:           {code: 14, dtype: complex64}
+      PJRT_Buffer_Type_C128:          {code: 15, dtype: complex128}
+      PJRT_Buffer_Type_F8E5M2:        {code: 16, dtype: float8_e5m2}
+      PJRT_Buffer_Type_F8E4M3FN:      {code: 17, dtype: float8_e4m3fn}
+      PJRT_Buffer_Type_F8E4M3B11FNUZ: {code: 18, dtype: float8_e4m3b11fnuz}
+      PJRT_Buffer_Type_F8E5M2FNUZ:    {code: 19, dtype: float8_e5m2fnuz}
+      PJRT_Buffer_Type_F8E4M3FNUZ:    {code: 20, dtype: float8_e4m3fnuz}
+      PJRT_Buffer_Type_S4:            {code: 21, dtype: int4}
+      PJRT_Buffer_Type_U4:            {code: 22, dtype: uint4}
+      PJRT_Buffer_Type_TOKEN:         {code: 23, note: not an array element type}
+      PJRT_Buffer_Type_S2:            {code: 24, dtype: int2}
+      PJRT_Buffer_Type_U2:            {code: 25, dtype: uint2}
+      PJRT_Buffer_Type_F8E4M3:        {code: 26, dtype: float8_e4m3}
+      PJRT_Buffer_Type_F8E3M4:        {code: 27, dtype: float8_e3m4}
+      PJRT_Buffer_Type_F8E8M0FNU:     {code: 28, dtype: float8_e8m0fnu}
+      PJRT_Buffer_Type_F4E2M1FN:      {code: 29, dtype: float4_e2m1fn}
+      PJRT_Buffer_Type_S1:            {code: 30, dtype: int1}
+      PJRT_Buffer_Type_U1:            {code: 31, dtype: uint1}
+      PJRT_Buffer_Type_F6E2M3FN:      {code: 32, dtype: float6_e2m3fn}
+      PJRT_Buffer_Type_F6E3M2FN:      {code: 33, dtype: float6_e3m2fn}
+
+  cudf:
+    doc: cuDF's cudf::type_id.
+    source: rapidsai/cudf 26.10, cpp/include/cudf/types.hpp
+    entries:
+      EMPTY:                  {code: 0, role: sentinel}
+      INT8:                   {code: 1, dtype: int8}
+      INT16:                  {code: 2, dtype: int16}
+      INT32:                  {code: 3, dtype: int32}
+      INT64:                  {code: 4, dtype: int64}
+      UINT8:                  {code: 5, dtype: uint8}
+      UINT16:                 {code: 6, dtype: uint16}
+      UINT32:                 {code: 7, dtype: uint32}
+      UINT64:                 {code: 8, dtype: uint64}
+      FLOAT32:                {code: 9, dtype: float32}
+      FLOAT64:                {code: 10, dtype: float64}
+      BOOL8:                  {code: 11, dtype: bool}
+      TIMESTAMP_DAYS:         {code: 12, note: a point in time}
+      TIMESTAMP_SECONDS:      {code: 13, note: a point in time}
+      TIMESTAMP_MILLISECONDS: {code: 14, note: a point in time}
+      TIMESTAMP_MICROSECONDS: {code: 15, note: a point in time}
+      TIMESTAMP_NANOSECONDS:  {code: 16, note: a point in time}
+      DURATION_DAYS:          {code: 17, note: a span of time}
+      DURATION_SECONDS:       {code: 18, note: a span of time}
+      DURATION_MILLISECONDS:  {code: 19, note: a span of time}
+      DURATION_MICROSECONDS:  {code: 20, note: a span of time}
+      DURATION_NANOSECONDS:   {code: 21, note: a span of time}
+      DICTIONARY32:           {code: 22, note: indices into a column of keys}
+      STRING:                 {code: 23, note: a string}
+      LIST:                   {code: 24, note: a nested type}
+      DECIMAL32:              {code: 25, note: decimal fixed point}
+      DECIMAL64:              {code: 26, note: decimal fixed point}
+      DECIMAL128:             {code: 27, note: decimal fixed point}
+      STRUCT:                 {code: 28, note: a nested type}
+      NUM_TYPE_IDS:           {code: 29, role: sentinel}
+
+  coreml:
+    doc: Core ML's DataType in ML programs.
+    source: apple/coremltools 9.0, MIL.proto
+    entries:
+      UNUSED_TYPE:  {code: 0, role: sentinel}
+      BOOL:         {code: 1, dtype: bool}
+      STRING:       {code: 2, note: a string}
+      FLOAT16:      {code: 10, dtype: float16}
+      FLOAT32:      {code: 11, dtype: float32}
+      FLOAT64:      {code: 12, dtype: float64}
+      BFLOAT16:     {code: 13, dtype: bfloat16}
+      INT8:         {code: 21, dtype: int8}
+      INT16:        {code: 22, dtype: int16}
+      INT32:        {code: 23, dtype: int32}
+      INT64:        {code: 24, dtype: int64}
+      INT4:         {code: 25, dtype: int4}
+      UINT8:        {code: 31, dtype: uint8}
+      UINT16:       {code: 32, dtype: uint16}
+      UINT32:       {code: 33, dtype: uint32}
+      UINT64:       {code: 34, dtype: uint64}
+      UINT4:        {code: 35, dtype: uint4}
+      UINT2:        {code: 36, dtype: uint2}
+      UINT1:        {code: 37, dtype: uint1}
+      UINT6:        {code: 38, note: a 6-bit integer}
+      UINT3:        {code: 39, note: a 3-bit integer}
+      FLOAT8E4M3FN: {code: 40, dtype: float8_e4m3fn}
+      FLOAT8E5M2:   {code: 41, dtype: float8_e5m2}
+
+  coreml-array:
+    doc: Core ML's ArrayDataType, for a model's inputs and outputs.
+    source: apple/coremltools 9.0, FeatureTypes.proto
+    entries:
+      INVALID_ARRAY_DATA_TYPE: {code: 0, role: sentinel}
+      FLOAT16:                 {code: 65552, dtype: float16}
+      FLOAT32:                 {code: 65568, dtype: float32}
+      DOUBLE:                  {code: 65600, dtype: float64}
+      INT8:                    {code: 131080, dtype: int8}
+      INT32:                   {code: 131104, dtype: int32}
+
+  mlx:
+    doc: MLX's Dtype::Val. It is numbered implicitly.
+    source: ml-explore/mlx 0.32.5, mlx/dtype.h
+    entries:
+      bool_:     {code: 0, dtype: bool}
+      uint8:     {code: 1, dtype: uint8}
+      uint16:    {code: 2, dtype: uint16}
+      uint32:    {code: 3, dtype: uint32}
+      uint64:    {code: 4, dtype: uint64}
+      int8:      {code: 5, dtype: int8}
+      int16:     {code: 6, dtype: int16}
+      int32:     {code: 7, dtype: int32}
+      int64:     {code: 8, dtype: int64}
+      float16:   {code: 9, dtype: float16}
+      float32:   {code: 10, dtype: float32}
+      float64:   {code: 11, dtype: float64}
+      bfloat16:  {code: 12, dtype: bfloat16}
+      complex64: {code: 13, dtype: complex64}
+
+  nccl:
+    doc: NCCL's ncclDataType_t.
+    source: NVIDIA/nccl 2.32.3, nccl.h
+    entries:
+      ncclInt8:       {code: 0, dtype: int8}
+      ncclChar:       {code: 0, dtype: int8, role: secondary}
+      ncclUint8:      {code: 1, dtype: uint8}
+      ncclInt32:      {code: 2, dtype: int32}
+      ncclInt:        {code: 2, dtype: int32, role: secondary}
+      ncclUint32:     {code: 3, dtype: uint32}
+      ncclInt64:      {code: 4, dtype: int64}
+      ncclUint64:     {code: 5, dtype: uint64}
+      ncclFloat16:    {code: 6, dtype: float16}
+      ncclHalf:       {code: 6, dtype: float16, role: secondary}
+      ncclFloat32:    {code: 7, dtype: float32}
+      ncclFloat:      {code: 7, dtype: float32, role: secondary}
+      ncclFloat64:    {code: 8, dtype: float64}
+      ncclDouble:     {code: 8, dtype: float64, role: secondary}
+      ncclBfloat16:   {code: 9, dtype: bfloat16}
+      ncclFloat8e4m3: {code: 10, dtype: float8_e4m3fn}
+      ncclFloat8e5m2: {code: 11, dtype: float8_e5m2}
+      ncclNumTypes:   {code: 12, role: sentinel}
+
+  onnxruntime-java:
+    doc: ONNX Runtime's OnnxTensorType in Java, numbered differently from ONNX.
+    source: microsoft/onnxruntime 0bd42bd53f3c, java/src/main/java/ai/onnxruntime/TensorInfo.java
+    entries:
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED:      {code: 0, role: sentinel}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8:          {code: 1, dtype: uint8}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8:           {code: 2, dtype: int8}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16:         {code: 3, dtype: uint16}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16:          {code: 4, dtype: int16}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32:         {code: 5, dtype: uint32}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32:          {code: 6, dtype: int32}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64:         {code: 7, dtype: uint64}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64:          {code: 8, dtype: int64}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16:        {code: 9, dtype: float16}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT:          {code: 10, dtype: float32}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE:         {code: 11, dtype: float64}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING:         {code: 12, note: a string}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL:           {code: 13, dtype: bool}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX64:      {code: 14, dtype: complex64}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX128:     {code: 15, dtype: complex128}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16:       {code: 16, dtype: bfloat16}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FN:   {code: 17, dtype: float8_e4m3fn}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FNUZ: {code: 18, dtype: float8_e4m3fnuz}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2:     {code: 19, dtype: float8_e5m2}
+      ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2FNUZ: {code: 20, dtype: float8_e5m2fnuz}
 
   numpy:
     doc: NumPy's dtype names.

@@ -123,6 +123,8 @@ def _constants(
     first: dict[int | str, str] = {}
     for entry in entries:
         name = spellings.get(entry.name) or _spell(entry.name, options)
+        if name == entry.name and name in LANGUAGES[mirror.lang].reserved:
+            name += "_"  # The user did not choose it: OpenVINO has a `boolean`.
         code = entry.name if entry.code is None else entry.code
         doc = _doc(entry, options["member_doc"])
         constants.append(Constant(name, code, doc, first.get(code)))

@@ -5,7 +5,7 @@
 #include "dtypekit/enums.h"
 
 /* Changes with any name, number or layout in the schema. */
-#define DTK_SCHEMA_HASH "e556cf0e20ffa171"
+#define DTK_SCHEMA_HASH "4dbf1b12e98ccd32"
 
 /* The values are stable, and safe to store. */
 typedef int32_t dtk_dtype;

@@ -1845,7 +1845,7 @@ static inline dtk_dtype dtk_from_xla_name(const char* name) {
   return DTK_DTYPE_UNDEFINED;
 }
 
-/* tensorflow: TensorFlow's DataType, without the legacy _REF twins at code + 100. */
+/* tensorflow: TensorFlow's DataType. Each type has a legacy _REF twin at its code + 100. */
 
 static inline bool dtk_to_tensorflow_code(dtk_dtype dtype, int32_t* code) {
   switch (dtype) {
@@ -2200,7 +2200,7 @@ static inline dtk_dtype dtk_from_tflite_fbs_name(const char* name) {
   return DTK_DTYPE_UNDEFINED;
 }
 
-/* ggml: The plain and the FP4 types of ggml_type. */
+/* ggml: ggml's ggml_type, which GGUF files store. The gaps are types that were removed. */
 
 static inline bool dtk_to_ggml_code(dtk_dtype dtype, int32_t* code) {
   switch (dtype) {
@@ -2254,6 +2254,816 @@ static inline dtk_dtype dtk_from_ggml_name(const char* name) {
   if (strcmp(name, "GGML_TYPE_I64") == 0) return DTK_DTYPE_INT64;
   if (strcmp(name, "GGML_TYPE_F64") == 0) return DTK_DTYPE_FLOAT64;
   if (strcmp(name, "GGML_TYPE_BF16") == 0) return DTK_DTYPE_BFLOAT16;
+  return DTK_DTYPE_UNDEFINED;
+}
+
+/* tensorrt: TensorRT's nvinfer1::DataType. */
+
+static inline bool dtk_to_tensorrt_code(dtk_dtype dtype, int32_t* code) {
+  switch (dtype) {
+    case DTK_DTYPE_FLOAT32: *code = 0; return true;
+    case DTK_DTYPE_FLOAT16: *code = 1; return true;
+    case DTK_DTYPE_INT8: *code = 2; return true;
+    case DTK_DTYPE_INT32: *code = 3; return true;
+    case DTK_DTYPE_BOOL: *code = 4; return true;
+    case DTK_DTYPE_UINT8: *code = 5; return true;
+    case DTK_DTYPE_FLOAT8_E4M3FN: *code = 6; return true;
+    case DTK_DTYPE_BFLOAT16: *code = 7; return true;
+    case DTK_DTYPE_INT64: *code = 8; return true;
+    case DTK_DTYPE_INT4: *code = 9; return true;
+    case DTK_DTYPE_FLOAT4_E2M1FN: *code = 10; return true;
+    case DTK_DTYPE_FLOAT8_E8M0FNU: *code = 11; return true;
+    default: return false;
+  }
+}
+
+static inline dtk_dtype dtk_from_tensorrt_code(int64_t code) {
+  switch (code) {
+    case 0: return DTK_DTYPE_FLOAT32;
+    case 1: return DTK_DTYPE_FLOAT16;
+    case 2: return DTK_DTYPE_INT8;
+    case 3: return DTK_DTYPE_INT32;
+    case 4: return DTK_DTYPE_BOOL;
+    case 5: return DTK_DTYPE_UINT8;
+    case 6: return DTK_DTYPE_FLOAT8_E4M3FN;
+    case 7: return DTK_DTYPE_BFLOAT16;
+    case 8: return DTK_DTYPE_INT64;
+    case 9: return DTK_DTYPE_INT4;
+    case 10: return DTK_DTYPE_FLOAT4_E2M1FN;
+    case 11: return DTK_DTYPE_FLOAT8_E8M0FNU;
+    default: return DTK_DTYPE_UNDEFINED;
+  }
+}
+
+static inline const char* dtk_to_tensorrt_name(dtk_dtype dtype) {
+  switch (dtype) {
+    case DTK_DTYPE_FLOAT32: return "kFLOAT";
+    case DTK_DTYPE_FLOAT16: return "kHALF";
+    case DTK_DTYPE_INT8: return "kINT8";
+    case DTK_DTYPE_INT32: return "kINT32";
+    case DTK_DTYPE_BOOL: return "kBOOL";
+    case DTK_DTYPE_UINT8: return "kUINT8";
+    case DTK_DTYPE_FLOAT8_E4M3FN: return "kFP8";
+    case DTK_DTYPE_BFLOAT16: return "kBF16";
+    case DTK_DTYPE_INT64: return "kINT64";
+    case DTK_DTYPE_INT4: return "kINT4";
+    case DTK_DTYPE_FLOAT4_E2M1FN: return "kFP4";
+    case DTK_DTYPE_FLOAT8_E8M0FNU: return "kE8M0";
+    default: return NULL;
+  }
+}
+
+static inline dtk_dtype dtk_from_tensorrt_name(const char* name) {
+  if (name == NULL) return DTK_DTYPE_UNDEFINED;
+  if (strcmp(name, "kFLOAT") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "kHALF") == 0) return DTK_DTYPE_FLOAT16;
+  if (strcmp(name, "kINT8") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "kINT32") == 0) return DTK_DTYPE_INT32;
+  if (strcmp(name, "kBOOL") == 0) return DTK_DTYPE_BOOL;
+  if (strcmp(name, "kUINT8") == 0) return DTK_DTYPE_UINT8;
+  if (strcmp(name, "kFP8") == 0) return DTK_DTYPE_FLOAT8_E4M3FN;
+  if (strcmp(name, "kBF16") == 0) return DTK_DTYPE_BFLOAT16;
+  if (strcmp(name, "kINT64") == 0) return DTK_DTYPE_INT64;
+  if (strcmp(name, "kINT4") == 0) return DTK_DTYPE_INT4;
+  if (strcmp(name, "kFP4") == 0) return DTK_DTYPE_FLOAT4_E2M1FN;
+  if (strcmp(name, "kE8M0") == 0) return DTK_DTYPE_FLOAT8_E8M0FNU;
+  return DTK_DTYPE_UNDEFINED;
+}
+
+/* openvino: OpenVINO's ov::element::Type_t. It is numbered implicitly, and has been renumbered. */
+
+static inline bool dtk_to_openvino_code(dtk_dtype dtype, int32_t* code) {
+  switch (dtype) {
+    case DTK_DTYPE_BOOL: *code = 1; return true;
+    case DTK_DTYPE_BFLOAT16: *code = 2; return true;
+    case DTK_DTYPE_FLOAT16: *code = 3; return true;
+    case DTK_DTYPE_FLOAT32: *code = 4; return true;
+    case DTK_DTYPE_FLOAT64: *code = 5; return true;
+    case DTK_DTYPE_INT4: *code = 6; return true;
+    case DTK_DTYPE_INT8: *code = 7; return true;
+    case DTK_DTYPE_INT16: *code = 8; return true;
+    case DTK_DTYPE_INT32: *code = 9; return true;
+    case DTK_DTYPE_INT64: *code = 10; return true;
+    case DTK_DTYPE_UINT1: *code = 11; return true;
+    case DTK_DTYPE_UINT2: *code = 12; return true;
+    case DTK_DTYPE_UINT4: *code = 14; return true;
+    case DTK_DTYPE_UINT8: *code = 16; return true;
+    case DTK_DTYPE_UINT16: *code = 17; return true;
+    case DTK_DTYPE_UINT32: *code = 18; return true;
+    case DTK_DTYPE_UINT64: *code = 19; return true;
+    case DTK_DTYPE_FLOAT8_E4M3FN: *code = 21; return true;
+    case DTK_DTYPE_FLOAT8_E5M2: *code = 22; return true;
+    case DTK_DTYPE_FLOAT4_E2M1FN: *code = 24; return true;
+    case DTK_DTYPE_FLOAT8_E8M0FNU: *code = 25; return true;
+    default: return false;
+  }
+}
+
+static inline dtk_dtype dtk_from_openvino_code(int64_t code) {
+  switch (code) {
+    case 1: return DTK_DTYPE_BOOL;
+    case 2: return DTK_DTYPE_BFLOAT16;
+    case 3: return DTK_DTYPE_FLOAT16;
+    case 4: return DTK_DTYPE_FLOAT32;
+    case 5: return DTK_DTYPE_FLOAT64;
+    case 6: return DTK_DTYPE_INT4;
+    case 7: return DTK_DTYPE_INT8;
+    case 8: return DTK_DTYPE_INT16;
+    case 9: return DTK_DTYPE_INT32;
+    case 10: return DTK_DTYPE_INT64;
+    case 11: return DTK_DTYPE_UINT1;
+    case 12: return DTK_DTYPE_UINT2;
+    case 14: return DTK_DTYPE_UINT4;
+    case 16: return DTK_DTYPE_UINT8;
+    case 17: return DTK_DTYPE_UINT16;
+    case 18: return DTK_DTYPE_UINT32;
+    case 19: return DTK_DTYPE_UINT64;
+    case 21: return DTK_DTYPE_FLOAT8_E4M3FN;
+    case 22: return DTK_DTYPE_FLOAT8_E5M2;
+    case 24: return DTK_DTYPE_FLOAT4_E2M1FN;
+    case 25: return DTK_DTYPE_FLOAT8_E8M0FNU;
+    default: return DTK_DTYPE_UNDEFINED;
+  }
+}
+
+static inline const char* dtk_to_openvino_name(dtk_dtype dtype) {
+  switch (dtype) {
+    case DTK_DTYPE_BOOL: return "boolean";
+    case DTK_DTYPE_BFLOAT16: return "bf16";
+    case DTK_DTYPE_FLOAT16: return "f16";
+    case DTK_DTYPE_FLOAT32: return "f32";
+    case DTK_DTYPE_FLOAT64: return "f64";
+    case DTK_DTYPE_INT4: return "i4";
+    case DTK_DTYPE_INT8: return "i8";
+    case DTK_DTYPE_INT16: return "i16";
+    case DTK_DTYPE_INT32: return "i32";
+    case DTK_DTYPE_INT64: return "i64";
+    case DTK_DTYPE_UINT1: return "u1";
+    case DTK_DTYPE_UINT2: return "u2";
+    case DTK_DTYPE_UINT4: return "u4";
+    case DTK_DTYPE_UINT8: return "u8";
+    case DTK_DTYPE_UINT16: return "u16";
+    case DTK_DTYPE_UINT32: return "u32";
+    case DTK_DTYPE_UINT64: return "u64";
+    case DTK_DTYPE_FLOAT8_E4M3FN: return "f8e4m3";
+    case DTK_DTYPE_FLOAT8_E5M2: return "f8e5m2";
+    case DTK_DTYPE_FLOAT4_E2M1FN: return "f4e2m1";
+    case DTK_DTYPE_FLOAT8_E8M0FNU: return "f8e8m0";
+    default: return NULL;
+  }
+}
+
+static inline dtk_dtype dtk_from_openvino_name(const char* name) {
+  if (name == NULL) return DTK_DTYPE_UNDEFINED;
+  if (strcmp(name, "boolean") == 0) return DTK_DTYPE_BOOL;
+  if (strcmp(name, "bf16") == 0) return DTK_DTYPE_BFLOAT16;
+  if (strcmp(name, "f16") == 0) return DTK_DTYPE_FLOAT16;
+  if (strcmp(name, "f32") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "f64") == 0) return DTK_DTYPE_FLOAT64;
+  if (strcmp(name, "i4") == 0) return DTK_DTYPE_INT4;
+  if (strcmp(name, "i8") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "i16") == 0) return DTK_DTYPE_INT16;
+  if (strcmp(name, "i32") == 0) return DTK_DTYPE_INT32;
+  if (strcmp(name, "i64") == 0) return DTK_DTYPE_INT64;
+  if (strcmp(name, "u1") == 0) return DTK_DTYPE_UINT1;
+  if (strcmp(name, "u2") == 0) return DTK_DTYPE_UINT2;
+  if (strcmp(name, "u4") == 0) return DTK_DTYPE_UINT4;
+  if (strcmp(name, "u8") == 0) return DTK_DTYPE_UINT8;
+  if (strcmp(name, "u16") == 0) return DTK_DTYPE_UINT16;
+  if (strcmp(name, "u32") == 0) return DTK_DTYPE_UINT32;
+  if (strcmp(name, "u64") == 0) return DTK_DTYPE_UINT64;
+  if (strcmp(name, "f8e4m3") == 0) return DTK_DTYPE_FLOAT8_E4M3FN;
+  if (strcmp(name, "f8e5m2") == 0) return DTK_DTYPE_FLOAT8_E5M2;
+  if (strcmp(name, "f4e2m1") == 0) return DTK_DTYPE_FLOAT4_E2M1FN;
+  if (strcmp(name, "f8e8m0") == 0) return DTK_DTYPE_FLOAT8_E8M0FNU;
+  return DTK_DTYPE_UNDEFINED;
+}
+
+/* pjrt: PJRT's PJRT_Buffer_Type, numbered differently from XLA's PrimitiveType. */
+
+static inline bool dtk_to_pjrt_code(dtk_dtype dtype, int32_t* code) {
+  switch (dtype) {
+    case DTK_DTYPE_BOOL: *code = 1; return true;
+    case DTK_DTYPE_INT8: *code = 2; return true;
+    case DTK_DTYPE_INT16: *code = 3; return true;
+    case DTK_DTYPE_INT32: *code = 4; return true;
+    case DTK_DTYPE_INT64: *code = 5; return true;
+    case DTK_DTYPE_UINT8: *code = 6; return true;
+    case DTK_DTYPE_UINT16: *code = 7; return true;
+    case DTK_DTYPE_UINT32: *code = 8; return true;
+    case DTK_DTYPE_UINT64: *code = 9; return true;
+    case DTK_DTYPE_FLOAT16: *code = 10; return true;
+    case DTK_DTYPE_FLOAT32: *code = 11; return true;
+    case DTK_DTYPE_FLOAT64: *code = 12; return true;
+    case DTK_DTYPE_BFLOAT16: *code = 13; return true;
+    case DTK_DTYPE_COMPLEX64: *code = 14; return true;
+    case DTK_DTYPE_COMPLEX128: *code = 15; return true;
+    case DTK_DTYPE_FLOAT8_E5M2: *code = 16; return true;
+    case DTK_DTYPE_FLOAT8_E4M3FN: *code = 17; return true;
+    case DTK_DTYPE_FLOAT8_E4M3B11FNUZ: *code = 18; return true;
+    case DTK_DTYPE_FLOAT8_E5M2FNUZ: *code = 19; return true;
+    case DTK_DTYPE_FLOAT8_E4M3FNUZ: *code = 20; return true;
+    case DTK_DTYPE_INT4: *code = 21; return true;
+    case DTK_DTYPE_UINT4: *code = 22; return true;
+    case DTK_DTYPE_INT2: *code = 24; return true;
+    case DTK_DTYPE_UINT2: *code = 25; return true;
+    case DTK_DTYPE_FLOAT8_E4M3: *code = 26; return true;
+    case DTK_DTYPE_FLOAT8_E3M4: *code = 27; return true;
+    case DTK_DTYPE_FLOAT8_E8M0FNU: *code = 28; return true;
+    case DTK_DTYPE_FLOAT4_E2M1FN: *code = 29; return true;
+    case DTK_DTYPE_INT1: *code = 30; return true;
+    case DTK_DTYPE_UINT1: *code = 31; return true;
+    case DTK_DTYPE_FLOAT6_E2M3FN: *code = 32; return true;
+    case DTK_DTYPE_FLOAT6_E3M2FN: *code = 33; return true;
+    default: return false;
+  }
+}
+
+static inline dtk_dtype dtk_from_pjrt_code(int64_t code) {
+  switch (code) {
+    case 1: return DTK_DTYPE_BOOL;
+    case 2: return DTK_DTYPE_INT8;
+    case 3: return DTK_DTYPE_INT16;
+    case 4: return DTK_DTYPE_INT32;
+    case 5: return DTK_DTYPE_INT64;
+    case 6: return DTK_DTYPE_UINT8;
+    case 7: return DTK_DTYPE_UINT16;
+    case 8: return DTK_DTYPE_UINT32;
+    case 9: return DTK_DTYPE_UINT64;
+    case 10: return DTK_DTYPE_FLOAT16;
+    case 11: return DTK_DTYPE_FLOAT32;
+    case 12: return DTK_DTYPE_FLOAT64;
+    case 13: return DTK_DTYPE_BFLOAT16;
+    case 14: return DTK_DTYPE_COMPLEX64;
+    case 15: return DTK_DTYPE_COMPLEX128;
+    case 16: return DTK_DTYPE_FLOAT8_E5M2;
+    case 17: return DTK_DTYPE_FLOAT8_E4M3FN;
+    case 18: return DTK_DTYPE_FLOAT8_E4M3B11FNUZ;
+    case 19: return DTK_DTYPE_FLOAT8_E5M2FNUZ;
+    case 20: return DTK_DTYPE_FLOAT8_E4M3FNUZ;
+    case 21: return DTK_DTYPE_INT4;
+    case 22: return DTK_DTYPE_UINT4;
+    case 24: return DTK_DTYPE_INT2;
+    case 25: return DTK_DTYPE_UINT2;
+    case 26: return DTK_DTYPE_FLOAT8_E4M3;
+    case 27: return DTK_DTYPE_FLOAT8_E3M4;
+    case 28: return DTK_DTYPE_FLOAT8_E8M0FNU;
+    case 29: return DTK_DTYPE_FLOAT4_E2M1FN;
+    case 30: return DTK_DTYPE_INT1;
+    case 31: return DTK_DTYPE_UINT1;
+    case 32: return DTK_DTYPE_FLOAT6_E2M3FN;
+    case 33: return DTK_DTYPE_FLOAT6_E3M2FN;
+    default: return DTK_DTYPE_UNDEFINED;
+  }
+}
+
+static inline const char* dtk_to_pjrt_name(dtk_dtype dtype) {
+  switch (dtype) {
+    case DTK_DTYPE_BOOL: return "PJRT_Buffer_Type_PRED";
+    case DTK_DTYPE_INT8: return "PJRT_Buffer_Type_S8";
+    case DTK_DTYPE_INT16: return "PJRT_Buffer_Type_S16";
+    case DTK_DTYPE_INT32: return "PJRT_Buffer_Type_S32";
+    case DTK_DTYPE_INT64: return "PJRT_Buffer_Type_S64";
+    case DTK_DTYPE_UINT8: return "PJRT_Buffer_Type_U8";
+    case DTK_DTYPE_UINT16: return "PJRT_Buffer_Type_U16";
+    case DTK_DTYPE_UINT32: return "PJRT_Buffer_Type_U32";
+    case DTK_DTYPE_UINT64: return "PJRT_Buffer_Type_U64";
+    case DTK_DTYPE_FLOAT16: return "PJRT_Buffer_Type_F16";
+    case DTK_DTYPE_FLOAT32: return "PJRT_Buffer_Type_F32";
+    case DTK_DTYPE_FLOAT64: return "PJRT_Buffer_Type_F64";
+    case DTK_DTYPE_BFLOAT16: return "PJRT_Buffer_Type_BF16";
+    case DTK_DTYPE_COMPLEX64: return "PJRT_Buffer_Type_C64";
+    case DTK_DTYPE_COMPLEX128: return "PJRT_Buffer_Type_C128";
+    case DTK_DTYPE_FLOAT8_E5M2: return "PJRT_Buffer_Type_F8E5M2";
+    case DTK_DTYPE_FLOAT8_E4M3FN: return "PJRT_Buffer_Type_F8E4M3FN";
+    case DTK_DTYPE_FLOAT8_E4M3B11FNUZ: return "PJRT_Buffer_Type_F8E4M3B11FNUZ";
+    case DTK_DTYPE_FLOAT8_E5M2FNUZ: return "PJRT_Buffer_Type_F8E5M2FNUZ";
+    case DTK_DTYPE_FLOAT8_E4M3FNUZ: return "PJRT_Buffer_Type_F8E4M3FNUZ";
+    case DTK_DTYPE_INT4: return "PJRT_Buffer_Type_S4";
+    case DTK_DTYPE_UINT4: return "PJRT_Buffer_Type_U4";
+    case DTK_DTYPE_INT2: return "PJRT_Buffer_Type_S2";
+    case DTK_DTYPE_UINT2: return "PJRT_Buffer_Type_U2";
+    case DTK_DTYPE_FLOAT8_E4M3: return "PJRT_Buffer_Type_F8E4M3";
+    case DTK_DTYPE_FLOAT8_E3M4: return "PJRT_Buffer_Type_F8E3M4";
+    case DTK_DTYPE_FLOAT8_E8M0FNU: return "PJRT_Buffer_Type_F8E8M0FNU";
+    case DTK_DTYPE_FLOAT4_E2M1FN: return "PJRT_Buffer_Type_F4E2M1FN";
+    case DTK_DTYPE_INT1: return "PJRT_Buffer_Type_S1";
+    case DTK_DTYPE_UINT1: return "PJRT_Buffer_Type_U1";
+    case DTK_DTYPE_FLOAT6_E2M3FN: return "PJRT_Buffer_Type_F6E2M3FN";
+    case DTK_DTYPE_FLOAT6_E3M2FN: return "PJRT_Buffer_Type_F6E3M2FN";
+    default: return NULL;
+  }
+}
+
+static inline dtk_dtype dtk_from_pjrt_name(const char* name) {
+  if (name == NULL) return DTK_DTYPE_UNDEFINED;
+  if (strcmp(name, "PJRT_Buffer_Type_PRED") == 0) return DTK_DTYPE_BOOL;
+  if (strcmp(name, "PJRT_Buffer_Type_S8") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "PJRT_Buffer_Type_S16") == 0) return DTK_DTYPE_INT16;
+  if (strcmp(name, "PJRT_Buffer_Type_S32") == 0) return DTK_DTYPE_INT32;
+  if (strcmp(name, "PJRT_Buffer_Type_S64") == 0) return DTK_DTYPE_INT64;
+  if (strcmp(name, "PJRT_Buffer_Type_U8") == 0) return DTK_DTYPE_UINT8;
+  if (strcmp(name, "PJRT_Buffer_Type_U16") == 0) return DTK_DTYPE_UINT16;
+  if (strcmp(name, "PJRT_Buffer_Type_U32") == 0) return DTK_DTYPE_UINT32;
+  if (strcmp(name, "PJRT_Buffer_Type_U64") == 0) return DTK_DTYPE_UINT64;
+  if (strcmp(name, "PJRT_Buffer_Type_F16") == 0) return DTK_DTYPE_FLOAT16;
+  if (strcmp(name, "PJRT_Buffer_Type_F32") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "PJRT_Buffer_Type_F64") == 0) return DTK_DTYPE_FLOAT64;
+  if (strcmp(name, "PJRT_Buffer_Type_BF16") == 0) return DTK_DTYPE_BFLOAT16;
+  if (strcmp(name, "PJRT_Buffer_Type_C64") == 0) return DTK_DTYPE_COMPLEX64;
+  if (strcmp(name, "PJRT_Buffer_Type_C128") == 0) return DTK_DTYPE_COMPLEX128;
+  if (strcmp(name, "PJRT_Buffer_Type_F8E5M2") == 0) return DTK_DTYPE_FLOAT8_E5M2;
+  if (strcmp(name, "PJRT_Buffer_Type_F8E4M3FN") == 0) return DTK_DTYPE_FLOAT8_E4M3FN;
+  if (strcmp(name, "PJRT_Buffer_Type_F8E4M3B11FNUZ") == 0) return DTK_DTYPE_FLOAT8_E4M3B11FNUZ;
+  if (strcmp(name, "PJRT_Buffer_Type_F8E5M2FNUZ") == 0) return DTK_DTYPE_FLOAT8_E5M2FNUZ;
+  if (strcmp(name, "PJRT_Buffer_Type_F8E4M3FNUZ") == 0) return DTK_DTYPE_FLOAT8_E4M3FNUZ;
+  if (strcmp(name, "PJRT_Buffer_Type_S4") == 0) return DTK_DTYPE_INT4;
+  if (strcmp(name, "PJRT_Buffer_Type_U4") == 0) return DTK_DTYPE_UINT4;
+  if (strcmp(name, "PJRT_Buffer_Type_S2") == 0) return DTK_DTYPE_INT2;
+  if (strcmp(name, "PJRT_Buffer_Type_U2") == 0) return DTK_DTYPE_UINT2;
+  if (strcmp(name, "PJRT_Buffer_Type_F8E4M3") == 0) return DTK_DTYPE_FLOAT8_E4M3;
+  if (strcmp(name, "PJRT_Buffer_Type_F8E3M4") == 0) return DTK_DTYPE_FLOAT8_E3M4;
+  if (strcmp(name, "PJRT_Buffer_Type_F8E8M0FNU") == 0) return DTK_DTYPE_FLOAT8_E8M0FNU;
+  if (strcmp(name, "PJRT_Buffer_Type_F4E2M1FN") == 0) return DTK_DTYPE_FLOAT4_E2M1FN;
+  if (strcmp(name, "PJRT_Buffer_Type_S1") == 0) return DTK_DTYPE_INT1;
+  if (strcmp(name, "PJRT_Buffer_Type_U1") == 0) return DTK_DTYPE_UINT1;
+  if (strcmp(name, "PJRT_Buffer_Type_F6E2M3FN") == 0) return DTK_DTYPE_FLOAT6_E2M3FN;
+  if (strcmp(name, "PJRT_Buffer_Type_F6E3M2FN") == 0) return DTK_DTYPE_FLOAT6_E3M2FN;
+  return DTK_DTYPE_UNDEFINED;
+}
+
+/* cudf: cuDF's cudf::type_id. */
+
+static inline bool dtk_to_cudf_code(dtk_dtype dtype, int32_t* code) {
+  switch (dtype) {
+    case DTK_DTYPE_INT8: *code = 1; return true;
+    case DTK_DTYPE_INT16: *code = 2; return true;
+    case DTK_DTYPE_INT32: *code = 3; return true;
+    case DTK_DTYPE_INT64: *code = 4; return true;
+    case DTK_DTYPE_UINT8: *code = 5; return true;
+    case DTK_DTYPE_UINT16: *code = 6; return true;
+    case DTK_DTYPE_UINT32: *code = 7; return true;
+    case DTK_DTYPE_UINT64: *code = 8; return true;
+    case DTK_DTYPE_FLOAT32: *code = 9; return true;
+    case DTK_DTYPE_FLOAT64: *code = 10; return true;
+    case DTK_DTYPE_BOOL: *code = 11; return true;
+    default: return false;
+  }
+}
+
+static inline dtk_dtype dtk_from_cudf_code(int64_t code) {
+  switch (code) {
+    case 1: return DTK_DTYPE_INT8;
+    case 2: return DTK_DTYPE_INT16;
+    case 3: return DTK_DTYPE_INT32;
+    case 4: return DTK_DTYPE_INT64;
+    case 5: return DTK_DTYPE_UINT8;
+    case 6: return DTK_DTYPE_UINT16;
+    case 7: return DTK_DTYPE_UINT32;
+    case 8: return DTK_DTYPE_UINT64;
+    case 9: return DTK_DTYPE_FLOAT32;
+    case 10: return DTK_DTYPE_FLOAT64;
+    case 11: return DTK_DTYPE_BOOL;
+    default: return DTK_DTYPE_UNDEFINED;
+  }
+}
+
+static inline const char* dtk_to_cudf_name(dtk_dtype dtype) {
+  switch (dtype) {
+    case DTK_DTYPE_INT8: return "INT8";
+    case DTK_DTYPE_INT16: return "INT16";
+    case DTK_DTYPE_INT32: return "INT32";
+    case DTK_DTYPE_INT64: return "INT64";
+    case DTK_DTYPE_UINT8: return "UINT8";
+    case DTK_DTYPE_UINT16: return "UINT16";
+    case DTK_DTYPE_UINT32: return "UINT32";
+    case DTK_DTYPE_UINT64: return "UINT64";
+    case DTK_DTYPE_FLOAT32: return "FLOAT32";
+    case DTK_DTYPE_FLOAT64: return "FLOAT64";
+    case DTK_DTYPE_BOOL: return "BOOL8";
+    default: return NULL;
+  }
+}
+
+static inline dtk_dtype dtk_from_cudf_name(const char* name) {
+  if (name == NULL) return DTK_DTYPE_UNDEFINED;
+  if (strcmp(name, "INT8") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "INT16") == 0) return DTK_DTYPE_INT16;
+  if (strcmp(name, "INT32") == 0) return DTK_DTYPE_INT32;
+  if (strcmp(name, "INT64") == 0) return DTK_DTYPE_INT64;
+  if (strcmp(name, "UINT8") == 0) return DTK_DTYPE_UINT8;
+  if (strcmp(name, "UINT16") == 0) return DTK_DTYPE_UINT16;
+  if (strcmp(name, "UINT32") == 0) return DTK_DTYPE_UINT32;
+  if (strcmp(name, "UINT64") == 0) return DTK_DTYPE_UINT64;
+  if (strcmp(name, "FLOAT32") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "FLOAT64") == 0) return DTK_DTYPE_FLOAT64;
+  if (strcmp(name, "BOOL8") == 0) return DTK_DTYPE_BOOL;
+  return DTK_DTYPE_UNDEFINED;
+}
+
+/* coreml: Core ML's DataType in ML programs. */
+
+static inline bool dtk_to_coreml_code(dtk_dtype dtype, int32_t* code) {
+  switch (dtype) {
+    case DTK_DTYPE_BOOL: *code = 1; return true;
+    case DTK_DTYPE_FLOAT16: *code = 10; return true;
+    case DTK_DTYPE_FLOAT32: *code = 11; return true;
+    case DTK_DTYPE_FLOAT64: *code = 12; return true;
+    case DTK_DTYPE_BFLOAT16: *code = 13; return true;
+    case DTK_DTYPE_INT8: *code = 21; return true;
+    case DTK_DTYPE_INT16: *code = 22; return true;
+    case DTK_DTYPE_INT32: *code = 23; return true;
+    case DTK_DTYPE_INT64: *code = 24; return true;
+    case DTK_DTYPE_INT4: *code = 25; return true;
+    case DTK_DTYPE_UINT8: *code = 31; return true;
+    case DTK_DTYPE_UINT16: *code = 32; return true;
+    case DTK_DTYPE_UINT32: *code = 33; return true;
+    case DTK_DTYPE_UINT64: *code = 34; return true;
+    case DTK_DTYPE_UINT4: *code = 35; return true;
+    case DTK_DTYPE_UINT2: *code = 36; return true;
+    case DTK_DTYPE_UINT1: *code = 37; return true;
+    case DTK_DTYPE_FLOAT8_E4M3FN: *code = 40; return true;
+    case DTK_DTYPE_FLOAT8_E5M2: *code = 41; return true;
+    default: return false;
+  }
+}
+
+static inline dtk_dtype dtk_from_coreml_code(int64_t code) {
+  switch (code) {
+    case 1: return DTK_DTYPE_BOOL;
+    case 10: return DTK_DTYPE_FLOAT16;
+    case 11: return DTK_DTYPE_FLOAT32;
+    case 12: return DTK_DTYPE_FLOAT64;
+    case 13: return DTK_DTYPE_BFLOAT16;
+    case 21: return DTK_DTYPE_INT8;
+    case 22: return DTK_DTYPE_INT16;
+    case 23: return DTK_DTYPE_INT32;
+    case 24: return DTK_DTYPE_INT64;
+    case 25: return DTK_DTYPE_INT4;
+    case 31: return DTK_DTYPE_UINT8;
+    case 32: return DTK_DTYPE_UINT16;
+    case 33: return DTK_DTYPE_UINT32;
+    case 34: return DTK_DTYPE_UINT64;
+    case 35: return DTK_DTYPE_UINT4;
+    case 36: return DTK_DTYPE_UINT2;
+    case 37: return DTK_DTYPE_UINT1;
+    case 40: return DTK_DTYPE_FLOAT8_E4M3FN;
+    case 41: return DTK_DTYPE_FLOAT8_E5M2;
+    default: return DTK_DTYPE_UNDEFINED;
+  }
+}
+
+static inline const char* dtk_to_coreml_name(dtk_dtype dtype) {
+  switch (dtype) {
+    case DTK_DTYPE_BOOL: return "BOOL";
+    case DTK_DTYPE_FLOAT16: return "FLOAT16";
+    case DTK_DTYPE_FLOAT32: return "FLOAT32";
+    case DTK_DTYPE_FLOAT64: return "FLOAT64";
+    case DTK_DTYPE_BFLOAT16: return "BFLOAT16";
+    case DTK_DTYPE_INT8: return "INT8";
+    case DTK_DTYPE_INT16: return "INT16";
+    case DTK_DTYPE_INT32: return "INT32";
+    case DTK_DTYPE_INT64: return "INT64";
+    case DTK_DTYPE_INT4: return "INT4";
+    case DTK_DTYPE_UINT8: return "UINT8";
+    case DTK_DTYPE_UINT16: return "UINT16";
+    case DTK_DTYPE_UINT32: return "UINT32";
+    case DTK_DTYPE_UINT64: return "UINT64";
+    case DTK_DTYPE_UINT4: return "UINT4";
+    case DTK_DTYPE_UINT2: return "UINT2";
+    case DTK_DTYPE_UINT1: return "UINT1";
+    case DTK_DTYPE_FLOAT8_E4M3FN: return "FLOAT8E4M3FN";
+    case DTK_DTYPE_FLOAT8_E5M2: return "FLOAT8E5M2";
+    default: return NULL;
+  }
+}
+
+static inline dtk_dtype dtk_from_coreml_name(const char* name) {
+  if (name == NULL) return DTK_DTYPE_UNDEFINED;
+  if (strcmp(name, "BOOL") == 0) return DTK_DTYPE_BOOL;
+  if (strcmp(name, "FLOAT16") == 0) return DTK_DTYPE_FLOAT16;
+  if (strcmp(name, "FLOAT32") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "FLOAT64") == 0) return DTK_DTYPE_FLOAT64;
+  if (strcmp(name, "BFLOAT16") == 0) return DTK_DTYPE_BFLOAT16;
+  if (strcmp(name, "INT8") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "INT16") == 0) return DTK_DTYPE_INT16;
+  if (strcmp(name, "INT32") == 0) return DTK_DTYPE_INT32;
+  if (strcmp(name, "INT64") == 0) return DTK_DTYPE_INT64;
+  if (strcmp(name, "INT4") == 0) return DTK_DTYPE_INT4;
+  if (strcmp(name, "UINT8") == 0) return DTK_DTYPE_UINT8;
+  if (strcmp(name, "UINT16") == 0) return DTK_DTYPE_UINT16;
+  if (strcmp(name, "UINT32") == 0) return DTK_DTYPE_UINT32;
+  if (strcmp(name, "UINT64") == 0) return DTK_DTYPE_UINT64;
+  if (strcmp(name, "UINT4") == 0) return DTK_DTYPE_UINT4;
+  if (strcmp(name, "UINT2") == 0) return DTK_DTYPE_UINT2;
+  if (strcmp(name, "UINT1") == 0) return DTK_DTYPE_UINT1;
+  if (strcmp(name, "FLOAT8E4M3FN") == 0) return DTK_DTYPE_FLOAT8_E4M3FN;
+  if (strcmp(name, "FLOAT8E5M2") == 0) return DTK_DTYPE_FLOAT8_E5M2;
+  return DTK_DTYPE_UNDEFINED;
+}
+
+/* coreml-array: Core ML's ArrayDataType, for a model's inputs and outputs. */
+
+static inline bool dtk_to_coreml_array_code(dtk_dtype dtype, int32_t* code) {
+  switch (dtype) {
+    case DTK_DTYPE_FLOAT16: *code = 65552; return true;
+    case DTK_DTYPE_FLOAT32: *code = 65568; return true;
+    case DTK_DTYPE_FLOAT64: *code = 65600; return true;
+    case DTK_DTYPE_INT8: *code = 131080; return true;
+    case DTK_DTYPE_INT32: *code = 131104; return true;
+    default: return false;
+  }
+}
+
+static inline dtk_dtype dtk_from_coreml_array_code(int64_t code) {
+  switch (code) {
+    case 65552: return DTK_DTYPE_FLOAT16;
+    case 65568: return DTK_DTYPE_FLOAT32;
+    case 65600: return DTK_DTYPE_FLOAT64;
+    case 131080: return DTK_DTYPE_INT8;
+    case 131104: return DTK_DTYPE_INT32;
+    default: return DTK_DTYPE_UNDEFINED;
+  }
+}
+
+static inline const char* dtk_to_coreml_array_name(dtk_dtype dtype) {
+  switch (dtype) {
+    case DTK_DTYPE_FLOAT16: return "FLOAT16";
+    case DTK_DTYPE_FLOAT32: return "FLOAT32";
+    case DTK_DTYPE_FLOAT64: return "DOUBLE";
+    case DTK_DTYPE_INT8: return "INT8";
+    case DTK_DTYPE_INT32: return "INT32";
+    default: return NULL;
+  }
+}
+
+static inline dtk_dtype dtk_from_coreml_array_name(const char* name) {
+  if (name == NULL) return DTK_DTYPE_UNDEFINED;
+  if (strcmp(name, "FLOAT16") == 0) return DTK_DTYPE_FLOAT16;
+  if (strcmp(name, "FLOAT32") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "DOUBLE") == 0) return DTK_DTYPE_FLOAT64;
+  if (strcmp(name, "INT8") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "INT32") == 0) return DTK_DTYPE_INT32;
+  return DTK_DTYPE_UNDEFINED;
+}
+
+/* mlx: MLX's Dtype::Val. It is numbered implicitly. */
+
+static inline bool dtk_to_mlx_code(dtk_dtype dtype, int32_t* code) {
+  switch (dtype) {
+    case DTK_DTYPE_BOOL: *code = 0; return true;
+    case DTK_DTYPE_UINT8: *code = 1; return true;
+    case DTK_DTYPE_UINT16: *code = 2; return true;
+    case DTK_DTYPE_UINT32: *code = 3; return true;
+    case DTK_DTYPE_UINT64: *code = 4; return true;
+    case DTK_DTYPE_INT8: *code = 5; return true;
+    case DTK_DTYPE_INT16: *code = 6; return true;
+    case DTK_DTYPE_INT32: *code = 7; return true;
+    case DTK_DTYPE_INT64: *code = 8; return true;
+    case DTK_DTYPE_FLOAT16: *code = 9; return true;
+    case DTK_DTYPE_FLOAT32: *code = 10; return true;
+    case DTK_DTYPE_FLOAT64: *code = 11; return true;
+    case DTK_DTYPE_BFLOAT16: *code = 12; return true;
+    case DTK_DTYPE_COMPLEX64: *code = 13; return true;
+    default: return false;
+  }
+}
+
+static inline dtk_dtype dtk_from_mlx_code(int64_t code) {
+  switch (code) {
+    case 0: return DTK_DTYPE_BOOL;
+    case 1: return DTK_DTYPE_UINT8;
+    case 2: return DTK_DTYPE_UINT16;
+    case 3: return DTK_DTYPE_UINT32;
+    case 4: return DTK_DTYPE_UINT64;
+    case 5: return DTK_DTYPE_INT8;
+    case 6: return DTK_DTYPE_INT16;
+    case 7: return DTK_DTYPE_INT32;
+    case 8: return DTK_DTYPE_INT64;
+    case 9: return DTK_DTYPE_FLOAT16;
+    case 10: return DTK_DTYPE_FLOAT32;
+    case 11: return DTK_DTYPE_FLOAT64;
+    case 12: return DTK_DTYPE_BFLOAT16;
+    case 13: return DTK_DTYPE_COMPLEX64;
+    default: return DTK_DTYPE_UNDEFINED;
+  }
+}
+
+static inline const char* dtk_to_mlx_name(dtk_dtype dtype) {
+  switch (dtype) {
+    case DTK_DTYPE_BOOL: return "bool_";
+    case DTK_DTYPE_UINT8: return "uint8";
+    case DTK_DTYPE_UINT16: return "uint16";
+    case DTK_DTYPE_UINT32: return "uint32";
+    case DTK_DTYPE_UINT64: return "uint64";
+    case DTK_DTYPE_INT8: return "int8";
+    case DTK_DTYPE_INT16: return "int16";
+    case DTK_DTYPE_INT32: return "int32";
+    case DTK_DTYPE_INT64: return "int64";
+    case DTK_DTYPE_FLOAT16: return "float16";
+    case DTK_DTYPE_FLOAT32: return "float32";
+    case DTK_DTYPE_FLOAT64: return "float64";
+    case DTK_DTYPE_BFLOAT16: return "bfloat16";
+    case DTK_DTYPE_COMPLEX64: return "complex64";
+    default: return NULL;
+  }
+}
+
+static inline dtk_dtype dtk_from_mlx_name(const char* name) {
+  if (name == NULL) return DTK_DTYPE_UNDEFINED;
+  if (strcmp(name, "bool_") == 0) return DTK_DTYPE_BOOL;
+  if (strcmp(name, "uint8") == 0) return DTK_DTYPE_UINT8;
+  if (strcmp(name, "uint16") == 0) return DTK_DTYPE_UINT16;
+  if (strcmp(name, "uint32") == 0) return DTK_DTYPE_UINT32;
+  if (strcmp(name, "uint64") == 0) return DTK_DTYPE_UINT64;
+  if (strcmp(name, "int8") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "int16") == 0) return DTK_DTYPE_INT16;
+  if (strcmp(name, "int32") == 0) return DTK_DTYPE_INT32;
+  if (strcmp(name, "int64") == 0) return DTK_DTYPE_INT64;
+  if (strcmp(name, "float16") == 0) return DTK_DTYPE_FLOAT16;
+  if (strcmp(name, "float32") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "float64") == 0) return DTK_DTYPE_FLOAT64;
+  if (strcmp(name, "bfloat16") == 0) return DTK_DTYPE_BFLOAT16;
+  if (strcmp(name, "complex64") == 0) return DTK_DTYPE_COMPLEX64;
+  return DTK_DTYPE_UNDEFINED;
+}
+
+/* nccl: NCCL's ncclDataType_t. */
+
+static inline bool dtk_to_nccl_code(dtk_dtype dtype, int32_t* code) {
+  switch (dtype) {
+    case DTK_DTYPE_INT8: *code = 0; return true;
+    case DTK_DTYPE_UINT8: *code = 1; return true;
+    case DTK_DTYPE_INT32: *code = 2; return true;
+    case DTK_DTYPE_UINT32: *code = 3; return true;
+    case DTK_DTYPE_INT64: *code = 4; return true;
+    case DTK_DTYPE_UINT64: *code = 5; return true;
+    case DTK_DTYPE_FLOAT16: *code = 6; return true;
+    case DTK_DTYPE_FLOAT32: *code = 7; return true;
+    case DTK_DTYPE_FLOAT64: *code = 8; return true;
+    case DTK_DTYPE_BFLOAT16: *code = 9; return true;
+    case DTK_DTYPE_FLOAT8_E4M3FN: *code = 10; return true;
+    case DTK_DTYPE_FLOAT8_E5M2: *code = 11; return true;
+    default: return false;
+  }
+}
+
+static inline dtk_dtype dtk_from_nccl_code(int64_t code) {
+  switch (code) {
+    case 0: return DTK_DTYPE_INT8;
+    case 1: return DTK_DTYPE_UINT8;
+    case 2: return DTK_DTYPE_INT32;
+    case 3: return DTK_DTYPE_UINT32;
+    case 4: return DTK_DTYPE_INT64;
+    case 5: return DTK_DTYPE_UINT64;
+    case 6: return DTK_DTYPE_FLOAT16;
+    case 7: return DTK_DTYPE_FLOAT32;
+    case 8: return DTK_DTYPE_FLOAT64;
+    case 9: return DTK_DTYPE_BFLOAT16;
+    case 10: return DTK_DTYPE_FLOAT8_E4M3FN;
+    case 11: return DTK_DTYPE_FLOAT8_E5M2;
+    default: return DTK_DTYPE_UNDEFINED;
+  }
+}
+
+static inline const char* dtk_to_nccl_name(dtk_dtype dtype) {
+  switch (dtype) {
+    case DTK_DTYPE_INT8: return "ncclInt8";
+    case DTK_DTYPE_UINT8: return "ncclUint8";
+    case DTK_DTYPE_INT32: return "ncclInt32";
+    case DTK_DTYPE_UINT32: return "ncclUint32";
+    case DTK_DTYPE_INT64: return "ncclInt64";
+    case DTK_DTYPE_UINT64: return "ncclUint64";
+    case DTK_DTYPE_FLOAT16: return "ncclFloat16";
+    case DTK_DTYPE_FLOAT32: return "ncclFloat32";
+    case DTK_DTYPE_FLOAT64: return "ncclFloat64";
+    case DTK_DTYPE_BFLOAT16: return "ncclBfloat16";
+    case DTK_DTYPE_FLOAT8_E4M3FN: return "ncclFloat8e4m3";
+    case DTK_DTYPE_FLOAT8_E5M2: return "ncclFloat8e5m2";
+    default: return NULL;
+  }
+}
+
+static inline dtk_dtype dtk_from_nccl_name(const char* name) {
+  if (name == NULL) return DTK_DTYPE_UNDEFINED;
+  if (strcmp(name, "ncclInt8") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "ncclChar") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "ncclUint8") == 0) return DTK_DTYPE_UINT8;
+  if (strcmp(name, "ncclInt32") == 0) return DTK_DTYPE_INT32;
+  if (strcmp(name, "ncclInt") == 0) return DTK_DTYPE_INT32;
+  if (strcmp(name, "ncclUint32") == 0) return DTK_DTYPE_UINT32;
+  if (strcmp(name, "ncclInt64") == 0) return DTK_DTYPE_INT64;
+  if (strcmp(name, "ncclUint64") == 0) return DTK_DTYPE_UINT64;
+  if (strcmp(name, "ncclFloat16") == 0) return DTK_DTYPE_FLOAT16;
+  if (strcmp(name, "ncclHalf") == 0) return DTK_DTYPE_FLOAT16;
+  if (strcmp(name, "ncclFloat32") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "ncclFloat") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "ncclFloat64") == 0) return DTK_DTYPE_FLOAT64;
+  if (strcmp(name, "ncclDouble") == 0) return DTK_DTYPE_FLOAT64;
+  if (strcmp(name, "ncclBfloat16") == 0) return DTK_DTYPE_BFLOAT16;
+  if (strcmp(name, "ncclFloat8e4m3") == 0) return DTK_DTYPE_FLOAT8_E4M3FN;
+  if (strcmp(name, "ncclFloat8e5m2") == 0) return DTK_DTYPE_FLOAT8_E5M2;
+  return DTK_DTYPE_UNDEFINED;
+}
+
+/* onnxruntime-java: ONNX Runtime's OnnxTensorType in Java, numbered differently from ONNX. */
+
+static inline bool dtk_to_onnxruntime_java_code(dtk_dtype dtype, int32_t* code) {
+  switch (dtype) {
+    case DTK_DTYPE_UINT8: *code = 1; return true;
+    case DTK_DTYPE_INT8: *code = 2; return true;
+    case DTK_DTYPE_UINT16: *code = 3; return true;
+    case DTK_DTYPE_INT16: *code = 4; return true;
+    case DTK_DTYPE_UINT32: *code = 5; return true;
+    case DTK_DTYPE_INT32: *code = 6; return true;
+    case DTK_DTYPE_UINT64: *code = 7; return true;
+    case DTK_DTYPE_INT64: *code = 8; return true;
+    case DTK_DTYPE_FLOAT16: *code = 9; return true;
+    case DTK_DTYPE_FLOAT32: *code = 10; return true;
+    case DTK_DTYPE_FLOAT64: *code = 11; return true;
+    case DTK_DTYPE_BOOL: *code = 13; return true;
+    case DTK_DTYPE_COMPLEX64: *code = 14; return true;
+    case DTK_DTYPE_COMPLEX128: *code = 15; return true;
+    case DTK_DTYPE_BFLOAT16: *code = 16; return true;
+    case DTK_DTYPE_FLOAT8_E4M3FN: *code = 17; return true;
+    case DTK_DTYPE_FLOAT8_E4M3FNUZ: *code = 18; return true;
+    case DTK_DTYPE_FLOAT8_E5M2: *code = 19; return true;
+    case DTK_DTYPE_FLOAT8_E5M2FNUZ: *code = 20; return true;
+    default: return false;
+  }
+}
+
+static inline dtk_dtype dtk_from_onnxruntime_java_code(int64_t code) {
+  switch (code) {
+    case 1: return DTK_DTYPE_UINT8;
+    case 2: return DTK_DTYPE_INT8;
+    case 3: return DTK_DTYPE_UINT16;
+    case 4: return DTK_DTYPE_INT16;
+    case 5: return DTK_DTYPE_UINT32;
+    case 6: return DTK_DTYPE_INT32;
+    case 7: return DTK_DTYPE_UINT64;
+    case 8: return DTK_DTYPE_INT64;
+    case 9: return DTK_DTYPE_FLOAT16;
+    case 10: return DTK_DTYPE_FLOAT32;
+    case 11: return DTK_DTYPE_FLOAT64;
+    case 13: return DTK_DTYPE_BOOL;
+    case 14: return DTK_DTYPE_COMPLEX64;
+    case 15: return DTK_DTYPE_COMPLEX128;
+    case 16: return DTK_DTYPE_BFLOAT16;
+    case 17: return DTK_DTYPE_FLOAT8_E4M3FN;
+    case 18: return DTK_DTYPE_FLOAT8_E4M3FNUZ;
+    case 19: return DTK_DTYPE_FLOAT8_E5M2;
+    case 20: return DTK_DTYPE_FLOAT8_E5M2FNUZ;
+    default: return DTK_DTYPE_UNDEFINED;
+  }
+}
+
+static inline const char* dtk_to_onnxruntime_java_name(dtk_dtype dtype) {
+  switch (dtype) {
+    case DTK_DTYPE_UINT8: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8";
+    case DTK_DTYPE_INT8: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8";
+    case DTK_DTYPE_UINT16: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16";
+    case DTK_DTYPE_INT16: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16";
+    case DTK_DTYPE_UINT32: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32";
+    case DTK_DTYPE_INT32: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32";
+    case DTK_DTYPE_UINT64: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64";
+    case DTK_DTYPE_INT64: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64";
+    case DTK_DTYPE_FLOAT16: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16";
+    case DTK_DTYPE_FLOAT32: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT";
+    case DTK_DTYPE_FLOAT64: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE";
+    case DTK_DTYPE_BOOL: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL";
+    case DTK_DTYPE_COMPLEX64: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX64";
+    case DTK_DTYPE_COMPLEX128: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX128";
+    case DTK_DTYPE_BFLOAT16: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16";
+    case DTK_DTYPE_FLOAT8_E4M3FN: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FN";
+    case DTK_DTYPE_FLOAT8_E4M3FNUZ: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FNUZ";
+    case DTK_DTYPE_FLOAT8_E5M2: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2";
+    case DTK_DTYPE_FLOAT8_E5M2FNUZ: return "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2FNUZ";
+    default: return NULL;
+  }
+}
+
+static inline dtk_dtype dtk_from_onnxruntime_java_name(const char* name) {
+  if (name == NULL) return DTK_DTYPE_UNDEFINED;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8") == 0) return DTK_DTYPE_UINT8;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8") == 0) return DTK_DTYPE_INT8;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16") == 0) return DTK_DTYPE_UINT16;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16") == 0) return DTK_DTYPE_INT16;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32") == 0) return DTK_DTYPE_UINT32;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32") == 0) return DTK_DTYPE_INT32;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64") == 0) return DTK_DTYPE_UINT64;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64") == 0) return DTK_DTYPE_INT64;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16") == 0) return DTK_DTYPE_FLOAT16;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT") == 0) return DTK_DTYPE_FLOAT32;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE") == 0) return DTK_DTYPE_FLOAT64;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL") == 0) return DTK_DTYPE_BOOL;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX64") == 0) return DTK_DTYPE_COMPLEX64;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX128") == 0) return DTK_DTYPE_COMPLEX128;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16") == 0) return DTK_DTYPE_BFLOAT16;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FN") == 0) return DTK_DTYPE_FLOAT8_E4M3FN;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FNUZ") == 0) return DTK_DTYPE_FLOAT8_E4M3FNUZ;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2") == 0) return DTK_DTYPE_FLOAT8_E5M2;
+  if (strcmp(name, "ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2FNUZ") == 0) return DTK_DTYPE_FLOAT8_E5M2FNUZ;
   return DTK_DTYPE_UNDEFINED;
 }
 

@@ -105,7 +105,7 @@ public enum DType {
   BITS16(47, "bits16", Kind.OPAQUE, 16, false, "");
 
   /** Equal to the C headers' schema hash if both come from one schema. */
-  public static final String SCHEMA_HASH = "e556cf0e20ffa171";
+  public static final String SCHEMA_HASH = "4dbf1b12e98ccd32";
 
   private static final Map<String, DType> byName = new HashMap<>();
 

@@ -38,14 +38,32 @@ public enum Ecosystem {
   CUDA("cuda", true, entriesOfCuda()),
   /** XLA's PrimitiveType. Types under 8 bits take a byte unless the layout packs them. */
   XLA("xla", true, entriesOfXla()),
-  /** TensorFlow's DataType, without the legacy _REF twins at code + 100. */
+  /** TensorFlow's DataType. Each type has a legacy _REF twin at its code + 100. */
   TENSORFLOW("tensorflow", true, entriesOfTensorflow()),
   /** LiteRT's TfLiteType. Types under 8 bits are packed from the lowest bit. */
   TFLITE("tflite", true, entriesOfTflite()),
   /** LiteRT's TensorType in model files, numbered differently from TfLiteType. */
   TFLITE_FBS("tflite-fbs", true, entriesOfTfliteFbs()),
-  /** The plain and the FP4 types of ggml_type. */
+  /** ggml's ggml_type, which GGUF files store. The gaps are types that were removed. */
   GGML("ggml", true, entriesOfGgml()),
+  /** TensorRT's nvinfer1::DataType. */
+  TENSORRT("tensorrt", true, entriesOfTensorrt()),
+  /** OpenVINO's ov::element::Type_t. It is numbered implicitly, and has been renumbered. */
+  OPENVINO("openvino", true, entriesOfOpenvino()),
+  /** PJRT's PJRT_Buffer_Type, numbered differently from XLA's PrimitiveType. */
+  PJRT("pjrt", true, entriesOfPjrt()),
+  /** cuDF's cudf::type_id. */
+  CUDF("cudf", true, entriesOfCudf()),
+  /** Core ML's DataType in ML programs. */
+  COREML("coreml", true, entriesOfCoreml()),
+  /** Core ML's ArrayDataType, for a model's inputs and outputs. */
+  COREML_ARRAY("coreml-array", true, entriesOfCoremlArray()),
+  /** MLX's Dtype::Val. It is numbered implicitly. */
+  MLX("mlx", true, entriesOfMlx()),
+  /** NCCL's ncclDataType_t. */
+  NCCL("nccl", true, entriesOfNccl()),
+  /** ONNX Runtime's OnnxTensorType in Java, numbered differently from ONNX. */
+  ONNXRUNTIME_JAVA("onnxruntime-java", true, entriesOfOnnxruntimeJava()),
   /** NumPy's dtype names. */
   NUMPY("numpy", false, entriesOfNumpy()),
   /** The dtype names of ml_dtypes. Types under 8 bits take the low bits of a byte. */
@@ -680,6 +698,201 @@ public enum Ecosystem {
       new Entry("GGML_TYPE_I64", 27, 0, DType.INT64),
       new Entry("GGML_TYPE_F64", 28, 0, DType.FLOAT64),
       new Entry("GGML_TYPE_BF16", 30, 0, DType.BFLOAT16),
+    };
+  }
+
+  private static Entry[] entriesOfTensorrt() {
+    return new Entry[] {
+      new Entry("kFLOAT", 0, 0, DType.FLOAT32),
+      new Entry("kHALF", 1, 0, DType.FLOAT16),
+      new Entry("kINT8", 2, 0, DType.INT8),
+      new Entry("kINT32", 3, 0, DType.INT32),
+      new Entry("kBOOL", 4, 0, DType.BOOL),
+      new Entry("kUINT8", 5, 0, DType.UINT8),
+      new Entry("kFP8", 6, 0, DType.FLOAT8_E4M3FN),
+      new Entry("kBF16", 7, 0, DType.BFLOAT16),
+      new Entry("kINT64", 8, 0, DType.INT64),
+      new Entry("kINT4", 9, 0, DType.INT4),
+      new Entry("kFP4", 10, 0, DType.FLOAT4_E2M1FN),
+      new Entry("kE8M0", 11, 0, DType.FLOAT8_E8M0FNU),
+    };
+  }
+
+  private static Entry[] entriesOfOpenvino() {
+    return new Entry[] {
+      new Entry("boolean", 1, 0, DType.BOOL),
+      new Entry("bf16", 2, 0, DType.BFLOAT16),
+      new Entry("f16", 3, 0, DType.FLOAT16),
+      new Entry("f32", 4, 0, DType.FLOAT32),
+      new Entry("f64", 5, 0, DType.FLOAT64),
+      new Entry("i4", 6, 0, DType.INT4),
+      new Entry("i8", 7, 0, DType.INT8),
+      new Entry("i16", 8, 0, DType.INT16),
+      new Entry("i32", 9, 0, DType.INT32),
+      new Entry("i64", 10, 0, DType.INT64),
+      new Entry("u1", 11, 0, DType.UINT1),
+      new Entry("u2", 12, 0, DType.UINT2),
+      new Entry("u4", 14, 0, DType.UINT4),
+      new Entry("u8", 16, 0, DType.UINT8),
+      new Entry("u16", 17, 0, DType.UINT16),
+      new Entry("u32", 18, 0, DType.UINT32),
+      new Entry("u64", 19, 0, DType.UINT64),
+      new Entry("f8e4m3", 21, 0, DType.FLOAT8_E4M3FN),
+      new Entry("f8e5m2", 22, 0, DType.FLOAT8_E5M2),
+      new Entry("f4e2m1", 24, 0, DType.FLOAT4_E2M1FN),
+      new Entry("f8e8m0", 25, 0, DType.FLOAT8_E8M0FNU),
+    };
+  }
+
+  private static Entry[] entriesOfPjrt() {
+    return new Entry[] {
+      new Entry("PJRT_Buffer_Type_PRED", 1, 0, DType.BOOL),
+      new Entry("PJRT_Buffer_Type_S8", 2, 0, DType.INT8),
+      new Entry("PJRT_Buffer_Type_S16", 3, 0, DType.INT16),
+      new Entry("PJRT_Buffer_Type_S32", 4, 0, DType.INT32),
+      new Entry("PJRT_Buffer_Type_S64", 5, 0, DType.INT64),
+      new Entry("PJRT_Buffer_Type_U8", 6, 0, DType.UINT8),
+      new Entry("PJRT_Buffer_Type_U16", 7, 0, DType.UINT16),
+      new Entry("PJRT_Buffer_Type_U32", 8, 0, DType.UINT32),
+      new Entry("PJRT_Buffer_Type_U64", 9, 0, DType.UINT64),
+      new Entry("PJRT_Buffer_Type_F16", 10, 0, DType.FLOAT16),
+      new Entry("PJRT_Buffer_Type_F32", 11, 0, DType.FLOAT32),
+      new Entry("PJRT_Buffer_Type_F64", 12, 0, DType.FLOAT64),
+      new Entry("PJRT_Buffer_Type_BF16", 13, 0, DType.BFLOAT16),
+      new Entry("PJRT_Buffer_Type_C64", 14, 0, DType.COMPLEX64),
+      new Entry("PJRT_Buffer_Type_C128", 15, 0, DType.COMPLEX128),
+      new Entry("PJRT_Buffer_Type_F8E5M2", 16, 0, DType.FLOAT8_E5M2),
+      new Entry("PJRT_Buffer_Type_F8E4M3FN", 17, 0, DType.FLOAT8_E4M3FN),
+      new Entry("PJRT_Buffer_Type_F8E4M3B11FNUZ", 18, 0, DType.FLOAT8_E4M3B11FNUZ),
+      new Entry("PJRT_Buffer_Type_F8E5M2FNUZ", 19, 0, DType.FLOAT8_E5M2FNUZ),
+      new Entry("PJRT_Buffer_Type_F8E4M3FNUZ", 20, 0, DType.FLOAT8_E4M3FNUZ),
+      new Entry("PJRT_Buffer_Type_S4", 21, 0, DType.INT4),
+      new Entry("PJRT_Buffer_Type_U4", 22, 0, DType.UINT4),
+      new Entry("PJRT_Buffer_Type_S2", 24, 0, DType.INT2),
+      new Entry("PJRT_Buffer_Type_U2", 25, 0, DType.UINT2),
+      new Entry("PJRT_Buffer_Type_F8E4M3", 26, 0, DType.FLOAT8_E4M3),
+      new Entry("PJRT_Buffer_Type_F8E3M4", 27, 0, DType.FLOAT8_E3M4),
+      new Entry("PJRT_Buffer_Type_F8E8M0FNU", 28, 0, DType.FLOAT8_E8M0FNU),
+      new Entry("PJRT_Buffer_Type_F4E2M1FN", 29, 0, DType.FLOAT4_E2M1FN),
+      new Entry("PJRT_Buffer_Type_S1", 30, 0, DType.INT1),
+      new Entry("PJRT_Buffer_Type_U1", 31, 0, DType.UINT1),
+      new Entry("PJRT_Buffer_Type_F6E2M3FN", 32, 0, DType.FLOAT6_E2M3FN),
+      new Entry("PJRT_Buffer_Type_F6E3M2FN", 33, 0, DType.FLOAT6_E3M2FN),
+    };
+  }
+
+  private static Entry[] entriesOfCudf() {
+    return new Entry[] {
+      new Entry("INT8", 1, 0, DType.INT8),
+      new Entry("INT16", 2, 0, DType.INT16),
+      new Entry("INT32", 3, 0, DType.INT32),
+      new Entry("INT64", 4, 0, DType.INT64),
+      new Entry("UINT8", 5, 0, DType.UINT8),
+      new Entry("UINT16", 6, 0, DType.UINT16),
+      new Entry("UINT32", 7, 0, DType.UINT32),
+      new Entry("UINT64", 8, 0, DType.UINT64),
+      new Entry("FLOAT32", 9, 0, DType.FLOAT32),
+      new Entry("FLOAT64", 10, 0, DType.FLOAT64),
+      new Entry("BOOL8", 11, 0, DType.BOOL),
+    };
+  }
+
+  private static Entry[] entriesOfCoreml() {
+    return new Entry[] {
+      new Entry("BOOL", 1, 0, DType.BOOL),
+      new Entry("FLOAT16", 10, 0, DType.FLOAT16),
+      new Entry("FLOAT32", 11, 0, DType.FLOAT32),
+      new Entry("FLOAT64", 12, 0, DType.FLOAT64),
+      new Entry("BFLOAT16", 13, 0, DType.BFLOAT16),
+      new Entry("INT8", 21, 0, DType.INT8),
+      new Entry("INT16", 22, 0, DType.INT16),
+      new Entry("INT32", 23, 0, DType.INT32),
+      new Entry("INT64", 24, 0, DType.INT64),
+      new Entry("INT4", 25, 0, DType.INT4),
+      new Entry("UINT8", 31, 0, DType.UINT8),
+      new Entry("UINT16", 32, 0, DType.UINT16),
+      new Entry("UINT32", 33, 0, DType.UINT32),
+      new Entry("UINT64", 34, 0, DType.UINT64),
+      new Entry("UINT4", 35, 0, DType.UINT4),
+      new Entry("UINT2", 36, 0, DType.UINT2),
+      new Entry("UINT1", 37, 0, DType.UINT1),
+      new Entry("FLOAT8E4M3FN", 40, 0, DType.FLOAT8_E4M3FN),
+      new Entry("FLOAT8E5M2", 41, 0, DType.FLOAT8_E5M2),
+    };
+  }
+
+  private static Entry[] entriesOfCoremlArray() {
+    return new Entry[] {
+      new Entry("FLOAT16", 65552, 0, DType.FLOAT16),
+      new Entry("FLOAT32", 65568, 0, DType.FLOAT32),
+      new Entry("DOUBLE", 65600, 0, DType.FLOAT64),
+      new Entry("INT8", 131080, 0, DType.INT8),
+      new Entry("INT32", 131104, 0, DType.INT32),
+    };
+  }
+
+  private static Entry[] entriesOfMlx() {
+    return new Entry[] {
+      new Entry("bool_", 0, 0, DType.BOOL),
+      new Entry("uint8", 1, 0, DType.UINT8),
+      new Entry("uint16", 2, 0, DType.UINT16),
+      new Entry("uint32", 3, 0, DType.UINT32),
+      new Entry("uint64", 4, 0, DType.UINT64),
+      new Entry("int8", 5, 0, DType.INT8),
+      new Entry("int16", 6, 0, DType.INT16),
+      new Entry("int32", 7, 0, DType.INT32),
+      new Entry("int64", 8, 0, DType.INT64),
+      new Entry("float16", 9, 0, DType.FLOAT16),
+      new Entry("float32", 10, 0, DType.FLOAT32),
+      new Entry("float64", 11, 0, DType.FLOAT64),
+      new Entry("bfloat16", 12, 0, DType.BFLOAT16),
+      new Entry("complex64", 13, 0, DType.COMPLEX64),
+    };
+  }
+
+  private static Entry[] entriesOfNccl() {
+    return new Entry[] {
+      new Entry("ncclInt8", 0, 0, DType.INT8),
+      new Entry("ncclUint8", 1, 0, DType.UINT8),
+      new Entry("ncclInt32", 2, 0, DType.INT32),
+      new Entry("ncclUint32", 3, 0, DType.UINT32),
+      new Entry("ncclInt64", 4, 0, DType.INT64),
+      new Entry("ncclUint64", 5, 0, DType.UINT64),
+      new Entry("ncclFloat16", 6, 0, DType.FLOAT16),
+      new Entry("ncclFloat32", 7, 0, DType.FLOAT32),
+      new Entry("ncclFloat64", 8, 0, DType.FLOAT64),
+      new Entry("ncclBfloat16", 9, 0, DType.BFLOAT16),
+      new Entry("ncclFloat8e4m3", 10, 0, DType.FLOAT8_E4M3FN),
+      new Entry("ncclFloat8e5m2", 11, 0, DType.FLOAT8_E5M2),
+      new Entry("ncclChar", 0, 0, DType.INT8),
+      new Entry("ncclInt", 2, 0, DType.INT32),
+      new Entry("ncclHalf", 6, 0, DType.FLOAT16),
+      new Entry("ncclFloat", 7, 0, DType.FLOAT32),
+      new Entry("ncclDouble", 8, 0, DType.FLOAT64),
+    };
+  }
+
+  private static Entry[] entriesOfOnnxruntimeJava() {
+    return new Entry[] {
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8", 1, 0, DType.UINT8),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8", 2, 0, DType.INT8),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT16", 3, 0, DType.UINT16),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16", 4, 0, DType.INT16),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32", 5, 0, DType.UINT32),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32", 6, 0, DType.INT32),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64", 7, 0, DType.UINT64),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64", 8, 0, DType.INT64),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16", 9, 0, DType.FLOAT16),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT", 10, 0, DType.FLOAT32),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE", 11, 0, DType.FLOAT64),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL", 13, 0, DType.BOOL),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX64", 14, 0, DType.COMPLEX64),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX128", 15, 0, DType.COMPLEX128),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16", 16, 0, DType.BFLOAT16),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FN", 17, 0, DType.FLOAT8_E4M3FN),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E4M3FNUZ", 18, 0, DType.FLOAT8_E4M3FNUZ),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2", 19, 0, DType.FLOAT8_E5M2),
+      new Entry("ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT8E5M2FNUZ", 20, 0, DType.FLOAT8_E5M2FNUZ),
     };
   }
 
