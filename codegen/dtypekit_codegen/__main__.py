@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from .check.cli import add_check_arguments, add_import_arguments, run_check, run_import
+from .check.cli import add_check_arguments, add_import_arguments, add_scan_arguments, run_check, run_import, run_scan
 from .console import guarded_console
 from .errors import UsageError
 from .generate import add_generate_arguments, run_generate
@@ -12,6 +12,7 @@ from .generate import add_generate_arguments, run_generate
 COMMANDS = [
     ("generate", "write enums and mirrors from a schema", add_generate_arguments, run_generate),
     ("check", "verify hand-written enums and generated files", add_check_arguments, run_check),
+    ("scan", "find a repository's dtype enums and their drift", add_scan_arguments, run_scan),
     ("import", "draft an ecosystem's entries from an enum", add_import_arguments, run_import),
 ]
 

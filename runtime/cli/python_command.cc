@@ -1,4 +1,4 @@
-// Hands `generate`, `check` and `import` over to the Python package.
+// Hands `generate`, `check`, `scan` and `import` over to the Python package.
 #include <unistd.h>
 
 #include <cstdlib>

@@ -1,32 +1,26 @@
-"""The arguments and reports of `dtypekit check` and `dtypekit import`."""
+"""The arguments of `dtypekit check`, `scan` and `import`."""
 
 import json
+import os
+import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 from ..errors import UsageError
 from ..generate import add_project_arguments
 from ..load import load_model
-from ..lookup import find_ecosystem
-from ..model import Check, Location, Model
-from ..readers import LANGUAGES, ReadError, Request, read_enum
-from .compare import Comparison
-from .draft import as_yaml, draft_entries
-from .findings import Finding, as_json, exit_status
+from ..model import Check, Location
+from ..readers import LANGUAGES, Enum, ReadError, Request, read_enum
+from .checker import Checker, request_for
+from .discover import source_files, survey
+from .draft import as_ecosystem, as_yaml, draft_entries
+from .findings import Finding
 from .freshness import output_folder, stale_files
-
-
-@dataclass(frozen=True)
-class _Checked:
-    """One line of the summary."""
-
-    file: str
-    what: str
-    count: int
-    ok: bool
+from .naming import Vocabulary
+from .report import FORMATS, Checked, Report
+from .scan import as_schema, scan
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -34,6 +28,14 @@ def _pair(text: str) -> tuple[str, str]:
     if not (name and equals and target):
         raise ArgumentTypeError(f"{text} is not NAME=ENTRY")
     return name, target
+
+
+def _place(text: str) -> tuple[Path, str]:
+    # The last single colon, since a C++ name may hold double ones.
+    found = re.fullmatch(r"(.*[^:]):([^:].*)", text)
+    if not found:
+        raise ArgumentTypeError(f"{text} is not FILE:ENUM")
+    return Path(found[1]), found[2]
 
 
 def _add_enum_arguments(parser: ArgumentParser, required: bool) -> None:
@@ -75,12 +77,20 @@ def _add_enum_arguments(parser: ArgumentParser, required: bool) -> None:
         type="!{}".format,
         help="declare that a macro is not defined",
     )
-    add("--json", action="store_true", help="report as JSON")
+
+
+def _add_report_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--format", choices=FORMATS, default="text", help="how to report; default: text")
+    add("--json", dest="format", action="store_const", const="json", help="--format json")
 
 
 def add_check_arguments(parser: ArgumentParser) -> None:
     _add_enum_arguments(parser, required=False)
+    _add_report_arguments(parser)
     add = parser.add_argument
+    add("--against", metavar="FILE:ENUM", type=_place, help="an enum in place of --ecosystem")
+    add("--fix", action="store_true", help="correct codes and add members, and show the diff")
     add("--subset", action="store_true", help="the enum may leave entries out")
     add(
         "--name",
@@ -98,63 +108,121 @@ def add_check_arguments(parser: ArgumentParser) -> None:
 
 def add_import_arguments(parser: ArgumentParser) -> None:
     _add_enum_arguments(parser, required=True)
+    parser.add_argument("--json", action="store_true", help="report as JSON")
+
+
+def add_scan_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", metavar="DIR", type=Path, nargs="+", help="a folder of source files, or one file")
+    add("--schema", metavar="F", type=Path, help="default: the built-in schema")
+    add("--exclude", metavar="PATTERN", action="append", default=[], help="skip these paths in DIR")
+    add("--write-schema", metavar="F", type=Path, help="write a new schema that checks the mirrors")
+    add("-v", "--verbose", action="store_true", help="also list each mirror, and the notes")
+    _add_report_arguments(parser)
+
+
+def run_scan(args: Namespace) -> int:
+    report = Report()
+    try:
+        _scan(args, report)
+    except UsageError as error:
+        report.findings.append(Finding("error", "", 0, str(error)))
+    return report.show(args.format, is_brief=not args.verbose)
+
+
+def _scan(args: Namespace, report: Report) -> None:
+    target: Path | None = args.write_schema
+    if target and target.exists():
+        raise UsageError(f"{target}: exists already; move it away, or choose another name")
+    vocabulary = Vocabulary(load_model(args.schema))
+    files = list(dict.fromkeys(f for path in args.paths for f in source_files(path, args.exclude)))
+    surveyed = survey(vocabulary, files)
+    result = scan(vocabulary, surveyed)
+    report.findings += result.findings
+    for family in result.families:
+        for found, comparison in family.mirrors:
+            places = {(str(m.file), m.line) for m in (found.enum, *found.enum.members)}
+            ok = all(f.kind == "note" or (f.file, f.line) not in places for f in result.findings)
+            report.checked.append(Checked.of(found.file, comparison, ok))
+    report.totals = {
+        "files": len(files),
+        "enums": len(surveyed.enums),
+        "mirrors": len(report.checked),
+        "maps": len(result.maps),
+        "unreadable": len(surveyed.skipped),
+    }
+    if target:
+        if not (result.families or result.maps):
+            raise UsageError(f"found no mirror and no map, so {target} was not written")
+        base = os.path.relpath(args.schema, target.parent) if args.schema else "builtin"
+        target.write_text(as_schema(vocabulary, result, base, target.parent), encoding="utf-8")
 
 
 def run_check(args: Namespace) -> int:
-    findings: list[Finding] = []
-    checked: list[_Checked] = []
+    report = Report()
     try:
-        for found, summary in _run_checks(args):
-            findings += found
-            checked += summary
+        _run_checks(args, report)
     except UsageError as error:
-        findings.append(Finding("error", "", 0, str(error)))
-    if args.json:
-        print(as_json(findings, checked=[asdict(item) for item in checked]))
-        return exit_status(findings)
-    for finding in findings:
-        print(finding, file=sys.stderr if finding.kind == "error" else sys.stdout)
-    for item in checked:
-        print(f"{'ok' if item.ok else 'FAILED'}: {item.file}: {item.count} {item.what}")
-    return exit_status(findings)
+        report.findings.append(Finding("error", "", 0, str(error)))
+    return report.show(args.format)
 
 
-def _run_checks(args: Namespace) -> Iterator[tuple[list[Finding], list[_Checked]]]:
+def _run_checks(args: Namespace, report: Report) -> None:
     single = _single_check(args)
     model = load_model(args.schema)
+    vocabulary = Vocabulary(model)
+    checker = Checker(vocabulary, report, fixes=args.fix)
     if single:
-        yield _check_enum(model, single)
+        original = None
+        if args.against:
+            request = Request(*args.against, None, single.include_dirs, single.defines)
+            original = _original(read_enum(request), report)
+            checker.enums.append(original)
+        checker.check_enum(single, as_ecosystem(vocabulary, original) if original else None)
+        checker.check_maps([single])
         return
     checks = [check for check in model.checks if args.ecosystem in (None, check.ecosystem)]
     if folder := output_folder(model, args):
         stale, count = stale_files(folder, args)
-        yield stale, [_Checked(str(folder), "generated files", count, not stale)]
+        report.findings += stale
+        report.checked.append(Checked(str(folder), "generated files", count, not stale))
     elif not checks:
         raise UsageError(
             "nothing to check: name a FILE with --ecosystem and --enum, "
             "a folder of generated files with --out, or a --schema that lists checks"
         )
+    usable = []
     for check in checks:
         try:
-            yield _check_enum(model, check)
+            checker.check_enum(check) if check.enum else checker.learn_enums(check)
+            usable.append(check)
         except UsageError as error:  # the other checks still run
             file, line = check.location.file, check.location.line
             message = str(error) if isinstance(error, ReadError) else f"{check.location}: {error}"
-            yield [Finding("error", file, line, message)], []
+            report.findings.append(Finding("error", file, line, message))
+    checker.check_maps(usable)
+
+
+def _original(enum: Enum, report: Report) -> Enum:
+    for member in enum.members:
+        if member.value is None:
+            message = f"{member.name}: {member.problem}"
+            report.findings.append(Finding("unevaluated", str(member.file), member.line, message, member.name))
+    return enum
 
 
 def _single_check(args: Namespace) -> Check | None:
     if args.file is None:
         own = (args.enum, args.subset, args.include_dirs, args.defines, args.field, args.names)
-        if any(own) or args.ignore:
+        if any(own) or args.ignore or args.against:
             raise UsageError("name the FILE that holds the enum")
         return None
-    if not (args.ecosystem and args.enum):
-        raise UsageError("checking a FILE needs --ecosystem and --enum")
+    if bool(args.ecosystem) == bool(args.against) or not args.enum:
+        raise UsageError("checking a FILE needs --ecosystem and --enum, or --against and --enum")
     if args.out:
         raise UsageError("check either a FILE or the folder of --out, not both")
     return Check(
-        ecosystem=args.ecosystem,
+        ecosystem=args.ecosystem or "",
         file=args.file,
         enum=args.enum,
         subset=args.subset,
@@ -168,26 +236,9 @@ def _single_check(args: Namespace) -> Check | None:
     )
 
 
-def _request(source: Check | Namespace, lang: str | None) -> Request:
-    folders, defines = tuple(source.include_dirs), tuple(source.defines)
-    return Request(source.file, source.enum, lang, folders, defines, source.field)
-
-
-def _check_enum(model: Model, check: Check) -> tuple[list[Finding], list[_Checked]]:
-    ecosystem = find_ecosystem(model, check.ecosystem)
-    enum = read_enum(_request(check, check.lang))
-    comparison = Comparison(
-        model, ecosystem, enum, subset=check.subset, names=dict(check.names), ignore=check.ignore
-    )
-    findings = comparison.findings()
-    what = f"members of {enum.name} against {ecosystem.name}"
-    ok = exit_status(findings) == 0
-    return findings, [_Checked(str(check.file), what, comparison.num_matched, ok)]
-
-
 def run_import(args: Namespace) -> int:
     """Prints the draft. The status is 1 if a member had to be left out."""
-    enum = read_enum(_request(args, args.lang[-1] if args.lang else None))
+    enum = read_enum(request_for(args, args.lang[-1] if args.lang else None))
     drafts = draft_entries(load_model(args.schema), args.ecosystem, enum)
     if args.json:
         entries = [asdict(draft) for draft in drafts]

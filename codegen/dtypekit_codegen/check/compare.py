@@ -1,54 +1,102 @@
 """Compares a hand-written enum with an ecosystem."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from ..lookup import find_entry
-from ..model import Ecosystem, Entry, Model
+from ..model import Ecosystem, Entry
 from ..readers import Enum, Member
+from ..readers.tables import Table
 from .findings import Finding, Kind
-from .naming import match_entries, sentinel_kind
+from .naming import Names, Vocabulary, key, sentinel_kind
+from .widths import member_widths
+
+
+@dataclass(frozen=True)
+class Allowances:
+    """How an enum may differ from its ecosystem."""
+
+    subset: bool = False
+    names: Mapping[str, str] = field(default_factory=dict)
+    """From the file's names to entries or dtypes."""
+    ignore: Sequence[str] = ()
+    """Shell patterns."""
 
 
 class Comparison:
-    """`names` maps the file's names to entries or dtypes. `ignore` holds shell patterns."""
+    """`tables` are those of the enum's file, where one may give it its codes."""
 
     def __init__(
         self,
-        model: Model,
+        vocabulary: Vocabulary,
         ecosystem: Ecosystem,
         enum: Enum,
-        *,
-        subset: bool,
-        names: Mapping[str, str],
-        ignore: Sequence[str],
+        allowances: Allowances,
+        tables: Sequence[Table] = (),
     ) -> None:
-        self._ecosystem = ecosystem
-        self._enum = enum
-        self._subset = subset
-        self._entries = match_entries(model, ecosystem, [m.name for m in enum.members])
-        mapped = {name: find_entry(model, ecosystem, target) for name, target in names.items()}
-        self._entries |= {m.name: mapped[m.name] for m in enum.members if m.name in mapped}
-        self._members = [m for m in enum.members if not any(fnmatchcase(m.name, p) for p in ignore)]
+        self.ecosystem = ecosystem
+        self.enum = enum
+        self._vocabulary = vocabulary
+        self._subset = allowances.subset
+        names = [member.name for member in enum.members]
+        self._names = Names(names)
+        self._meanings = vocabulary.meanings(names)
+        self.entries = vocabulary.match(ecosystem, names)
+        for name, target in allowances.names.items():
+            entry = find_entry(vocabulary.model, ecosystem, target)
+            self.entries |= {name: entry} if name in names else {}
+        self._members = [
+            m for m in enum.members if not any(fnmatchcase(m.name, p) for p in allowances.ignore)
+        ]
         # Where a code has two entries, the one that comes first speaks for it.
         types = [entry for entry in ecosystem.entries if entry.role != "sentinel"]
         self._owners = {_code(entry): entry for entry in reversed(types)}
+        self.has_codes = enum.numbering == "codes" or (
+            enum.numbering == "positions" and self._positions_are_codes(tables)
+        )
 
     @property
     def num_matched(self) -> int:
-        return sum(member.name in self._entries for member in self._members)
+        return sum(member.name in self.entries for member in self._members)
+
+    def pairs(self) -> list[tuple[Member, Entry]]:
+        """The members that are types and have an entry."""
+        matched = [(m, self.entries[m.name]) for m in self._members if m.name in self.entries]
+        return [(member, entry) for member, entry in matched if entry.role != "sentinel"]
 
     def findings(self) -> list[Finding]:
         found = [finding for member in self._members if (finding := self._judge(member))]
-        found += self._clashes()
+        if self.has_codes:
+            found += self._clashes()
+        dtypes = {member: entry.dtype for member, entry in self.pairs() if entry.dtype}
+        found += member_widths(self._vocabulary.model, dtypes)
         found.sort(key=lambda finding: (finding.file, finding.line))
         found += self._missing()
         if not self.num_matched and all(finding.kind == "note" for finding in found):
-            found.append(self._at_enum("unknown", f"no member matches {self._ecosystem.name}"))
+            found.append(self._at_enum("unknown", f"no member matches {self.ecosystem.name}"))
+        elif not self.has_codes and self.ecosystem.keyed_by != "name":
+            remedy = "; if positions are codes, set field to ordinal"
+            message = f"{self.enum.name} carries no codes, so only its names are compared"
+            found.append(self._at_enum("note", message + remedy * (self.enum.numbering != "none")))
         return found
 
+    def _positions_are_codes(self, tables: Sequence[Table]) -> bool:
+        """They are if most of them are right, and no function gives the members other numbers."""
+        names = {member.name for member in self.enum.members}
+        for table in tables:
+            keys, values = zip(*((arm.key.name, arm.value) for arm in table.arms), strict=True)
+            is_converted = len({v.name for v in values if not v.is_string}) >= 0.9 * len(keys)
+            if is_converted and names.issuperset(keys) and 2 * len(keys) > len(names):
+                return False
+        right = [member.value == entry.code for member, entry in self.pairs()]
+        return 2 * sum(right) >= len(right)
+
     def _judge(self, member: Member) -> Finding | None:
-        entry = self._entries.get(member.name)
+        entry = self.entries.get(member.name)
+        if not self.has_codes:
+            return None if entry or member.alias_of else self._unmatched_name(member)
         if member.value is None:
             return _at(member, "unevaluated", f"{member.name}: {member.problem}", entry)
         if entry is None:
@@ -56,7 +104,7 @@ class Comparison:
         if member.value == _code(entry) or (entry.code is None and isinstance(member.value, int)):
             return None
         message = (
-            f"{member.name} is {member.value!r}, but {self._ecosystem.name} has "
+            f"{member.name} is {member.value!r}, but {self.ecosystem.name} has "
             f"{entry.name} = {_code(entry)!r}{self._owner_text(member)}"
         )
         if self._has_moved(member, entry):
@@ -69,27 +117,47 @@ class Comparison:
         """Whether it is a sentinel that directly follows the last type, here and in the schema."""
         if entry.role != "sentinel":
             return False
-        theirs = [(e.code, e.role == "sentinel") for e in self._ecosystem.entries]
-        ours = [(m.value, self._is_sentinel(m)) for m in self._enum.members]
+        theirs = [(e.code, e.role == "sentinel") for e in self.ecosystem.entries]
+        ours = [(m.value, self._is_sentinel(m)) for m in self.enum.members]
         owner = self._owners.get(member.value or 0)
         is_taken = bool(owner and owner.dtypes) and sentinel_kind(member.name) != "bound"
         return entry.code in _trailing(theirs) and member.value in _trailing(ours) and not is_taken
 
     def _is_sentinel(self, member: Member) -> bool:
-        entry = self._entries.get(member.name)
+        entry = self.entries.get(member.name)
         return entry.role == "sentinel" if entry else sentinel_kind(member.name) is not None
 
     def _unmatched(self, member: Member) -> Finding:
         shown = f"{member.name} = {member.value!r}"
-        if member.alias_of in self._entries:
-            return _at(member, "note", f"{shown} is another name for {member.alias_of}")
+        if original := self._original(member):
+            return _at(member, "note", f"{shown} is another name for {original}")
         marker, owner_text = sentinel_kind(member.name), self._owner_text(member)
-        if marker == "no type" and owner_text and self._ecosystem.keyed_by != "name":
+        if marker == "no type" and owner_text and self.ecosystem.keyed_by != "name":
             return _at(member, "clash", f"{shown} stands for no type{owner_text}")
         if marker:
             return _at(member, "note", f"{shown} is taken as a sentinel")
-        message = f"{shown} matches no name in {self._ecosystem.name}{owner_text}"
+        message = f"{shown} matches no name in {self.ecosystem.name}{owner_text}"
         return _at(member, "unknown", f"{message}; map it, ignore it or add it to the schema")
+
+    def _unmatched_name(self, member: Member) -> Finding:
+        if sentinel_kind(member.name):
+            return _at(member, "note", f"{member.name} is taken as a sentinel")
+        message = f"{member.name} matches no name in {self.ecosystem.name}"
+        return _at(member, "unknown", f"{message}; map it, ignore it or add it to the schema")
+
+    def _original(self, member: Member) -> str | None:
+        """The matched member for which an unmatched one is a deliberate second name."""
+        if member.alias_of in self.entries:
+            return member.alias_of
+        if self._meanings.get(member.name):  # it names a dtype, and the entry is not that one
+            return None
+        stem = self._names.stem(member.name)
+        for other, _ in self.pairs():
+            # `COMPLEX` may be short for `COMPLEX64`, but `POSIT` is no name for `BFLOAT16`.
+            shorter, longer = sorted((stem, self._names.stem(other.name)), key=len)
+            if other.value == member.value and shorter in longer:
+                return other.name
+        return None
 
     def _owner_text(self, member: Member) -> str:
         owner = None if member.value is None else self._owners.get(member.value)
@@ -98,12 +166,14 @@ class Comparison:
     def _clashes(self) -> Iterator[Finding]:
         first: dict[int | str, Member] = {}
         for member in self._members:
-            entry = self._entries.get(member.name)
-            is_excused = entry is None and (member.alias_of or sentinel_kind(member.name))
+            entry = self.entries.get(member.name)
+            is_excused = entry is None and (
+                member.alias_of or sentinel_kind(member.name) or self._original(member)
+            )
             if member.value is None or is_excused:
                 continue
             other = first.setdefault(member.value, member)
-            other_entry = self._entries.get(other.name)
+            other_entry = self.entries.get(other.name)
             if other is not member and not (
                 entry and other_entry and _code(entry) == _code(other_entry)
             ):
@@ -111,22 +181,32 @@ class Comparison:
                 yield _at(member, "clash", f"{message} {member.value!r}", entry)
 
     def _missing(self) -> Iterator[Finding]:
-        present = {_code(entry) for entry in self._entries.values()}
+        present = {_code(entry) for entry in self.entries.values()}
+        twins = _twins(self.ecosystem)
+        if present.isdisjoint(twins):  # a mirror has all of them or none
+            present |= twins
         for code, entry in reversed(self._owners.items()):
             if code not in present and not self._subset:
-                # A reserved code has no dtype to lose, and an older release may lack it.
-                kind: Kind = "missing" if entry.dtypes else "note"
                 meaning = ", ".join(entry.dtypes) or "reserved"
-                message = f"{self._enum.name} lacks {entry.name} = {code!r} ({meaning})"
-                yield self._at_enum(kind, message, entry)
+                message = f"{self.enum.name} lacks {entry.name} = {code!r} ({meaning})"
+                yield self._at_enum("missing", message, entry)
 
     def _at_enum(self, kind: Kind, message: str, entry: Entry | None = None) -> Finding:
         name, expected = (entry.name, _code(entry)) if entry else (None, None)
-        return Finding(kind, str(self._enum.file), self._enum.line, message, name, None, expected)
+        return Finding(kind, str(self.enum.file), self.enum.line, message, name, None, expected)
 
 
 def _code(entry: Entry) -> int | str:
     return entry.name if entry.code is None else entry.code
+
+
+def _twins(ecosystem: Ecosystem) -> set[int | str]:
+    """The codes of reserved entries that repeat the rest with one more word, as `DT_HALF_REF`."""
+    names = {key(entry.name) for entry in ecosystem.entries}
+    parts = {e: e.name.rpartition("_") for e in ecosystem.entries if e.role == "reserved"}
+    endings = {entry: ending for entry, (base, _, ending) in parts.items() if key(base) in names}
+    counts = Counter(endings.values())
+    return {_code(entry) for entry, ending in endings.items() if 3 * counts[ending] > len(names)}
 
 
 def _at(member: Member, kind: Kind, message: str, entry: Entry | None = None) -> Finding:

@@ -3,10 +3,10 @@
 import json
 from dataclasses import dataclass
 
-from ..model import Entry, Model
+from ..model import Ecosystem, Entry, Location, Model, Role
 from ..readers import Enum, Member
 from ..spelling import comment
-from .naming import Names, dtype_index, entry_index, match_entries, sentinel_kind
+from .naming import VAGUE, Names, Vocabulary, dtype_index, named_entries, sentinel_kind
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class _Drafter:
         names = [member.name for member in enum.members]
         self._names = Names(names)
         self._dtypes = dtype_index(model)
-        self._foreign = {other.name: entry_index(other) for other in model.ecosystems}
+        self._foreign = {other.name: named_entries(other) for other in model.ecosystems}
         self._known: dict[str, Entry] = {}
         self._taken: set[str] = set()
         if ecosystem in self._foreign:
-            self._known = match_entries(model, model.ecosystem(ecosystem), names)
+            self._known = Vocabulary(model).match(model.ecosystem(ecosystem), names)
             self._taken = {d for e in model.ecosystem(ecosystem).entries for d in e.dtypes}
         self._dtype_of: dict[str | None, str | None] = {}
 
@@ -74,11 +74,33 @@ class _Drafter:
         """Each dtype that the name may mean, and who says so."""
         keys = self._names.keys(name)
         found = dict.fromkeys(self._dtypes.candidates(keys), "")
-        for ecosystem, index in self._foreign.items():
-            for entry in index.candidates(keys):
+        for ecosystem, entries in self._foreign.items():
+            for entry in entries(keys):
                 if entry.dtype:
                     found.setdefault(entry.dtype, f"as in {ecosystem}")
         return found
+
+
+def as_ecosystem(vocabulary: Vocabulary, enum: Enum) -> Ecosystem:
+    """A hand-written enum as the ecosystem that another is to be compared with."""
+    names = [member.name for member in enum.members]
+    own = Names(names)
+    meanings = {n: m for n, m in vocabulary.meanings(names).items() if own.stem(n) not in VAGUE}
+    is_named = enum.numbering == "none" or any(isinstance(m.value, str) for m in enum.members)
+    entries, taken = [], set[str]()
+    for member in enum.members:
+        dtypes = tuple(meanings[member.name]) if len(meanings.get(member.name, ())) == 1 else ()
+        role: Role = "secondary" if taken.intersection(dtypes) else "primary"
+        if not dtypes:
+            role = "sentinel" if sentinel_kind(member.name) else "reserved"
+        taken.update(dtypes)
+        name = member.value if isinstance(member.value, str) else member.name
+        code = member.value if isinstance(member.value, int) and not is_named else None
+        if is_named or code is not None:
+            entries.append(Entry(name, code, dtypes, role, "", Location(str(member.file), member.line)))
+    place = Location(str(enum.file), enum.line)
+    name = f"{enum.name} ({place})"
+    return Ecosystem(name, "", name, "name" if is_named else "code", tuple(entries), place)
 
 
 def draft_entries(model: Model, ecosystem: str, enum: Enum) -> list[Draft]:
@@ -89,10 +111,16 @@ def draft_entries(model: Model, ecosystem: str, enum: Enum) -> list[Draft]:
 def as_yaml(base: str, ecosystem: str, enum: Enum, drafts: list[Draft]) -> str:
     """A schema that extends `base`. What it could not load is commented out."""
     is_named = any(isinstance(draft.code, str) for draft in drafts)
-    lines = [f"extends: {_scalar(base)}", "ecosystems:", f"  {_scalar(ecosystem)}:"]
-    lines += [f"    source: {_scalar(f'{enum.name} in {enum.file.name}')}"]
+    lines = [f"extends: {yaml_scalar(base)}", "ecosystems:", f"  {yaml_scalar(ecosystem)}:"]
+    lines += [f"    source: {yaml_scalar(f'{enum.name} in {enum.file.name}')}"]
     lines += ["    keyed_by: name"] * is_named + ["    entries:"]
-    keys = [_scalar(draft.key) + ":" for draft in drafts]
+    return "\n".join(lines + entry_lines(drafts))
+
+
+def entry_lines(drafts: list[Draft]) -> list[str]:
+    is_named = any(isinstance(draft.code, str) for draft in drafts)
+    lines = []
+    keys = [yaml_scalar(draft.key) + ":" for draft in drafts]
     width = max(map(len, keys), default=0)
     for key, draft in zip(keys, drafts, strict=True):
         fields = [] if is_named else [f"code: {'?' if draft.code is None else draft.code}"]
@@ -101,10 +129,10 @@ def as_yaml(base: str, ecosystem: str, enum: Enum, drafts: list[Draft]) -> str:
         remark = f"  # {comment(draft.remark)}" if draft.remark else ""
         off = "" if draft.is_new and draft.is_usable else "# "
         lines.append(f"      {off}{key:{width}} {{{', '.join(fields)}}}{remark}")
-    return "\n".join(lines)
+    return lines
 
 
-def _scalar(text: str) -> str:
+def yaml_scalar(text: str) -> str:
     words = ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
     is_plain = text.replace("-", "_").isidentifier() and text.lower() not in words
     return text if is_plain and text[0] != "-" else json.dumps(text, ensure_ascii=False)

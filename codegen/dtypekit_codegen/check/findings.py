@@ -1,11 +1,24 @@
-"""What a check reports, as text or JSON."""
+"""What a check reports."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["wrong", "missing", "unknown", "clash", "unevaluated", "stale", "note", "error"]
+Kind = Literal[
+    "wrong", "missing", "unknown", "clash", "width", "map", "unevaluated", "stale", "note", "error"
+]
+
+KINDS: dict[Kind, str] = {
+    "wrong": "A member's code differs from its original's",
+    "missing": "An enum lacks an entry",
+    "unknown": "A member matches no entry",
+    "clash": "Two different members share a code",
+    "width": "A stated size is not the dtype's",
+    "map": "A map between enums lacks a dtype, or leads to another",
+    "unevaluated": "A member's value cannot be known from the files at hand",
+    "stale": "A generated file is missing, edited, out of date or left over",
+    "error": "An input cannot be used",
+}
 
 
 @dataclass(frozen=True)
@@ -30,10 +43,3 @@ def exit_status(findings: Sequence[Finding]) -> int:
     return 2 if "error" in kinds else 1 if kinds else 0
 
 
-def as_json(findings: Sequence[Finding], **extra: object) -> str:
-    report = {
-        "ok": exit_status(findings) == 0,
-        "findings": [asdict(finding) for finding in findings if finding.kind != "note"],
-        "notes": [asdict(finding) for finding in findings if finding.kind == "note"],
-    }
-    return json.dumps(report | extra, indent=2)

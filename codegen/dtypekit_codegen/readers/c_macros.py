@@ -55,6 +55,17 @@ class Macros:
                     found.add(name)
         return found - self._definitions.keys()
 
+    def constants(self) -> dict[str, Cursor]:
+        """The file's own macros that take no arguments and may stand for an integer."""
+        found = {}
+        for name, (*_, macro) in self._definitions.items():
+            if macro.location.file and macro.location.file.name == self._unit.spelling:
+                head, *body = macro.get_tokens()
+                has_parameters = body and body[0].extent.start.offset == head.extent.end.offset
+                if body and not has_parameters and body[0].spelling[0] != '"':
+                    found[name] = macro
+        return found
+
     def deciding(self, declaration: Cursor) -> Conditional | None:
         """An undecided conditional that picks the declaration, a part of it or a macro it uses."""
         pending, seen = [declaration], set[str]()

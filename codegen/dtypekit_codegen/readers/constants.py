@@ -5,10 +5,11 @@ narrowing, negative division) the value is refused, so a value that comes out is
 """
 
 import operator
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .enums import Enum, Member, ReadError, Request, Scope
+from .enums import Enum, Listing, Member, Numbering, ReadError, Request, Scope
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,12 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "max": max,
 }
 
+_WIDTH = re.compile(r"size|bytes|bits|width", re.IGNORECASE)
+
+
+def names_a_width(parameter: str) -> bool:
+    return bool(_WIDTH.search(parameter))
+
 
 def signed(bits: int) -> range:
     return range(-(1 << bits - 1), 1 << bits - 1)
@@ -86,12 +93,14 @@ class _Constant:
     expr: Expr
     is_variant: bool
     result: int | str | Unknown | None = None
+    arguments: tuple[tuple[str, int], ...] = ()
 
 
 @dataclass
 class _Namespace:
     line: int = 1
     error_line: int | None = None
+    numbering: Numbering = "codes"
     constants: dict[str, _Constant] = field(default_factory=dict)
 
     def variants(self) -> list[_Constant]:
@@ -102,7 +111,8 @@ class Constants:
     """The constants of one file, by scope. Arithmetic is trusted within `width_bits`."""
 
     def __init__(self, request: Request, width_bits: int) -> None:
-        self._request = request
+        self.hint = ""  # why an enum may not have been found
+        self._file = request.file
         self._width_bits = width_bits
         self._scopes: dict[Scope, _Namespace] = {(): _Namespace()}
 
@@ -117,14 +127,17 @@ class Constants:
         else:
             constants[name] = _Constant(scope, name, line, expr, variant)
 
-    def enum(self, hint: str = "") -> Enum:
-        """The enum that the request names."""
-        request = self._request
-        scope = request.choose(((s, list(n.constants)) for s, n in self._scopes.items()), hint)
-        namespace = self._scopes[scope]
+    def set_numbering(self, scope: Scope, numbering: Numbering) -> None:
+        self._scopes[scope].numbering = numbering
+
+    def listings(self) -> list[Listing]:
+        return [Listing(s, list(n.constants), bool(n.variants())) for s, n in self._scopes.items()]
+
+    def enum(self, request: Request) -> Enum:
+        namespace = self._scopes[request.choose(self.listings(), self.hint)]
         if namespace.error_line:
             raise ReadError(f"{request.file}:{namespace.error_line}: syntax error")
-        self._pick_field(namespace)
+        self._pick_field(namespace, request.field)
         has_variants = bool(namespace.variants())
         # An enum's other constants are helpers, unless they give a variant a second name.
         members = [
@@ -135,53 +148,46 @@ class Constants:
         ]
         if not has_variants and any(isinstance(member.value, int) for member in members):
             members = [member for member in members if not isinstance(member.value, str)]
-        return Enum(request.name, request.file, namespace.line, tuple(members))
+        return Enum(request.name, request.file, namespace.line, tuple(members), namespace.numbering)
 
-    def _pick_field(self, namespace: _Namespace) -> None:
+    def _pick_field(self, namespace: _Namespace, wanted: str | None) -> None:
         """Replaces each constructor call with the argument that holds the code."""
-        wanted = self._request.field
-        if wanted == "ordinal":
-            for ordinal, variant in enumerate(namespace.variants()):
-                variant.expr = ordinal
-            return
         calls = {
             constant: constant.expr.by_name
             for constant in namespace.constants.values()
             if isinstance(constant.expr, Arguments)
         }
-        fields = list(dict.fromkeys(name for call in calls.values() for name in call))
-        if not fields and not wanted:
+        if not calls and not wanted:
             return
-        candidates = [wanted] if wanted else fields
-        if len(candidates) > 1:
-            candidates = [
-                name
-                for name in fields
-                if any(
-                    isinstance(self._try(call[name], constant.scope), int)
-                    for constant, call in calls.items()
-                    if name in call
-                )
-            ]
-        if len(candidates) != 1 or candidates[0] not in fields:
-            raise ReadError(
-                f"{self._request.file}:{namespace.line}: say which constructor argument holds the "
-                f"code: set field to one of {', '.join([*fields, 'ordinal'])}"
-            )
-        absent = Unknown(f"it passes no argument for {candidates[0]}")
+        integers: dict[str, dict[_Constant, int]] = {}
         for constant, call in calls.items():
-            constant.expr = call.get(candidates[0], absent)
+            for name, expr in call.items():
+                value = self._try(expr, constant.scope)
+                integers.setdefault(name, {}).update({constant: value} if type(value) is int else {})
+        chosen = wanted or _code_field(integers)
+        if chosen is None or (chosen != "ordinal" and chosen not in integers):
+            raise ReadError(
+                f"{self._file}:{namespace.line}: say which constructor argument holds the "
+                f"code: set field to one of {', '.join([*integers, 'ordinal'])}"
+            )
+        for constant, call in calls.items():
+            constant.expr = call.get(chosen, Unknown(f"it passes no argument for {chosen}"))
+            others = (name for name in call if name != chosen and constant in integers[name])
+            constant.arguments = tuple((name, integers[name][constant]) for name in others)
+        if chosen == "ordinal":
+            namespace.numbering = "codes" if wanted else "positions"
+            for ordinal, variant in enumerate(namespace.variants()):
+                variant.expr = ordinal
         for constant in namespace.constants.values():
             constant.result = None
 
     def _member(self, constant: _Constant) -> Member:
-        result = self._result(constant)
-        file = self._request.file
+        name, result = constant.name, self._result(constant)
         if isinstance(result, Unknown):
-            return Member(constant.name, None, file, constant.line, problem=result.reason)
+            return Member(name, None, self._file, constant.line, problem=result.reason)
         target = self._alias_target(constant)
         alias_of = target.name if target else None
-        return Member(constant.name, result, file, constant.line, alias_of=alias_of)
+        return Member(name, result, self._file, constant.line, "", alias_of, constant.arguments)
 
     def _alias_target(self, constant: _Constant) -> _Constant | None:
         expr = constant.expr
@@ -252,3 +258,17 @@ class Constants:
             if result in trusted:
                 return result
         raise _UnevaluatedError(f"{left} {symbol} {right} is outside the range that is evaluated")
+
+
+def _code_field(integers: dict[str, dict[_Constant, int]]) -> str | None:
+    """The parameter that holds the code, given the integers that each one is passed."""
+    fields = [name for name in integers if not names_a_width(name)]
+    if len(fields) > 1:
+        fields = [name for name in fields if integers[name]]
+    fields = [name for name in fields if name.lower() in ("code", "id", "value")] or fields
+    if len(fields) > 1:  # codes seldom repeat, and anything else does
+        variety = {name: len(set(integers[name].values())) for name in fields}
+        fields = [name for name in fields if variety[name] == max(variety.values())]
+    if not fields and integers:
+        return "ordinal"
+    return fields[0] if len(fields) == 1 else None

@@ -3,14 +3,22 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, Protocol
 
 from ..errors import UsageError
 
 Scope = tuple[str, ...]
 
+Numbering = Literal["codes", "positions", "none"]
+"""What the values are. A position, such as Java's ordinal, is a code only if it is used as one."""
+
 
 class ReadError(UsageError):
     """The file cannot be used. The message names the place and the cause."""
+
+
+class MissingParserError(ReadError):
+    """The file may be fine, but the package that reads its language is not installed."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class Member:
     line: int
     problem: str = ""
     alias_of: str | None = None  # the member that this one is defined as
+    arguments: tuple[tuple[str, int], ...] = ()  # the constructor's other integers, by parameter
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,16 @@ class Enum:
     file: Path
     line: int
     members: tuple[Member, ...]
+    numbering: Numbering = "codes"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The names that one scope declares."""
+
+    scope: Scope
+    names: list[str]
+    is_enum: bool  # or else loose constants, of which some may belong together
 
 
 @dataclass(frozen=True)
@@ -43,6 +62,7 @@ class Request:
     include_dirs: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()
     field: str | None = None  # the constructor parameter that holds the code
+    is_quick: bool = False  # whether to try without the includes of the file's own project
 
     @property
     def path(self) -> Scope:
@@ -55,9 +75,9 @@ class Request:
     def selects(self, member_name: str) -> bool:
         return member_name.startswith(self.prefix or "")
 
-    def choose(self, scopes: Iterable[tuple[Scope, list[str]]], hint: str = "") -> Scope:
-        """Picks the one scope that is meant, given each one's path and member names."""
-        declared = {scope: names for scope, names in scopes if names}
+    def choose(self, listings: Iterable[Listing], hint: str = "") -> Scope:
+        """Picks the one scope that is meant."""
+        declared = {listing.scope: listing.names for listing in listings if listing.names}
         wanted = self.path if self.prefix is None else self.path[:-1]
         found = [
             scope
@@ -75,3 +95,13 @@ class Request:
         listing = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
         known = f"; it has {listing}" if names else ""
         raise ReadError(f"{self.file}: found no enum named {self.name}{known}{hint}")
+
+
+class Declarations(Protocol):
+    """A parsed file."""
+
+    def listings(self) -> list[Listing]:
+        """What the file itself declares."""
+
+    def enum(self, request: Request) -> Enum:
+        """Raises ReadError if the enum is absent or cannot be read."""

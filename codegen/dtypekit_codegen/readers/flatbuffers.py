@@ -1,60 +1,53 @@
-"""FlatBuffers schemas, through flatc and its binary schema."""
+"""FlatBuffers schemas. An enum's values there are plain integers, so no compiler is needed."""
 
-import json
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+import re
 
-from .enums import Enum, Member, ReadError, Request
+from .constants import Constants, signed
+from .enums import Declarations, ReadError, Request, Scope
 from .outline import outline
 
-# The leading fields of the reflection tables, with which flatc turns a binary schema into JSON.
-_REFLECTION = """
-table Value { name: string; value: long; }
-table Enum { name: string; values: [Value]; }
-table Object { name: string; }
-table Schema { objects: [Object]; enums: [Enum]; }
-root_type Schema;
-file_identifier "BFBS";
-"""
+_SIGNED = {"byte": 8, "short": 16, "int": 32, "long": 64} | {f"int{n}": n for n in (8, 16, 32, 64)}
+_TYPES = {name: signed(bits) for name, bits in _SIGNED.items()}
+_TYPES |= {f"u{name}": range(1 << bits) for name, bits in _SIGNED.items()}
+
+# An outline has one space between tokens, and no comments.
+_DECLARATION = re.compile(
+    r"\bnamespace\s+(?P<namespace>[\w.]*)\s*;"
+    r"|\benum\s+(?P<name>\w+)(?P<head>[^{]*)\{(?P<body>[^}]*)\}"
+)
+_MEMBER = re.compile(r"\s*([A-Za-z_]\w*)\s*(?:=\s*([+-]?)(?:0[xX]([0-9a-fA-F]+)|([0-9]+))\s*)?")
 
 
-def read(request: Request, source: str) -> Enum:
-    # An environment need not be activated for its own flatc to be found.
-    search = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
-    flatc = shutil.which("flatc", path=search)
-    if not flatc:
-        raise ReadError(f"{request.file}: reading flatbuffers needs the program flatc on PATH")
+def parse(request: Request, source: str) -> Declarations:
     reduced = outline(request.file, source)
-    if not reduced.lines:
-        request.choose([])
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "input.fbs").write_text(reduced.source, encoding="utf-8")
-        (folder / "view.fbs").write_text(_REFLECTION, encoding="utf-8")
-        _run(request, folder, flatc, "--binary", "--schema", "input.fbs")
-        as_json = ("--json", "--strict-json", "--defaults-json")
-        _run(request, folder, flatc, *as_json, "view.fbs", "--", "input.bfbs")
-        listed = json.loads((folder / "input.json").read_bytes())["enums"]
-    enums = {tuple(enum["name"].split(".")): enum["values"] for enum in listed}
-    scope = request.choose((s, [value["name"] for value in values]) for s, values in enums.items())
-    members = [
-        Member(value["name"], value["value"], request.file, line)
-        for value in enums[scope]
-        # flatc gives an empty enum a member that the file does not have.
-        if (line := reduced.lines.get((*scope, value["name"]))) and request.selects(value["name"])
-    ]
-    members.sort(key=lambda member: member.line)
-    return Enum(request.name, request.file, reduced.lines[scope], tuple(members))
-
-
-def _run(request: Request, folder: Path, flatc: str, *arguments: str) -> None:
-    command = [flatc, "--no-warnings", *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode:
-        # The cause follows flatc's usage text, and names the temporary copy.
-        cause = (done.stdout + done.stderr).rpartition("input.fbs")[2].strip()
-        raise ReadError(f"{request.file}{cause if cause.startswith(':') else ': ' + cause}")
+    constants = Constants(request, width_bits=64)
+    namespace: Scope = ()
+    for found in _DECLARATION.finditer(reduced.source):
+        if found["name"] is None:
+            namespace = tuple(filter(None, found["namespace"].split(".")))
+            continue
+        scope = (*namespace, found["name"])
+        line = reduced.source.count("\n", 0, found.start()) + 1
+        constants.open(scope, line)
+        head = found["head"].split()
+        if head[:1] != [":"] or not _TYPES.keys() & head[1:2]:
+            raise ReadError(f"{request.file}:{line}: an enum needs an integer type, as in ': byte'")
+        line += found["head"].count("\n")
+        items = found["body"].split(",")
+        number = -1
+        for item in items if items[-1].strip() else items[:-1]:
+            own_line = line + item[: len(item) - len(item.lstrip())].count("\n")
+            line += item.count("\n")
+            if not (member := _MEMBER.fullmatch(item)):
+                raise ReadError(f"{request.file}:{own_line}: syntax error")
+            name, sign, hexadecimal, decimal = member.groups()
+            if digits := hexadecimal or decimal:
+                number = int(sign + digits.lstrip("0")[:24].zfill(1), 16 if hexadecimal else 10)
+            else:
+                number += 1
+            is_flag = "(bit_flags)" in head
+            value = 1 << (number if number in range(64) else 64) if is_flag else number
+            if value not in _TYPES[head[1]]:
+                raise ReadError(f"{request.file}:{own_line}: {name} does not fit {head[1]}")
+            constants.define(scope, name, own_line, value, variant=True)
+    return constants

@@ -4,14 +4,14 @@ import tree_sitter_java
 from tree_sitter import Node
 
 from .constants import Arguments, Cast, Expr, Op, Unknown, signed, unary, unsupported
-from .enums import Enum, Request, Scope
+from .enums import Declarations, Request, Scope
 from .syntax import Reader, descendants, integer, line, part, parts, reference, string, text, words
 
 _INTEGERS = {"byte": signed(8), "short": signed(16), "int": signed(32), "long": signed(64)}
 _TYPES = ("class_declaration", "interface_declaration", "annotation_type_declaration")
 
 
-def read(request: Request, source: str) -> Enum:
+def parse(request: Request, source: str) -> Declarations:
     return _Java(request, width_bits=32).read(tree_sitter_java.language(), source)
 
 
@@ -36,6 +36,7 @@ class _Java(Reader):
         constructors = parts(rest, "constructor_declaration")
         variants = parts(body, "enum_constant")
         has_arguments = any(parts(node.child_by_field_name("arguments")) for node in variants)
+        self.constants.set_numbering(scope, "codes" if has_arguments else "positions")
         for ordinal, node in enumerate(variants):
             name = node.child_by_field_name("name") or node
             value = _call(node, constructors) if has_arguments else ordinal

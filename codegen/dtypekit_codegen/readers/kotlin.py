@@ -6,7 +6,7 @@ import tree_sitter_kotlin
 from tree_sitter import Node
 
 from .constants import Arguments, Cast, Expr, Op, signed, unary, unsupported
-from .enums import Enum, Request, Scope
+from .enums import Declarations, Request, Scope
 from .syntax import Reader, after, integer, line, part, parts, reference, string, text
 
 _INFIX = {"shl": "<<", "shr": ">>", "and": "&", "or": "|", "xor": "^"}
@@ -16,7 +16,7 @@ _CONVERSIONS = {
 }
 
 
-def read(request: Request, source: str) -> Enum:
+def parse(request: Request, source: str) -> Declarations:
     # Grammar 1.1 wants a line break between a class's last member and its brace. It takes a
     # carriage return for one, which moves no line number.
     source = source.replace(" }", "\r}")
@@ -43,6 +43,8 @@ class _Kotlin(Reader):
     def _entries(self, declaration: Node, body: Node | None, scope: Scope) -> None:
         listed = part(part(declaration, "primary_constructor"), "class_parameters")
         defaults = {text(part(node, "identifier")): after(node, "=") for node in parts(listed)}
+        if not defaults and parts(body, "enum_entry"):
+            self.constants.set_numbering(scope, "positions")
         for ordinal, entry in enumerate(parts(body, "enum_entry")):
             by_name = {name: _expr(value) for name, value in defaults.items() if value}
             names = list(defaults)

@@ -1,7 +1,7 @@
-"""Cuts a .proto or .fbs file down to its enums, for the format's own compiler to read.
+"""Cuts a .proto or .fbs file down to its enums.
 
-Both compilers refuse a file whose imports are not at hand, although no enum's values can depend on
-one. So fields, imports and annotations are dropped first. Every token keeps its line.
+protoc refuses a file whose imports are not at hand, although no enum's values can depend on one.
+So fields, imports and annotations are dropped first. Every token keeps its line.
 """
 
 import re

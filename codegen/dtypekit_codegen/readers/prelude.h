@@ -12,6 +12,11 @@ typedef __SIZE_TYPE__ size_t;
 namespace std {
 using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::size_t;
 using ::uint16_t, ::uint32_t, ::uint64_t, ::uint8_t;
+template <typename T>
+struct numeric_limits {  // of integers; protoc's C++ enums end with these
+  static constexpr T min() { return T(-1) < 0 ? T(1ULL << (8 * sizeof(T) - 1)) : T(0); }
+  static constexpr T max() { return T(~min()); }
+};
 }  // namespace std
 #endif
 

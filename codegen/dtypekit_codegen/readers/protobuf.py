@@ -9,11 +9,12 @@ from pathlib import Path
 from google.protobuf.descriptor_pb2 import DescriptorProto, EnumDescriptorProto, FileDescriptorSet
 from grpc_tools import protoc
 
-from .enums import Enum, Member, ReadError, Request, Scope
+from .constants import Constants, Ref
+from .enums import Declarations, ReadError, Request, Scope
 from .outline import outline
 
 
-def read(request: Request, source: str) -> Enum:
+def parse(request: Request, source: str) -> Declarations:
     reduced = outline(request.file, source)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "input.proto").write_text(reduced.source, encoding="utf-8")
@@ -23,18 +24,16 @@ def read(request: Request, source: str) -> Enum:
         if done.returncode:
             raise ReadError(done.stderr.strip().replace("input.proto", str(request.file)))
         file = FileDescriptorSet.FromString(Path(folder, "out").read_bytes()).file[0]
-    enums = dict(_enums(file.enum_type, file.message_type, ()))
     package = tuple(file.package.split(".")) if file.package else ()
-    listed = ((package + scope, [v.name for v in enum.value]) for scope, enum in enums.items())
-    scope = request.choose(listed)[len(package) :]
-    members = []
-    first: dict[int, str] = {}  # protoc lets a number repeat only under `allow_alias`
-    for value in enums[scope].value:
-        line, alias_of = reduced.lines[*scope, value.name], first.get(value.number)
-        first.setdefault(value.number, value.name)
-        if request.selects(value.name):
-            members.append(Member(value.name, value.number, request.file, line, alias_of=alias_of))
-    return Enum(request.name, request.file, reduced.lines[scope], tuple(members))
+    constants = Constants(request, width_bits=32)
+    for scope, enum in _enums(file.enum_type, file.message_type, ()):
+        constants.open(package + scope, reduced.lines[scope])
+        first: dict[int, Ref] = {}  # protoc lets a number repeat only under `allow_alias`
+        for value in enum.value:
+            line, expr = reduced.lines[*scope, value.name], first.get(value.number, value.number)
+            constants.define(package + scope, value.name, line, expr, variant=True)
+            first.setdefault(value.number, Ref((value.name,)))
+    return constants
 
 
 def _enums(

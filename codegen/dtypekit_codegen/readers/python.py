@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 
 from .constants import Arguments, Constants, Expr, Op, Ref, Unknown, unary, unsupported
-from .enums import Enum, ReadError, Request, Scope
+from .enums import Declarations, ReadError, Request, Scope
 
 _BINARY: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -23,7 +23,7 @@ _UNARY: dict[type[ast.AST], str] = {ast.UAdd: "+", ast.USub: "-", ast.Invert: "~
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
-def read(request: Request, source: str) -> Enum:
+def parse(request: Request, source: str) -> Declarations:
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(source)
@@ -32,12 +32,15 @@ def read(request: Request, source: str) -> Enum:
     except MemoryError:  # how the parser reports the overflow of its stack
         raise RecursionError from None
     constants = Constants(request, width_bits=64)
-    _declare(constants, module, ())
-    return constants.enum()
+    declare(constants, module, ())
+    return constants
 
 
-def _declare(constants: Constants, owner: ast.Module | ast.ClassDef, scope: Scope) -> None:
+def declare(constants: Constants, owner: ast.Module | ast.ClassDef, scope: Scope) -> None:
     numbering = _Numbering(owner)
+    values = [statement.value for statement in owner.body if isinstance(statement, ast.Assign)]
+    if values and all(map(_is_auto, values)):
+        constants.set_numbering(scope, "positions")
     for statement in owner.body:
         match statement:
             case ast.Assign(targets, value) if all(isinstance(t, ast.Name) for t in targets):
@@ -52,7 +55,7 @@ def _declare(constants: Constants, owner: ast.Module | ast.ClassDef, scope: Scop
         if isinstance(value, ast.Call) and _last_name(value.func) in ("Enum", "IntEnum"):
             _declare_functional(constants, value, (*scope, names[0]))
             continue
-        is_auto = isinstance(value, ast.Call) and _last_name(value.func) == "auto"
+        is_auto = _is_auto(value)
         expr = numbering.auto(names[0]) if is_auto else _value(value, numbering.parameters)
         for name in names:
             if not (name.startswith("__") or (name.startswith("_") and name.endswith("_"))):
@@ -65,7 +68,7 @@ def _declare_indirect(constants: Constants, node: ast.AST, scope: Scope, is_enum
     """Only running the file tells what `x += 1`, or an assignment in an `if` or a loop, leaves."""
     if isinstance(node, ast.ClassDef):
         constants.open((*scope, node.name), node.lineno)
-        _declare(constants, node, (*scope, node.name))
+        declare(constants, node, (*scope, node.name))
     elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store | ast.Del):
         reason = Unknown(f"{node.id} is set by the statement on line {node.lineno}")
         constants.define(scope, node.id, node.lineno, reason, variant=is_enum)
@@ -76,11 +79,11 @@ def _declare_indirect(constants: Constants, node: ast.AST, scope: Scope, is_enum
 
 def _declare_functional(constants: Constants, call: ast.Call, scope: Scope) -> None:
     constants.open(scope, call.lineno)
-    start = next((_expr(k.value) for k in call.keywords if k.arg == "start"), 1)
+    start = next((expression(k.value) for k in call.keywords if k.arg == "start"), 1)
     for index, (name, value) in enumerate(
         _functional_members(call.args[-1] if call.args else call)
     ):
-        expr = Op("+", start, index) if value is None else _expr(value, lookup=scope[:-1])
+        expr = Op("+", start, index) if value is None else expression(value, lookup=scope[:-1])
         constants.define(scope, name, (value or call).lineno, expr, variant=True)
 
 
@@ -88,7 +91,7 @@ def _functional_members(node: ast.expr) -> Iterator[tuple[str, ast.expr | None]]
     match node:
         case ast.Constant(str(names)):
             yield from ((name, None) for name in names.replace(",", " ").split())
-        case ast.Tuple([ast.Constant(str(name)), value]) if not isinstance(_expr(value), str):
+        case ast.Tuple([ast.Constant(str(name)), value]) if not isinstance(expression(value), str):
             yield name, value
         case ast.List(items) | ast.Tuple(items):
             for item in items:
@@ -131,25 +134,29 @@ class _Numbering:
         return Op("+", highest, 1)
 
 
+def _is_auto(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and _last_name(node.func) == "auto"
+
+
 def _last_name(node: ast.expr) -> str:
     return ast.unparse(node).rpartition(".")[2]
 
 
 def _value(node: ast.expr, parameters: list[str]) -> Expr:
     if not isinstance(node, ast.Tuple):
-        return _expr(node)
+        return expression(node)
     names = [*parameters, *map(str, range(len(parameters), len(node.elts)))]
-    return Arguments({name: _expr(item) for name, item in zip(names, node.elts, strict=False)})
+    return Arguments({name: expression(item) for name, item in zip(names, node.elts, strict=False)})
 
 
-def _expr(node: ast.expr, lookup: Scope | None = None) -> Expr:
+def expression(node: ast.expr, lookup: Scope | None = None) -> Expr:
     match node:
         case ast.Constant(int() | str() as value) if not isinstance(value, bool):
             return value
         case ast.Name() | ast.Attribute():
             return Ref(tuple(ast.unparse(node).removesuffix(".value").split(".")), lookup)
         case ast.UnaryOp(op, operand) if type(op) in _UNARY:
-            return unary(_UNARY[type(op)], _expr(operand, lookup))
+            return unary(_UNARY[type(op)], expression(operand, lookup))
         case ast.BinOp(left, op, right) if type(op) in _BINARY:
-            return Op(_BINARY[type(op)], _expr(left, lookup), _expr(right, lookup))
+            return Op(_BINARY[type(op)], expression(left, lookup), expression(right, lookup))
     return unsupported(ast.unparse(node))

@@ -4,7 +4,7 @@ import tree_sitter_rust
 from tree_sitter import Node
 
 from .constants import Cast, Expr, Op, Ref, Unknown, signed, unary, unsupported
-from .enums import Enum, Request, Scope
+from .enums import Declarations, Request, Scope
 from .syntax import Reader, descendants, integer, line, part, parts, reference, string, text
 
 _WIDTHS = {"8": 8, "16": 16, "32": 32, "64": 64, "128": 128, "size": 64}
@@ -14,7 +14,7 @@ _INTEGERS = {
 }
 
 
-def read(request: Request, source: str) -> Enum:
+def parse(request: Request, source: str) -> Declarations:
     return _Rust(request, width_bits=64).read(tree_sitter_rust.language(), source)
 
 
@@ -36,7 +36,10 @@ class _Rust(Reader):
         hints = [text(n) for a in _attributes(node, "repr") for n in descendants(a)]
         storage = next((hint for hint in hints if hint in _INTEGERS), "isize")
         following: Expr = 0
-        for variant in parts(node.child_by_field_name("body"), "enum_variant"):
+        variants = parts(node.child_by_field_name("body"), "enum_variant")
+        if not hints and not any(variant.child_by_field_name("value") for variant in variants):
+            self.constants.set_numbering(scope, "positions")
+        for variant in variants:
             value = variant.child_by_field_name("value")
             expr = _typed(_expr(value, scope), storage) if value else following
             name = _name(variant)

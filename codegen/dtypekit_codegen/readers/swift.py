@@ -4,13 +4,13 @@ import tree_sitter_swift
 from tree_sitter import Node
 
 from .constants import Expr, Op, Ref, Unknown, unary, unsupported
-from .enums import Enum, Request, Scope
+from .enums import Declarations, Request, Scope
 from .syntax import Reader, integer, line, part, parts, reference, string, text, words
 
 _BINARY = ("additive_expression", "multiplicative_expression", "bitwise_operation")
 
 
-def read(request: Request, source: str) -> Enum:
+def parse(request: Request, source: str) -> Declarations:
     return _Swift(request, width_bits=64).read(tree_sitter_swift.language(), source)
 
 
@@ -29,9 +29,13 @@ class _Swift(Reader):
                             self.constants.define(scope, _name(name), line(name), _expr(value))
 
     def _cases(self, declaration: Node, scope: Scope) -> None:
-        is_string = text(part(declaration, "inheritance_specifier")) == "String"
+        raw_type = text(part(declaration, "inheritance_specifier"))
+        is_string = raw_type == "String"
+        body = declaration.child_by_field_name("body")
+        if parts(body, "enum_entry") and not (is_string or "Int" in raw_type):
+            self.constants.set_numbering(scope, "positions")
         following: Expr = 0
-        for entry in parts(declaration.child_by_field_name("body")):
+        for entry in parts(body):
             if entry.type == "directive":
                 following = Unknown(
                     f"it depends on the {text(entry).strip()} of line {line(entry)}"

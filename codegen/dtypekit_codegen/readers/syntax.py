@@ -7,7 +7,7 @@ from itertools import pairwise
 from tree_sitter import Language, Node, Parser
 
 from .constants import Constants, Expr, Ref, unsupported
-from .enums import Enum, Request, Scope
+from .enums import Request, Scope
 
 # A grammar that lags behind its language stumbles in code, where no constant is declared.
 _CODE = {"block", "function_body", "method_definition", "function_declaration", "computed_property"}
@@ -81,14 +81,15 @@ class Reader(ABC):
     def __init__(self, request: Request, width_bits: int) -> None:
         self.constants = Constants(request, width_bits)
 
-    def read(self, grammar: object, source: str) -> Enum:
+    def read(self, grammar: object, source: str) -> Constants:
         # Grammars in which a line end closes a statement need one after the last.
         root = Parser(Language(grammar)).parse(source.encode() + b"\n").root_node
         error_line = _error_line(root)
         self.constants.open((), 1, error_line)
         if not root.is_error:
             self.declare(root, ())
-        return self.constants.enum(f" (syntax error on line {error_line})" if error_line else "")
+        self.constants.hint = f" (syntax error on line {error_line})" if error_line else ""
+        return self.constants
 
     def open(self, node: Node, outer: Scope, name: str) -> Scope:
         scope = (*outer, *name.strip("`").split("."))

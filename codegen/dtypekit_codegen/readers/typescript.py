@@ -4,7 +4,7 @@ import tree_sitter_typescript
 from tree_sitter import Node
 
 from .constants import Expr, Op, Ref, Unknown, unary, unsupported
-from .enums import Enum, Request, Scope
+from .enums import Declarations, Request, Scope
 from .syntax import Reader, integer, line, parts, reference, string, text, words
 
 _WRAPPERS = ("export_statement", "ambient_declaration", "expression_statement", "statement_block")
@@ -12,7 +12,7 @@ _SCOPES = ("internal_module", "module", "class_declaration", "abstract_class_dec
 _TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expression")
 
 
-def read(request: Request, source: str) -> Enum:
+def parse(request: Request, source: str) -> Declarations:
     is_tsx = request.file.suffix == ".tsx"
     grammars = tree_sitter_typescript
     grammar = grammars.language_tsx() if is_tsx else grammars.language_typescript()

@@ -1,0 +1,143 @@
+"""Sorts a repository's enums by what they mirror, and finds where they have drifted from it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..model import Ecosystem
+from ..readers import Member, language_of
+from .compare import Allowances, Comparison
+from .discover import Found, Survey
+from .draft import as_ecosystem
+from .findings import Finding
+from .kinship import Kinship, claims, kinship
+from .naming import Names, Vocabulary, sentinel_kind
+
+# Other languages' enums are more often copies of these than the other way round.
+_ORIGINALS = ("protobuf", "flatbuffers", "objc", "cpp", "c")
+_MIN_FOR_GAPS = 5  # a smaller enum that lacks a member says little
+
+
+@dataclass
+class Family:
+    """An ecosystem, or an enum of the repository that stands for one, and its mirrors."""
+
+    ecosystem: Ecosystem
+    original: Found | None = None
+    mirrors: list[tuple[Found, Comparison]] = field(default_factory=list)
+
+
+def sort_into_families(vocabulary: Vocabulary, survey: Survey) -> list[Family]:
+    def relate(found: Found, family: Family) -> Kinship | None:
+        tables = [table for table in survey.tables if table.file == found.file]
+        comparison = Comparison(vocabulary, family.ecosystem, found.enum, Allowances(), tables)
+        return kinship(vocabulary.model, found, comparison, is_local=bool(family.original))
+
+    def join(found: Found, families: list[Family]) -> bool:
+        related = [(kin, family) for family in families if (kin := relate(found, family))]
+        if related:
+            kin, family = max(related, key=lambda pair: pair[0].rank)
+            family.mirrors.append((found, kin.comparison))
+        return bool(related)
+
+    known = [Family(e) for e in vocabulary.model.ecosystems if e.keyed_by != "name"]
+    others = [found for found in filter(_has_codes, survey.enums) if not join(found, known)]
+    # Where mirrors disagree, the most widely shared numbering is taken as the original.
+    votes = Counter(vote for found in others for vote in _votes(found))
+    others.sort(
+        key=lambda found: (
+            found.enum.numbering != "codes",
+            -sum(votes[vote] for vote in _votes(found)),
+            language_of(found.file) not in _ORIGINALS,
+        )
+    )
+    own: list[Family] = []
+    for found in others:
+        if not join(found, own) and found.enum.numbering == "codes":
+            own.append(Family(as_ecosystem(vocabulary, found.enum), found))
+    return [family for family in (*known, *own) if family.mirrors]
+
+
+def _has_codes(found: Found) -> bool:
+    """Constants that state sizes or features repeat their values, as codes seldom do."""
+    values = [m.value for m in found.enum.members if isinstance(m.value, int) and not m.alias_of]
+    return found.enum.numbering != "none" and 3 * len(set(values)) >= 2 * len(values) > 0
+
+
+def _types(found: Found) -> dict[str, Member]:
+    """The members that are types and have a code, by stem."""
+    names = Names([member.name for member in found.enum.members])
+    return {
+        names.stem(member.name): member
+        for member in found.enum.members
+        if isinstance(member.value, int) and not sentinel_kind(member.name)
+    }
+
+
+def _votes(found: Found) -> set[tuple[str, int | str | None]]:
+    return {(stem, member.value) for stem, member in _types(found).items()}
+
+
+def drift(family: Family) -> Iterator[Finding]:
+    for found, comparison in family.mirrors:
+        findings = comparison.findings()
+        types = {member.name for member, _ in comparison.pairs()}
+        yield from (f for f in findings if f.kind in ("wrong", "clash") and f.name in types)
+        yield from _gaps(family, found, comparison, [f for f in findings if f.kind == "missing"])
+        newer = [finding.name or "" for finding in findings if finding.kind == "unknown"]
+        if newer:
+            message = f"{found.enum.name} also has {_listed(newer)}, unlike {family.ecosystem.name}"
+            yield Finding("note", str(found.file), found.enum.line, message)
+    yield from _disagreements_on_new_members(family)
+
+
+def _gaps(
+    family: Family, found: Found, comparison: Comparison, missing: list[Finding]
+) -> Iterator[Finding]:
+    """A mirror may be a subset, or of an older release. But one that is nearly whole has slipped."""
+    held = {entry.code or 0 for _, entry in comparison.pairs()}
+    # What the repository itself has is not too new for it.
+    local = {entry.code for _, other in family.mirrors for _, entry in other.pairs()}
+    in_use = {member.value for member in found.enum.members if member.name not in comparison.entries}
+    due = [
+        finding
+        for finding in missing
+        if isinstance(code := finding.expected, int)
+        and (family.original or code in local or code < max(held))
+    ]
+    is_renamed = all(finding.expected in in_use for finding in due) and all(
+        member.value == entry.code for member, entry in comparison.pairs()
+    )
+    # What is no dtype tends to be left out as a group.
+    reserved = {entry.name for entry in comparison.ecosystem.entries if not entry.dtypes}
+    if sum(finding.name in reserved for finding in missing) > 1:
+        due = [finding for finding in due if finding.name not in reserved]
+    limit = 2 if claims(found) else 1
+    # A wrapper whose members are defined as the original's has picked the ones it wants.
+    picked = [m.name != e.name and f"= {e.name}" in found.context for m, e in comparison.pairs()]
+    if 0 < len(due) <= limit and len(held) >= _MIN_FOR_GAPS and not (is_renamed or all(picked)):
+        yield from due
+    elif missing:
+        names = _listed([finding.name or "" for finding in missing])
+        message = f"{found.enum.name} is a subset of {family.ecosystem.name}, without {names}"
+        yield replace(missing[0], kind="note", message=message, name=None, expected=None)
+
+
+def _disagreements_on_new_members(family: Family) -> Iterator[Finding]:
+    """Mirrors that are ahead of their ecosystem must still agree with one another."""
+    first: dict[str, Member] = {}
+    for found, comparison in family.mirrors:
+        for stem, member in _types(found).items():
+            if member.name in comparison.entries or member.alias_of:
+                continue
+            if (other := first.setdefault(stem, member)).value != member.value:
+                message = (
+                    f"{member.name} is {member.value}, but {other.file}:{other.line} has "
+                    f"{other.name} = {other.value}"
+                )
+                place = str(member.file), member.line
+                yield Finding("wrong", *place, message, member.name, member.value, other.value)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
