@@ -4,7 +4,14 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from .check.cli import add_check_arguments, add_import_arguments, add_scan_arguments, run_check, run_import, run_scan
+from .check.cli import (
+    add_check_arguments,
+    add_import_arguments,
+    add_scan_arguments,
+    run_check,
+    run_import,
+    run_scan,
+)
 from .console import guarded_console
 from .errors import UsageError
 from .generate import add_generate_arguments, run_generate

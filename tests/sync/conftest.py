@@ -22,15 +22,6 @@ class Result:
         return [(finding["kind"], finding["name"]) for finding in self.json[key]]
 
 
-@pytest.fixture(autouse=True)
-def _flatc(request):
-    """PyPI has no flatc, so an environment made without conda lacks it."""
-    if any(word in request.node.name for word in ("flatbuffers", "fbs")) and not shutil.which(
-        "flatc"
-    ):
-        pytest.skip("needs flatc")
-
-
 @pytest.fixture
 def dtypekit(build_dir, tmp_path, monkeypatch, capsys):
     """dtypekit(*args, status=0) runs the generator's command line in tmp_path, in this process."""

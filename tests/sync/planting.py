@@ -6,12 +6,15 @@ The scan says where the mirrors and maps are. The edits are plain changes of tex
 import random
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from dtypekit_codegen.check.discover import Survey, source_files, survey
 from dtypekit_codegen.check.naming import Vocabulary, sentinel_kind
 from dtypekit_codegen.check.scan import scan
 from dtypekit_codegen.load import load_model
+
+ENUM_KINDS = ("renumber", "swap", "remove")
 
 
 def replace_last(row, old, new):
@@ -21,11 +24,18 @@ def replace_last(row, old, new):
     return row[: found[-1].start()] + new + row[found[-1].end() :] if found else row
 
 
-def plant_in_enum(rng, rows, enum):
-    members = [m for m in enum.members if not sentinel_kind(m.name) and isinstance(m.value, int)]
+def plant_in_enum(rng, rows, enum, is_whole):
+    codes = Counter(member.value for member in enum.members)
+    members = [
+        m
+        for m in enum.members
+        if not sentinel_kind(m.name) and isinstance(m.value, int) and codes[m.value] == 1
+    ]
+    if len(members) < 2:
+        return None
     first, second = rng.sample(members, 2)
     a, b = first.line - 1, second.line - 1
-    kind = rng.choice(["renumber", "swap", "remove"])
+    kind = rng.choice(ENUM_KINDS)
     is_alone = sum(m.line == first.line for m in enum.members) == 1
     if first.file != enum.file or first.value == second.value:
         return None
@@ -41,19 +51,24 @@ def plant_in_enum(rng, rows, enum):
         rows[b] = re.sub(rf"\b{second.name}\b", first.name, rows[b], count=1)
     elif kind == "remove" and is_alone and not re.search(r"[{}]|=\s*$", rows[a]):
         rows[a] = "\\" * rows[a].endswith("\\")
+        return kind if is_whole else "remove from a subset"
     return kind
 
 
-def plant_in_map(rng, rows, table):
-    first, second = rng.sample(table.arms, 2)
+def plant_in_map(rng, rows, table, vocabulary):
+    keys = vocabulary.meanings([arm.key.name for arm in table.arms])
+    values = vocabulary.meanings([arm.value.name for arm in table.arms])
+
+    def meaning(term, known):
+        return known.get(term.name) or ({term.number} if term.number is not None else None)
+
+    arms = [arm for arm in table.arms if meaning(arm.key, keys) and meaning(arm.value, values)]
+    if len(arms) < 2:
+        return None
+    first, second = rng.sample(arms, 2)
+    a, b = first.value_line - 1, second.value_line - 1
     kind = rng.choice(["remap", "swap arms", "remove arm"])
-
-    def row_of(arm):
-        near = range(arm.line - 1, min(arm.line + 2, len(rows)))
-        return next((n for n in near if replace_last(rows[n], arm.value.name, "") != rows[n]), None)
-
-    a, b = row_of(first), row_of(second)
-    if None in (a, b) or a == b or first.value.name == second.value.name:
+    if a == b or meaning(first.value, values) & meaning(second.value, values):
         return None
     if kind == "remove arm":
         if sum(arm.line == first.line for arm in table.arms) > 1:
@@ -72,13 +87,17 @@ def trial(folder, count, seed=0, surveyed=None):
     whole = surveyed or survey(vocabulary, source_files(Path(folder), []))
     before = scan(vocabulary, whole)
     known = {(f.file, f.kind, f.name, f.actual) for f in before.findings}
-    mirrors = [found for family in before.families for found, _ in family.mirrors]
-    mirrors += [family.original for family in before.families if family.original]
-    sites = [(found.file, plant_in_enum, found.enum) for found in mirrors]
-    maps = [(table.file, plant_in_map, table) for table in before.maps]
+    sites = [(f.original, True) for f in before.families if f.original]
+    for family in before.families:
+        for found, comparison in family.mirrors:
+            last = max(entry.code for _, entry in comparison.pairs())
+            lacking = [f.expected for f in comparison.findings() if f.kind == "missing"]
+            sites.append((found, all(code > last for code in lacking)))
+    sites = [(f.file, f.enum, partial(plant_in_enum, is_whole=w)) for f, w in sites]
+    maps = [(t.file, t, partial(plant_in_map, vocabulary=vocabulary)) for t in before.maps]
     planted, caught, missed = Counter(), Counter(), []
     while planted.total() < count:
-        file, plant, site = rng.choice(rng.choice([group for group in (sites, maps) if group]))
+        file, site, plant = rng.choice(rng.choice([group for group in (sites, maps) if group]))
         original = file.read_bytes()
         old = original.decode().split("\n")
         rows = list(old)

@@ -63,7 +63,8 @@ def test_wrong_code_has_place_and_both_values(check):
 @pytest.mark.parametrize(
     ("members", "expected"),
     [
-        ("kFloat = 1, kInt8, kUInt8", [("missing", "ACME_BRAIN")]),
+        ("kFloat = 1, kInt8, kUInt8, kText", [("missing", "ACME_BRAIN")]),
+        ("kFloat = 1, kInt8, kUInt8, kBrain = 5", [("missing", "ACME_TEXT")]),
         (f"{GOOD}, kPosit", [("unknown", "kPosit")]),
         (f"{GOOD}, kPosit = 5", [("unknown", "kPosit"), ("clash", "kPosit")]),
         (f"{GOOD} = 2", [("wrong", "kBrain"), ("clash", "kBrain")]),
@@ -88,7 +89,7 @@ def test_a_right_code_or_a_similar_name_is_no_match(check, members):
         (f"{GOOD}, kDefault = kFloat", "kDefault"),
         (f"{GOOD}, kLast = kBrain", "kLast"),
         (f"{GOOD}, kForce32Bit = 0x7fffffff", "kForce32Bit"),
-        ("kFloat = 1, kInt8, kUInt8, kBrain = 5", "ACME_TEXT"),
+        (f"{GOOD}, kBrainOld = 5", "kBrainOld"),
     ],
 )
 def test_notes_fail_nothing(check, members, noted):
@@ -151,3 +152,92 @@ def test_listed_checks_all_run_from_any_folder(dtypekit):
 def test_usage(dtypekit, args, message):
     assert message in dtypekit("check", *args, status=2).err
     assert message in dtypekit("check", *args, "--json", status=2).json["findings"][0]["message"]
+
+
+def against(dtypekit, ecosystem, file, source, *options, status=0):
+    Path(file).write_text(source)
+    target = ("--ecosystem", ecosystem, "--enum", "T", file)
+    return dtypekit("check", *target, *options, "--json", status=status)
+
+
+def test_tensorflow_has_all_its_twins_or_none(dtypekit, model):
+    entries = model.ecosystem("tensorflow").entries
+
+    def run(entries, extra="", status=0):
+        members = "".join(f"TF{e.name[2:]} = {e.code},\n" for e in entries)
+        source = f"enum T {{ {members} {extra} }};"
+        return against(dtypekit, "tensorflow", "t.h", source, status=status)
+
+    run(entries)
+    plain = [entry for entry in entries if entry.code < 100]
+    assert run(plain, "TF_COMPLEX = 8").findings("notes") == [("note", "TF_COMPLEX")]
+    assert ("clash", "TF_COMPLEX") in run(plain, "TF_COMPLEX = 9", status=1).findings()
+    lacking = [entry for entry in entries if entry.name != "DT_HALF_REF"]
+    assert run(lacking, status=1).findings() == [("missing", "DT_HALF_REF")]
+
+
+def test_a_reserved_name_may_have_one_more_word(dtypekit):
+    source = "enum T: Int { case none = 0, float32, tfString = 5, tfResource = 14, tfVariant }"
+    against(dtypekit, "tflite", "t.swift", source, "--subset")
+    wrong = against(dtypekit, "tflite", "t.swift", source.replace("5", "6"), "--subset", status=1)
+    assert wrong.findings() == [("wrong", "tfString")]
+
+
+CODELESS = """enum T { Float32, Uint8, Int8, Int32, String, Float16 }
+fn code(t: T) -> sys::Code { match t {
+    T::Float32 => %s, T::Uint8 => %s, T::Int8 => %s,
+    T::Int32 => %s, T::String => %s,
+    T::Float16 => %s,
+} }"""
+
+
+@pytest.mark.parametrize(
+    ("results", "kind"),
+    [
+        ("ORT_FLOAT ORT_UINT8 ORT_INT8 ORT_INT32 ORT_STRING ORT_FLOAT16 ORT_BFLOAT16", "map"),
+        ("1 2 3 6 8 10 16", "wrong"),
+    ],
+)
+def test_an_enum_without_codes_is_checked_by_its_names_and_its_map(dtypekit, results, kind):
+    *right, last, other = results.split()
+    good = CODELESS % (*right, last)
+    against(dtypekit, "onnx", "t.rs", good, "--subset")
+    bad = against(dtypekit, "onnx", "t.rs", CODELESS % (*right, other), "--subset", status=1)
+    assert bad.findings() == [(kind, "Float16")]
+    renamed = against(dtypekit, "onnx", "t.rs", good.replace("String", "Odd"), "--subset", status=1)
+    assert ("unknown", "Odd") in renamed.findings()
+    against(dtypekit, "onnx", "t.rs", good, "--subset", "--field", "ordinal", status=1)
+
+
+def test_positions_are_codes_where_most_are_right(dtypekit):
+    source = "enum T { UNDEFINED, FLOAT, UINT8, INT8, UINT16, INT32 }"
+    found = against(dtypekit, "onnx", "T.java", source, "--subset", status=1).findings()
+    assert found == [("wrong", "INT32")]
+
+
+@pytest.mark.parametrize(
+    ("members", "parameters", "wrong"),
+    [
+        ("F32(0, 4), F16(1, 2)", "int code, int size", []),
+        ("F32(0, 2), F16(1, 4)", "int code, int size", ["F32", "F16"]),
+        ("F32(32, 0), F16(16, 1), I8(16, 24)", "int bitWidth, int raw", ["I8"]),
+        ("F32(4), F16(4), F64(8)", "int bytes", ["F16"]),
+        ("F32(0, 1), F16(1, 1), Q4_0(2, 32)", "int id, int blockSize", []),
+    ],
+)
+def test_widths(dtypekit, members, parameters, wrong):
+    source = f"enum T {{ {members}; T({parameters}) {{}} }}"
+    found = against(dtypekit, "ggml", "T.java", source, "--subset", status=int(bool(wrong)))
+    assert [name for kind, name in found.findings() if kind == "width"] == wrong
+
+
+def test_against_another_enum(dtypekit):
+    Path("a.hpp").write_text("namespace n {\nenum class A { kF32 = 3, kI8, kPosit, kCount }; }")
+    target = ("--enum", "B", "--against", "a.hpp:n::A", "b.py", "--json")
+    Path("b.py").write_text("class B(IntEnum):\n FLOAT32 = 3\n INT8 = 4\n POSIT = 5")
+    dtypekit("check", *target)
+    Path("b.py").write_text("class B(IntEnum):\n FLOAT32 = 3\n INT8 = 6")
+    result = dtypekit("check", *target, status=1)
+    assert result.findings() == [("wrong", "INT8"), ("missing", "kPosit")]
+    assert "a.hpp:2) has kI8 = 4" in result.json["findings"][0]["message"]
+    dtypekit("check", *target, "--ecosystem", "onnx", status=2)

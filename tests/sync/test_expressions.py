@@ -83,3 +83,12 @@ def test_kotlin(evaluated, conda_package):
     kotlinc = conda_package("kotlin") / "libexec/kotlin/bin" / "kotlinc"
     run(kotlinc, "t.kt", "main.kt", "-include-runtime", "-d", "a.jar")
     assert run("java", "-jar", "a.jar").split() == values
+
+
+@pytest.mark.long
+def test_go(evaluated, conda_package):
+    names, values = evaluated("t.go", "package main\nBODY\n", "const {} = {}")
+    main = f'package main\nimport "fmt"\nfunc main() {{ fmt.Println({", ".join(names)}) }}'
+    Path("main.go").write_text(main)
+    go = conda_package("go") / "go/bin/go"
+    assert run("env", "CGO_ENABLED=0", go, "run", "t.go", "main.go").split() == values

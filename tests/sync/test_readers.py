@@ -93,6 +93,80 @@ CASES = {
             NS_SWIFT_NAME(Type);""",
         {"XTypeByte": 0, "XTypeInt": 3, "XTypeLong": 4},
     ),
+    "c macros": (
+        "a.h",
+        "DT_*",
+        """#include "absent.h"
+        #define BASE 0x10
+        #define DT_A (BASE | 1) /* 3 */
+        #define DT_B DT_A
+        #define DT_C (DT_A + ABSENT)
+        #define DT_D ((uint8_t)-1)
+        #define DT_SIZE(type) 4
+        #define DT_NAME "text"
+        #if 0
+        #define DT_E 5
+        #endif""",
+        {"DT_A": 17, "DT_B": 17, "DT_C": None, "DT_D": 255},
+    ),
+    "cpp limits": (
+        "a.hpp",
+        "E",
+        """enum E : int { A = std::numeric_limits<int>::min(),
+          B = std::numeric_limits<uint8_t>::max(), C = std::numeric_limits<int16_t>::max() };""",
+        {"A": -(2**31), "B": 255, "C": 32767},
+    ),
+    "csharp constants": (
+        "a.cs",
+        "T",
+        "class T { public const int A = -1, B = A + 3; static readonly long C = 4L; int d = 1; }",
+        {"A": -1, "B": 2, "C": 4},
+    ),
+    "csharp": (
+        "a.cs",
+        "C.T",
+        """namespace N.M;
+        public static class C { const int Base = 010;
+          public enum T : byte { [Obsolete] A, @string = Base << 1, D, E = Lib.X,
+        #if X
+            F = 3,
+        #endif
+            G, H = (byte)0x7F, I = A } }""",
+        {"A": 0, "string": 20, "D": 21, "E": None, "F": 3, "G": None, "H": 127, "I": 0},
+    ),
+    "cython class": ("a.pyx", "T", "cdef int x\nclass T(IntEnum):\n  A = 2\ncdef f(): 0", {"A": 2}),
+    "cython": (
+        "a.pyx",
+        "T",
+        """cimport absent
+cpdef enum class T(int):  # A = 9
+    '''Text.'''
+    A, B "c_name" = 1 << 2
+    C
+
+    D = absent.D
+cdef int other = 1
+""",
+        {"A": 0, "B": 4, "C": 5, "D": None},
+    ),
+    "go": (
+        "a.go",
+        "T",
+        """package p
+        const base = 010
+        const (
+            A T = iota + base
+            _
+            B
+            C = T(1 << iota)
+            D
+            E = A
+            F T = C.ABSENT
+            other = 5
+        )
+        const G T = 1 + 2<<1""",
+        {"A": 8, "B": 10, "C": 8, "D": 16, "E": 8, "F": None, "G": 5},
+    ),
     "java constructor arguments": (
         "A.java",
         "Outer.T",
@@ -271,7 +345,7 @@ def test_values_and_lines(read, case):
 @pytest.mark.parametrize("case", {case[0].lower(): name for name, case in CASES.items()}.values())
 def test_windows_files_read_the_same(read, case):
     file, name, source, _ = CASES[case]
-    comment = b"# caf\xe9" if file.endswith(".py") else b"// caf\xe9"
+    comment = b"# caf\xe9" if ".py" in file else b"// caf\xe9"
     saved = b"\xef\xbb\xbf" + source.replace("\n", "\r\n").encode() + b"\r\n" + comment
     assert read(file, name, saved) == read(file, name, source)
 
@@ -298,7 +372,7 @@ def test_windows_files_read_the_same(read, case):
         ),
         ("a.h", "enum U { A };", "no enum named T; it has U"),
         ("A.java", "enum T { A(1),\n B(2 }", "syntax error"),
-        ("A.java", "enum T { A(1, 4); T(int code, int size) {} }", "one of code, size, ordinal"),
+        ("A.java", "enum T { A(1, 4); T(int jni, int rank) {} }", "one of jni, rank, ordinal"),
         ("a.kt", "enum class T { A B }", "syntax error"),
         ("a.rs", "enum T { A,\n B C }", r"a\.rs:2: syntax error"),
         ("a.ts", "enum T { A,\n B = }", "syntax error"),
@@ -346,3 +420,19 @@ def test_x_macro_members_point_at_the_list(read):
 def test_field_picks_the_argument(read, field, expected):
     enum = read("A.java", "T", "enum T { A(7, 4), B(8, 2); T(int code, int size) {} }", field=field)
     assert list(values(enum).values()) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "source", "numbering"),
+    [
+        ("a.rs", "enum T { A, B }", "positions"),
+        ("a.rs", "#[repr(u8)] enum T { A, B }", "codes"),
+        ("a.swift", "enum T: Equatable { case a, b }", "positions"),
+        ("a.swift", "enum T: Int { case a, b }", "codes"),
+        ("a.kt", "enum class T(val bytes: Int) { A(4), B(2) }", "positions"),
+        ("a.py", "class T(Enum):\n A = auto()", "positions"),
+        ("a.pxd", 'cdef extern from "a.h":\n  ctypedef enum T:\n    A\n    B', "none"),
+    ],
+)
+def test_numbering(read, file, source, numbering):
+    assert read(file, "T", source).numbering == numbering

@@ -38,7 +38,9 @@ class Checker:
             return Comparison(self._vocabulary, ecosystem, enum, allowances, self._tables(check))
 
         comparison = compare()
-        if self._fixes and (diff := fix_file(self._vocabulary.model, check.file, comparison, compare)):
+        if self._fixes and (
+            diff := fix_file(self._vocabulary.model, check.file, comparison, compare)
+        ):
             self._report.diffs.append(diff)
             comparison = compare()
         findings = comparison.findings()

@@ -13,6 +13,7 @@ from ..generate import add_project_arguments
 from ..load import load_model
 from ..model import Check, Location
 from ..readers import LANGUAGES, Enum, ReadError, Request, read_enum
+from .adopt import as_schema
 from .checker import Checker, request_for
 from .discover import source_files, survey
 from .draft import as_ecosystem, as_yaml, draft_entries
@@ -20,7 +21,7 @@ from .findings import Finding
 from .freshness import output_folder, stale_files
 from .naming import Vocabulary
 from .report import FORMATS, Checked, Report
-from .scan import as_schema, scan
+from .scan import scan
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -141,7 +142,8 @@ def _scan(args: Namespace, report: Report) -> None:
     report.findings += result.findings
     for family in result.families:
         for found, comparison in family.mirrors:
-            places = {(str(m.file), m.line) for m in (found.enum, *found.enum.members)}
+            places = {(str(member.file), member.line) for member in found.enum.members}
+            places.add((str(found.enum.file), found.enum.line))
             ok = all(f.kind == "note" or (f.file, f.line) not in places for f in result.findings)
             report.checked.append(Checked.of(found.file, comparison, ok))
     report.totals = {
@@ -175,7 +177,8 @@ def _run_checks(args: Namespace, report: Report) -> None:
     if single:
         original = None
         if args.against:
-            request = Request(*args.against, None, single.include_dirs, single.defines)
+            file, name = args.against
+            request = Request(file, name, None, single.include_dirs, single.defines)
             original = _original(read_enum(request), report)
             checker.enums.append(original)
         checker.check_enum(single, as_ecosystem(vocabulary, original) if original else None)
@@ -207,7 +210,9 @@ def _original(enum: Enum, report: Report) -> Enum:
     for member in enum.members:
         if member.value is None:
             message = f"{member.name}: {member.problem}"
-            report.findings.append(Finding("unevaluated", str(member.file), member.line, message, member.name))
+            report.findings.append(
+                Finding("unevaluated", str(member.file), member.line, message, member.name)
+            )
     return enum
 
 

@@ -22,7 +22,7 @@ class Allowances:
     names: Mapping[str, str] = field(default_factory=dict)
     """From the file's names to entries or dtypes."""
     ignore: Sequence[str] = ()
-    """Shell patterns."""
+    """Shell patterns, for members that are not checked and entries that may be missing."""
 
 
 class Comparison:
@@ -39,7 +39,7 @@ class Comparison:
         self.ecosystem = ecosystem
         self.enum = enum
         self._vocabulary = vocabulary
-        self._subset = allowances.subset
+        self._subset, self._ignore = allowances.subset, allowances.ignore
         names = [member.name for member in enum.members]
         self._names = Names(names)
         self._meanings = vocabulary.meanings(names)
@@ -47,9 +47,7 @@ class Comparison:
         for name, target in allowances.names.items():
             entry = find_entry(vocabulary.model, ecosystem, target)
             self.entries |= {name: entry} if name in names else {}
-        self._members = [
-            m for m in enum.members if not any(fnmatchcase(m.name, p) for p in allowances.ignore)
-        ]
+        self._members = [member for member in enum.members if not self._is_ignored(member.name)]
         # Where a code has two entries, the one that comes first speaks for it.
         types = [entry for entry in ecosystem.entries if entry.role != "sentinel"]
         self._owners = {_code(entry): entry for entry in reversed(types)}
@@ -81,6 +79,9 @@ class Comparison:
             message = f"{self.enum.name} carries no codes, so only its names are compared"
             found.append(self._at_enum("note", message + remedy * (self.enum.numbering != "none")))
         return found
+
+    def _is_ignored(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self._ignore)
 
     def _positions_are_codes(self, tables: Sequence[Table]) -> bool:
         """They are if most of them are right, and no function gives the members other numbers."""
@@ -186,7 +187,7 @@ class Comparison:
         if present.isdisjoint(twins):  # a mirror has all of them or none
             present |= twins
         for code, entry in reversed(self._owners.items()):
-            if code not in present and not self._subset:
+            if code not in present and not (self._subset or self._is_ignored(entry.name)):
                 meaning = ", ".join(entry.dtypes) or "reserved"
                 message = f"{self.enum.name} lacks {entry.name} = {code!r} ({meaning})"
                 yield self._at_enum("missing", message, entry)

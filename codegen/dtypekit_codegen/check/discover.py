@@ -24,23 +24,27 @@ from ..readers import (
 )
 from ..readers.tables import Table, read_tables
 from .findings import Finding
-from .naming import MIN_DTYPES, Vocabulary, prefixes
+from .naming import MIN_DTYPES, Vocabulary, prefixes, words
 
 _BATCH = 200  # files for one task of a worker
 
 # Searching bytes for these is some ten times as fast as any one pattern for them all.
 _MARKS = [
-    (mark, re.compile(mark + rb"(?!_t\b|[a-su-z(<])"))
+    (mark, re.compile(mark + rb"(?!_t\b|[a-su-z<])"))
     for mark in b"int8 int16 int32 int64 float16 float32 float64 f16 f32 f64 p16 p32 i8 i32 i64 "
     b"s8 s32 u8 _32f _16f _8u half double float long byte".split()
 ]
 _NUM_PLAIN_MARKS = 4  # the last ones are also words of most languages
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
-_C_ENUM = re.compile(r"(?:enum\b|_ENUM\()(?P<head>[^{};]{0,300})\{(?P<body>[^{}]*)\}(?P<tail>[^;]{0,200};)?")
+_C_ENUM = re.compile(
+    r"(?:enum\b|_ENUM\()(?P<head>[^{};]{0,300})\{(?P<body>[^{}]*)\}(?P<tail>[^;]{0,200};)?"
+)
 _MACRO_CALL = re.compile(r"#\s*(?:include|define)|^\s*[A-Z_]{4,}\(", re.MULTILINE)
 _DEFINE = re.compile(r"define[ \t]+(\w+)[ \t]+\(?\s*\d")
 _ASSIGNED = re.compile(r"\n[ \t]*+(\w++)[ \t]*+(?::[^=\n]*+)?=[ \t]*+(?:[\d(-]|(?:enum\.)?auto)")
+_TEST = re.compile(r"^test[-_]|[-_.]tests?$|^Test|Tests?$")
+_PROPERTIES = {"min", "max", "size", "sizeof", "bitsof", "align", "have", "has"}  # not codes
 _C_FAMILY = ("c", "cpp", "objc")
 
 
@@ -51,6 +55,8 @@ class Found:
     """The file to read it from, which for an X-macro is not where its members are."""
     context: str
     """Its lines and a few around them, whose comments may say what it mirrors."""
+    is_table: bool = False
+    """Whether it is made of a table's arms, whose numbers do not move when one is added."""
 
 
 @dataclass
@@ -62,13 +68,15 @@ class Survey:
 
 
 def source_files(root: Path, exclude: Sequence[str]) -> list[Path]:
-    """The files under `root`, but for hidden ones and those that git ignores."""
+    """The files under `root`, but for hidden ones, installed packages and what git ignores."""
     if not root.is_dir():
         root.stat()  # raises, if there is nothing
         return [root]
     found = []
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
+        if "pyvenv.cfg" in names and Path(folder) != root:
+            folders.clear()
         found += [path for name in names if language_of(path := Path(folder, name))]
     ignored = _ignored(root)
     patterns = [*exclude, *(f"{pattern.rstrip('/')}/*" for pattern in exclude)]
@@ -127,7 +135,8 @@ def _survey_file(vocabulary: Vocabulary, file: Path, result: Survey) -> None:
         raise MissingParserError(f"{file}: the suffix names no language")
     if not _mentions_dtypes(text):
         return
-    result.tables += read_tables(file, lang, text, vocabulary.names_dtypes)
+    if not _TEST.search(file.stem):  # a test pairs dtypes in any way that it likes
+        result.tables += read_tables(file, lang, text, vocabulary.names_dtypes)
     if end := _end_of_enums(vocabulary, lang, text):
         quick = Request(file, "", is_quick=True)
         declarations = parse(quick, text[:end])
@@ -170,7 +179,11 @@ def _end_of_enums(vocabulary: Vocabulary, lang: str, text: str) -> int:
         if lang == "python":
             return len(text) * vocabulary.names_dtypes(names)
         # Clang is slow, and nothing that follows an enum can change it.
-        code = _COMMENT.sub(lambda comment: " " * len(comment[0]), text) if "enum" in text.lower() else ""
+        code = (
+            _COMMENT.sub(lambda comment: " " * len(comment[0]), text)
+            if "enum" in text.lower()
+            else ""
+        )
         ends = [found.end() for found in _C_ENUM.finditer(code) if _is_promising(vocabulary, found)]
         return max(ends, default=0)
     return len(text)
@@ -214,6 +227,6 @@ def _groups(vocabulary: Vocabulary, names: list[str]) -> Iterator[str]:
         members = groups[prefix]
         if len(members) >= MIN_DTYPES and not any(other.startswith(prefix) for other in taken):
             stems = [name.removeprefix(prefix) for name in members]
-            if _is_dtype_enum(vocabulary, stems):
+            if _is_dtype_enum(vocabulary, stems) and _PROPERTIES.isdisjoint(words(prefix)):
                 taken.append(prefix)
                 yield prefix

@@ -97,7 +97,9 @@ def as_ecosystem(vocabulary: Vocabulary, enum: Enum) -> Ecosystem:
         name = member.value if isinstance(member.value, str) else member.name
         code = member.value if isinstance(member.value, int) and not is_named else None
         if is_named or code is not None:
-            entries.append(Entry(name, code, dtypes, role, "", Location(str(member.file), member.line)))
+            entries.append(
+                Entry(name, code, dtypes, role, "", Location(str(member.file), member.line))
+            )
     place = Location(str(enum.file), enum.line)
     name = f"{enum.name} ({place})"
     return Ecosystem(name, "", name, "name" if is_named else "code", tuple(entries), place)
@@ -114,12 +116,6 @@ def as_yaml(base: str, ecosystem: str, enum: Enum, drafts: list[Draft]) -> str:
     lines = [f"extends: {yaml_scalar(base)}", "ecosystems:", f"  {yaml_scalar(ecosystem)}:"]
     lines += [f"    source: {yaml_scalar(f'{enum.name} in {enum.file.name}')}"]
     lines += ["    keyed_by: name"] * is_named + ["    entries:"]
-    return "\n".join(lines + entry_lines(drafts))
-
-
-def entry_lines(drafts: list[Draft]) -> list[str]:
-    is_named = any(isinstance(draft.code, str) for draft in drafts)
-    lines = []
     keys = [yaml_scalar(draft.key) + ":" for draft in drafts]
     width = max(map(len, keys), default=0)
     for key, draft in zip(keys, drafts, strict=True):
@@ -129,7 +125,7 @@ def entry_lines(drafts: list[Draft]) -> list[str]:
         remark = f"  # {comment(draft.remark)}" if draft.remark else ""
         off = "" if draft.is_new and draft.is_usable else "# "
         lines.append(f"      {off}{key:{width}} {{{', '.join(fields)}}}{remark}")
-    return lines
+    return "\n".join(lines)
 
 
 def yaml_scalar(text: str) -> str:

@@ -31,7 +31,8 @@ def sort_into_families(vocabulary: Vocabulary, survey: Survey) -> list[Family]:
     def relate(found: Found, family: Family) -> Kinship | None:
         tables = [table for table in survey.tables if table.file == found.file]
         comparison = Comparison(vocabulary, family.ecosystem, found.enum, Allowances(), tables)
-        return kinship(vocabulary.model, found, comparison, is_local=bool(family.original))
+        relatives = [family.original] if family.original else [f for f, _ in family.mirrors]
+        return kinship(vocabulary.model, found, comparison, {f.enum.name for f in relatives})
 
     def join(found: Found, families: list[Family]) -> bool:
         related = [(kin, family) for family in families if (kin := relate(found, family))]
@@ -42,6 +43,8 @@ def sort_into_families(vocabulary: Vocabulary, survey: Survey) -> list[Family]:
 
     known = [Family(e) for e in vocabulary.model.ecosystems if e.keyed_by != "name"]
     others = [found for found in filter(_has_codes, survey.enums) if not join(found, known)]
+    # Those that joined are evidence for the rest.
+    others = [found for found in others if not join(found, [f for f in known if f.mirrors])]
     # Where mirrors disagree, the most widely shared numbering is taken as the original.
     votes = Counter(vote for found in others for vote in _votes(found))
     others.sort(
@@ -61,7 +64,7 @@ def sort_into_families(vocabulary: Vocabulary, survey: Survey) -> list[Family]:
 def _has_codes(found: Found) -> bool:
     """Constants that state sizes or features repeat their values, as codes seldom do."""
     values = [m.value for m in found.enum.members if isinstance(m.value, int) and not m.alias_of]
-    return found.enum.numbering != "none" and 3 * len(set(values)) >= 2 * len(values) > 0
+    return found.enum.numbering != "none" and 2 * len(set(values)) > len(values)
 
 
 def _types(found: Found) -> dict[str, Member]:
@@ -94,17 +97,26 @@ def drift(family: Family) -> Iterator[Finding]:
 def _gaps(
     family: Family, found: Found, comparison: Comparison, missing: list[Finding]
 ) -> Iterator[Finding]:
-    """A mirror may be a subset, or of an older release. But one that is nearly whole has slipped."""
+    """A mirror may be a subset, or of an older release. One that is nearly whole has slipped."""
     held = {entry.code or 0 for _, entry in comparison.pairs()}
     # What the repository itself has is not too new for it.
     local = {entry.code for _, other in family.mirrors for _, entry in other.pairs()}
-    in_use = {member.value for member in found.enum.members if member.name not in comparison.entries}
+    if family.original and language_of(family.original.file) != language_of(found.file):
+        local = {entry.code for entry in family.ecosystem.entries}
+    elif family.original:  # it may be another release of the same header
+        local = {entry.code for entry in family.ecosystem.entries if entry.dtypes}
+    in_use = {
+        member.value for member in found.enum.members if member.name not in comparison.entries
+    }
     due = [
         finding
         for finding in missing
-        if isinstance(code := finding.expected, int)
-        and (family.original or code in local or code < max(held))
+        if isinstance(code := finding.expected, int) and (code in local or code < max(held))
     ]
+    limit = 2 if claims(found) else 1
+    if len(due) > limit:  # it may end early, and still have a hole
+        end = max(held) if len(held) >= 2 * _MIN_FOR_GAPS else 0
+        due = [f for f in due if isinstance(f.expected, int) and f.expected < end]
     is_renamed = all(finding.expected in in_use for finding in due) and all(
         member.value == entry.code for member, entry in comparison.pairs()
     )
@@ -112,7 +124,6 @@ def _gaps(
     reserved = {entry.name for entry in comparison.ecosystem.entries if not entry.dtypes}
     if sum(finding.name in reserved for finding in missing) > 1:
         due = [finding for finding in due if finding.name not in reserved]
-    limit = 2 if claims(found) else 1
     # A wrapper whose members are defined as the original's has picked the ones it wants.
     picked = [m.name != e.name and f"= {e.name}" in found.context for m, e in comparison.pairs()]
     if 0 < len(due) <= limit and len(held) >= _MIN_FOR_GAPS and not (is_renamed or all(picked)):

@@ -41,5 +41,3 @@ class Finding:
 def exit_status(findings: Sequence[Finding]) -> int:
     kinds = {finding.kind for finding in findings} - {"note"}
     return 2 if "error" in kinds else 1 if kinds else 0
-
-

@@ -26,9 +26,7 @@ from .widths import in_unit, width_fields
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _NUMBER = re.compile(r"(?<![\w.\"'])-?(?:0[xX][0-9a-fA-F]+|\d+)(?![\d.])")
 # What follows a member's name: its arguments, or a type and a value.
-_VALUE = re.compile(
-    r"\s*\([^()]*\)|(?:[^,;{}\r\n/#=]*=)?(?:\([^()]*\)|[^,;{}()\r\n/#])*(?<!\s)"
-)
+_VALUE = re.compile(r"\s*\([^()]*\)|(?:[^,;{}\r\n/#=]*=)?(?:\([^()]*\)|[^,;{}()\r\n/#])*(?<!\s)")
 _STYLES: tuple[Callable[[str], str], ...] = (
     str,
     str.upper,
@@ -62,7 +60,9 @@ def fix_file(model: Model, file: Path, comparison: Comparison, compare: Compare)
     if fixer.text == before:
         return ""
     _replace(file.resolve(), fixer.text.encode(errors="surrogateescape"))
-    old, new = (_LINE_END.split(_readable(text).removesuffix("\n")) for text in (before, fixer.text))
+    old, new = (
+        _LINE_END.split(_readable(text).removesuffix("\n")) for text in (before, fixer.text)
+    )
     return "\n".join([*difflib.unified_diff(old, new, str(file), str(file), lineterm=""), ""])
 
 
@@ -97,7 +97,14 @@ class _Fixer:
         original, sound = self.text, _sound(self._now)
         tried: set[tuple[str, str | None, object]] = set()
         for kind, edits in (("missing", self._add), ("wrong", self._set), ("width", self._set)):
-            while finding := next((f for f in self._now.findings() if f.kind == kind and (kind, f.name, f.expected) not in tried), None):
+            while finding := next(
+                (
+                    f
+                    for f in self._now.findings()
+                    if f.kind == kind and (kind, f.name, f.expected) not in tried
+                ),
+                None,
+            ):
                 tried.add((kind, finding.name, finding.expected))
                 any(self._keep(text, finding) for text in edits(finding))
         if not sound <= _sound(self._now):  # an edit moved members that could not be put back
@@ -110,7 +117,9 @@ class _Fixer:
             return False
         left = {(f.kind, f.name) for f in after.findings() if f.expected == finding.expected}
         growth = len(after.enum.members) - len(self._now.enum.members)
-        is_meant = (finding.kind, finding.name) not in left and growth == (finding.kind == "missing")
+        is_meant = (finding.kind, finding.name) not in left and growth == (
+            finding.kind == "missing"
+        )
         if is_meant and _foreign_codes(after) == self._foreign:
             self.text, self._now = text, after
             return True
@@ -163,7 +172,9 @@ class _Fixer:
         lower = [(m, e) for m, e in placed if (e.code or 0) <= code]
         anchor, _ = max(reversed(lower), key=lambda p: p[1].code or 0) if lower else placed[0]
         span = spans[anchor]
-        value = self._value_for(entry, anchor, self.text[span.value : span.stop])
+        is_implicit = 2 * sum(other.value == other.stop for other in spans.values()) > len(spans)
+        stated = "" if is_implicit else self.text[span.value : span.stop]
+        value = self._value_for(entry, anchor, stated)
         if value is None:
             return
         separators = Counter(spans[m].terminator for m in list(spans)[:-1] or spans)

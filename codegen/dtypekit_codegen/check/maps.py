@@ -4,10 +4,13 @@ A table is held to what most of its arms do. Real code departs from that on purp
 stores bool as uint8, so the more plausible a departure is, the more evidence it takes to report it.
 """
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import permutations, product
 
-from ..model import DType
+from ..model import DType, Model
 from ..readers import Enum, Member
 from ..readers.tables import Arm, Table, Term
 from .findings import Finding
@@ -16,9 +19,15 @@ from .widths import in_unit, is_right, likely_unit
 
 IGNORE_MARK = "dtypekit: ignore"
 
-# Built-in types of Python and C, whose width depends on who reads them.
-_BUILT_IN = {"int", "long", "float", "short", "cfloat", "byte", "char"}
+# Built-in types of Python and C. Their width depends on who reads them, so only their kind counts.
+_BUILT_IN = {"float": "float", "cfloat": "complex", "complex": "complex"}
+_BUILT_IN |= dict.fromkeys(("int", "long", "longlong", "short", "byte", "char"), "int")
+# Nearly every system has these.
+_USUAL = {"bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"}
+_NUMPY = re.compile("[iuf][1248]")
+_ONE_BIT = frozenset(("bool", "int1", "uint1"))
 _MIN_FOR_GAPS = 4
+_MAX_CHANGED = 16  # arms that are tried for having been swapped
 
 Meaning = frozenset[str]
 
@@ -32,6 +41,11 @@ class _Side:
     members: dict[str, Meaning] | None
     """All the members of the enum that they come from, if that is known."""
 
+    def describe(self, term: Term) -> str:
+        meaning = self.meanings[term.name]
+        is_plain = len(meaning) > 1 or key(min(meaning)) in key(term.name)
+        return term.name if is_plain else f"{term.name} ({min(meaning)})"
+
     def offers(self, meaning: Meaning) -> str | None:
         return next((n for n, own in (self.members or {}).items() if own & meaning), None)
 
@@ -39,7 +53,12 @@ class _Side:
 class Maps:
     """`enums` are the repository's. They tell which members a table could have named."""
 
-    def __init__(self, vocabulary: Vocabulary, enums: Sequence[Enum]) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, enums: Sequence[Enum], tables: Sequence[Table] = ()
+    ) -> None:
+        self._tables = defaultdict(list)
+        for table in tables:
+            self._tables[table.file].append(table)
         self._vocabulary, self._model = vocabulary, vocabulary.model
         self._enums = [(enum.name, [member.name for member in enum.members]) for enum in enums]
         self._ecosystems = [
@@ -58,8 +77,7 @@ class Maps:
     def is_checked(self, table: Table) -> bool:
         """Whether it is a table of dtypes or of their sizes, and so one that can drift."""
         keys = self._side([arm.key for arm in table.arms])
-        values = self._side([arm.value for arm in table.arms])
-        return bool(self._unit(table, keys) or _kept(table, keys, values))
+        return bool(self._unit(table, keys) or self._kept(table))
 
     def _side(self, terms: list[Term]) -> _Side:
         names = [term.name for term in terms]
@@ -69,13 +87,32 @@ class Maps:
             name: members[name] for name in names if members and name in members
         }
         own = Names(names)
-        vague = {name for name in names if name.rstrip("_").removeprefix("c_") in _BUILT_IN}
-        if not {"byte", "char"} <= {*map(own.stem, names), *map(key, members or ())}:  # as in PyTorch
-            vague |= {name for name in names if own.stem(name) in ("byte", "char")}
+        kinds = {name: _BUILT_IN.get(name.rstrip("_").removeprefix("c_")) for name in names}
+        if not {"byte", "char"} <= {
+            *map(own.stem, names),
+            *map(key, members or ()),
+        }:  # PyTorch
+            kinds |= {name: "int" for name in names if own.stem(name) in ("byte", "char")}
+        if not members and not {"int", "long"} <= set(map(own.stem, names)):
+            kinds |= {name: "int" for name in names if own.stem(name) in ("int", "long")}
+        if any(term.is_string and term.name in ("f2", "f4", "f8") for term in terms):
+            # NumPy's codes count bytes, so `i8` has 64 bits.
+            codes = {
+                name: name[0] + str(8 * int(name[1])) for name in names if _NUMPY.fullmatch(name)
+            }
+            known = self._vocabulary.meanings(set(codes.values()))
+            meanings |= {name: known.get(code, frozenset()) for name, code in codes.items()}
+        for name, meaning in meanings.items():  # compilers use these for one another
+            meanings[name] = meaning | _ONE_BIT if meaning & _ONE_BIT - {"bool"} else meaning
+        vague = {name: kind for name, kind in kinds.items() if kind}
+        for name, kind in vague.items():
+            meanings[name] = frozenset(d.name for d in self._model.dtypes if d.kind == kind)
         if {term.qualifier for term in terms} & {"np", "numpy"}:
             numpy = [e for e in self._model.ecosystems if e.name == "numpy"]
-            members = {x.name: frozenset(x.dtypes) for e in numpy for x in e.entries} or None
-        return _Side({n: m for n, m in meanings.items() if m}, vague, members)
+            members = {
+                x.name: frozenset(x.dtypes) for e in numpy for x in e.entries if x.dtypes
+            } or None
+        return _Side({n: m for n, m in meanings.items() if m}, set(vague), members)
 
     def _members(self, terms: list[Term]) -> dict[str, Meaning] | None:
         """What all the enums that could be meant have in common."""
@@ -85,7 +122,7 @@ class Maps:
             return None
         fitting = [item for item in self._enums if names.issubset(item[1])]
         named = [item for item in fitting if item[0].rpartition(".")[2] in qualifiers]
-        # Many enums have a FLOAT32, so a name without its enum's tells little unless it is prefixed.
+        # Many enums have a FLOAT32, so a bare name tells little unless it has a prefix.
         is_telling = all(Names(names).prefix(name).strip("k_") for name in names)
         if is_telling:
             named = named or fitting or [e for e in self._ecosystems if names.issubset(e[1])]
@@ -107,86 +144,133 @@ class Maps:
         ]
 
     def _unit(self, table: Table, keys: _Side) -> str | None:
-        sizes = [(dtype.width_bits, stated) for _, dtype, stated in self._sizes(table, keys)]
-        unit, count = likely_unit(sizes)
-        right = {stated for bits, stated in sizes if stated and is_right(bits, stated, unit)}
-        return unit if len(right) >= 3 and 4 * count >= 3 * len(sizes) else None
+        sizes = self._sizes(table, keys)
+        by_value = {arm.value_line: (dtype.width_bits, n) for arm, dtype, n in sizes}
+        unit, _ = likely_unit(list(by_value.values()))
+        right = {n for _, dtype, n in sizes if n and is_right(dtype.width_bits, n, unit)}
+        wrong = {arm.value_line for arm, dtype, n in sizes if not _may_measure(dtype, n, unit)}
+        is_plausible = all(n & (n - 1) == 0 for _, _, n in sizes)
+        is_sizes = len(right) >= 3 - is_plausible and len(wrong) <= min(2, len(by_value) // 2)
+        return unit if is_sizes and len(sizes) > 3 else None
 
     def _wrong_sizes(self, table: Table, keys: _Side) -> Iterator[Finding]:
-        unit = self._unit(table, keys)
-        for arm, dtype, stated in self._sizes(table, keys) if unit else ():
-            # These are often stored wider, or counted by their parts.
-            is_loose = dtype.kind in ("bool", "complex") or dtype.width_bits < 8
-            if unit and not is_loose and not is_right(dtype.width_bits, stated, unit):
-                expected = in_unit(dtype.width_bits, unit)
-                message = f"{arm.key.name} has {stated} {unit} here, but {dtype.name} has {expected}"
-                yield Finding("width", str(table.file), arm.line, message, arm.key.name, stated, expected)
+        if not (unit := self._unit(table, keys)):
+            return
+        for arm, dtype, stated in self._sizes(table, keys):
+            if not _may_measure(dtype, stated, unit):
+                name, expected = arm.key.name, in_unit(dtype.width_bits, unit)
+                message = f"{name} has {stated} {unit} here, but {dtype.name} has {expected}"
+                yield Finding("width", str(table.file), arm.line, message, name, stated, expected)
 
     def _wrong_arms(self, table: Table, keys: _Side, values: _Side) -> Iterator[Finding]:
         kept = _kept(table, keys, values)
         changed = [
             arm
             for arm in table.arms
-            if arm not in kept
-            and arm.key.name in keys.meanings.keys() - keys.vague
-            and arm.value.name in values.meanings.keys() - values.vague
+            if arm.key.name in keys.meanings
+            and arm.value.name in values.meanings
+            and keys.meanings[arm.key.name].isdisjoint(values.meanings[arm.value.name])
         ]
-        if not kept or len(changed) > max(len(kept) // 2, 2 if len(kept) > 2 else 1):
+        swapped = [
+            arm
+            for arm, other in permutations(changed[:_MAX_CHANGED], 2)
+            if keys.meanings[other.key.name] & values.meanings[arm.value.name]
+            and values.meanings[other.value.name] & keys.meanings[arm.key.name]
+        ]
+        # Arms that share a value are one decision.
+        odd = [a for a in changed if a not in swapped and not self._is_habit(a, keys, values)]
+        decisions = {(arm.value_line, arm.value) for arm in odd}
+        sure = [
+            a for a in kept if a.key.name not in keys.vague and a.value.name not in values.vague
+        ]
+        is_faithful = len(decisions) <= min(len(kept) // 2, len(sure) - 1)
+        if not is_faithful or len(changed) - len(swapped) > len(kept):
             return
         for arm in changed:
-            meaning, result = keys.meanings[arm.key.name], values.meanings[arm.value.name]
-            is_swapped = any(
-                keys.meanings[other.key.name] & result and values.meanings[other.value.name] & meaning
-                for other in changed
-            )
-            right = values.offers(meaning)
-            if is_swapped or self._is_slip(arm, kept, keys, values, len(changed) == 1):
-                message = f"{arm.key.name} ({min(meaning)}) maps to {arm.value.name} ({min(result)})"
+            if arm in swapped or (
+                arm in odd and self._is_slip(arm, kept, keys, values, len(decisions) == 1)
+            ):
+                right = (
+                    None
+                    if arm.key.name in keys.vague
+                    else values.offers(keys.meanings[arm.key.name])
+                )
+                message = f"{keys.describe(arm.key)} maps to {values.describe(arm.value)}"
                 message += f", not to {right}" if right else ""
                 place = str(table.file), arm.line
                 yield Finding("map", *place, message, arm.key.name, arm.value.name, right)
         yield from self._gaps(table, kept, keys, values)
 
-    def _is_slip(self, arm: Arm, kept: list[Arm], keys: _Side, values: _Side, is_alone: bool) -> bool:
-        meaning, result = keys.meanings[arm.key.name], values.meanings[arm.value.name]
-        source, target = self._model.dtype(min(meaning)), self._model.dtype(min(result))
-        if values.members is not None and not values.offers(meaning):
-            return False  # there is nothing better to map it to
-        is_joined = arm.is_shared and any(k.is_shared and k.value == arm.value for k in kept)
-        is_excused = is_joined or bool(arm.comment)
-        if _is_carrier(source, target):
-            # Few kernels take bool or 64 bits, even where the enum has a name for them.
-            is_habit = source.kind == "bool" or source.width_bits >= 64
-            return is_alone and values.members is not None and not (is_habit or is_excused)
-        is_reinterpreted = source.kind == target.kind and source.width_bits == target.width_bits
-        if not is_reinterpreted and not self._model.is_lossless(source, target):
-            return True
-        if is_excused or len(kept) < 3:
-            return False
-        # An enum that is not at hand may well lack an unsigned or an unusual type.
-        others = [self._model.dtype(min(values.meanings[k.value.name])) for k in kept]
-        has_unsigned = any(d.kind == "int" and not d.format.is_signed for d in others)
-        is_usual = source.name in ("float16", "float32", "float64") or (
-            source.kind == "int" and source.width_bits >= 8 and (source.format.is_signed or has_unsigned)
+    def _readings(self, arm: Arm, keys: _Side, values: _Side) -> list[tuple[DType, DType]]:
+        meanings = keys.meanings[arm.key.name], values.meanings[arm.value.name]
+        return [(self._model.dtype(a), self._model.dtype(b)) for a, b in product(*meanings)]
+
+    def _is_habit(self, arm: Arm, keys: _Side, values: _Side) -> bool:
+        return arm.key.name not in keys.vague and any(
+            _is_carrier(a, b) or (_is_raw(b, a) and not a.format.is_signed)
+            for a, b in self._readings(arm, keys, values)
         )
-        return values.members is not None or is_usual
+
+    def _is_slip(
+        self, arm: Arm, kept: list[Arm], keys: _Side, values: _Side, is_alone: bool
+    ) -> bool:
+        meaning, readings = keys.meanings[arm.key.name], self._readings(arm, keys, values)
+        is_forced = values.members is not None and not values.offers(meaning)  # for want of better
+        is_joined = arm.is_shared and any(other.value_line == arm.value_line for other in kept)
+        is_excused = is_joined or is_forced or bool(arm.comment)
+        if arm.key.name in keys.vague:
+            return not is_excused
+        source = self._model.dtype(min(meaning))
+        if not any(_is_near(self._model, *reading) for reading in readings):
+            return not (is_joined or (is_forced and arm.comment))
+        if is_excused or not is_alone:  # several are a policy
+            return False
+        if values.members is not None:
+            return True
+        # An enum that is not at hand may well lack a narrow, an unsigned or an unusual type.
+        others = [self._model.dtype(min(values.meanings[other.value.name])) for other in kept]
+        has_unsigned = any(d.kind == "int" and not d.format.is_signed for d in others)
+        is_unsigned = source.kind == "int" and not source.format.is_signed
+        is_widened = all(a.kind == b.kind and a.width_bits < b.width_bits for a, b in readings)
+        is_usual = has_unsigned and source.width_bits >= 8 if is_unsigned else source.name in _USUAL
+        has_narrow = any(d.kind != "bool" and d.width_bits <= source.width_bits for d in others)
+        return is_usual and (has_narrow or not is_widened)
 
     def _gaps(self, table: Table, kept: list[Arm], keys: _Side, values: _Side) -> Iterator[Finding]:
-        """A table may serve a few dtypes only. One that lacks a single one has most likely slipped."""
-        if len(kept) < _MIN_FOR_GAPS or not table.is_whole:
-            return
-        covered = [keys.meanings.get(arm.key.name, frozenset()) for arm in table.arms]
-        lacking = {
+        """A table may serve a few dtypes only. One that lacks a single one has likely slipped."""
+        covered = {dtype for arm in table.arms for dtype in keys.meanings.get(arm.key.name, ())}
+        shared = {
             meaning: (name, right)
             for name, meaning in (keys.members or {}).items()
-            if (right := values.offers(meaning)) and not any(meaning & other for other in covered)
+            if (right := values.offers(meaning)) and covered.isdisjoint(meaning)
         }
-        if len(lacking) != 1:
+        usual = {meaning: pair for meaning, pair in shared.items() if meaning & _USUAL}
+        candidates = [shared] if table.is_whole and len(kept) >= _MIN_FOR_GAPS else []
+        candidates += [usual] if table.is_whole and len(kept) >= len(_USUAL) - 2 else []
+        for inverse in self._inverses(table):
+            known = self._side([arm.value for arm in inverse.arms]).meanings
+            back = {known[a.value.name]: a for a in self._kept(inverse)}
+            candidates.append(
+                {m: (a.value.name, a.key.name) for m, a in back.items() if covered.isdisjoint(m)}
+            )
+        for [(name, right)] in (lacking.values() for lacking in candidates if len(lacking) == 1):
+            if table.mentioned.isdisjoint((name, right)):
+                message = f"this map lacks {name}, which would map to {right}"
+                yield Finding("map", str(table.file), table.line, message, name, None, right)
+                return
+
+    def _inverses(self, table: Table) -> Iterator[Table]:
+        """The tables of the same file that undo every arm of this one."""
+        pairs = {(arm.value.name, arm.key.name) for arm in table.arms}
+        if len(pairs) < _MIN_FOR_GAPS or all(a == b for a, b in pairs):  # no telling which way
             return
-        [(meaning, (name, right))] = lacking.items()
-        if table.mentioned.isdisjoint((name, right)):
-            message = f"this map lacks {name} ({min(meaning)}), which would map to {right}"
-            yield Finding("map", str(table.file), table.line, message, name, None, right)
+        for other in self._tables[table.file]:
+            if pairs < {(arm.key.name, arm.value.name) for arm in other.arms}:
+                yield other
+
+    def _kept(self, table: Table) -> list[Arm]:
+        keys = self._side([arm.key for arm in table.arms])
+        return _kept(table, keys, self._side([arm.value for arm in table.arms]))
 
 
 def _kept(table: Table, keys: _Side, values: _Side) -> list[Arm]:
@@ -198,7 +282,27 @@ def _kept(table: Table, keys: _Side, values: _Side) -> list[Arm]:
     ]
     # A table within one enum is a rule of promotion.
     is_within = any(arm.key == arm.value and arm.key.qualifier != "." for arm in kept)
-    return [] if is_within or len(kept) < 2 else kept
+    return [] if is_within else kept
+
+
+def _may_measure(dtype: DType, stated: int, unit: str) -> bool:
+    """Some dtypes are often stored wider, or counted by their parts."""
+    if dtype.kind == "bool" or dtype.width_bits < 8:
+        return dtype.kind == "bool" or stated <= in_unit(8, unit)
+    return any(is_right(bits, stated, unit) for bits in (dtype.width_bits, dtype.format.width_bits))
+
+
+def _is_near(model: Model, source: DType, target: DType) -> bool:
+    """Whether the one might stand in for the other: wider, or with the other sign."""
+    is_other_sign = source.kind == target.kind == "int" and source.width_bits == target.width_bits
+    is_other_half = (source.name, target.name) == ("bfloat16", "float16")
+    return is_other_sign or is_other_half or model.is_lossless(source, target)
+
+
+def _is_raw(source: DType, target: DType) -> bool:
+    """Whether `target` is how the bits of a narrow float are commonly stored."""
+    is_storage = target.kind == "int" and target.width_bits == max(source.width_bits, 8)
+    return source.kind == "float" and source.width_bits <= 16 and is_storage
 
 
 def _is_carrier(source: DType, target: DType) -> bool:
@@ -216,13 +320,16 @@ def _is_carrier(source: DType, target: DType) -> bool:
                 is_halved and source.format.is_signed != is_unsigned
             )
         case "float":
-            return target.name == "float32" or (is_storage and source.width_bits <= 16)
+            return target.name == "float32" or _is_raw(source, target)
     return target.name == "complex64"
 
 
 def as_enum(vocabulary: Vocabulary, table: Table) -> Enum | None:
     """A table from dtypes to codes, or from codes to dtypes, as the enum that it amounts to."""
-    for pairs in ([(a.key, a.value, a) for a in table.arms], [(a.value, a.key, a) for a in table.arms]):
+    for pairs in (
+        [(a.key, a.value, a) for a in table.arms],
+        [(a.value, a.key, a) for a in table.arms],
+    ):
         numbered = [
             Member(name.name, code.number, table.file, arm.line)
             for name, code, arm in pairs

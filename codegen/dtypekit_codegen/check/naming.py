@@ -121,8 +121,12 @@ class Vocabulary:
     def meanings(self, names: Collection[str]) -> dict[str, frozenset[str]]:
         """The dtypes that each known name may stand for: none for a type such as `STRING`."""
         own = Names(names)
-        found = {name: next(filter(self._meanings.__contains__, own.keys(name)), "") for name in names}
-        return {name: frozenset(self._meanings[stem]) for name, stem in found.items() if stem}
+        found = {name: [k for k in own.keys(name) if k in self._meanings] for name in names}
+        return {
+            name: frozenset(dtype for k in keys for dtype in self._meanings[k])
+            for name, keys in found.items()
+            if keys
+        }
 
     def names_dtypes(self, names: Collection[str]) -> bool:
         """Whether enough of the names are dtypes for that to be no accident."""

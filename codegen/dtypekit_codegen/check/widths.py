@@ -38,7 +38,9 @@ def width_fields(model: Model, dtypes: Mapping[Member, str]) -> dict[str, str]:
     for name, pairs in sizes.items():
         unit, count = likely_unit(pairs)
         # The right sizes in the wrong places prove it as well as right ones do.
-        is_shuffled = {u: {in_unit(b, u) for b, _ in pairs} == {s for _, s in pairs} for u in _UNITS}
+        is_shuffled = {
+            u: {in_unit(b, u) for b, _ in pairs} == {s for _, s in pairs} for u in _UNITS
+        }
         unit = unit if count else max(_UNITS, key=is_shuffled.__getitem__)
         is_other = name.lower().startswith(("block", "align", "exp", "mant"))
         may_be_width = name.isdigit() or (names_a_width(name) and not is_other)

@@ -34,6 +34,8 @@ class Doubts:
             if error.severity < Diagnostic.Error:
                 continue
             if not error.location.file:
+                if error.category_name == "Parse Issue":  # a sequel to another error
+                    continue
                 raise ReadError(f"{request.file}: {error.spelling}")
             self._errors.setdefault(error.location.file.name, []).append(error)
             if error.spelling.endswith("' file not found"):

@@ -123,7 +123,8 @@ class Macros:
             if name in _OPENERS:
                 stack.append(Conditional(place.line, place.offset))
             elif stack and name in _BRANCHES:
-                stack[-1].has_branches = True
+                # A branch that only stops the build is no other way to declare anything.
+                stack[-1].has_branches |= names[index + 1 : index + 3] != ["#", "error"]
             else:
                 if stack and name == "endif":
                     stack[-1].stop = place.offset

@@ -163,7 +163,9 @@ class Constants:
         for constant, call in calls.items():
             for name, expr in call.items():
                 value = self._try(expr, constant.scope)
-                integers.setdefault(name, {}).update({constant: value} if type(value) is int else {})
+                integers.setdefault(name, {}).update(
+                    {constant: value} if type(value) is int else {}
+                )
         chosen = wanted or _code_field(integers)
         if chosen is None or (chosen != "ordinal" and chosen not in integers):
             raise ReadError(

@@ -25,27 +25,23 @@ class _CSharp(Reader):
             if node.type in _SCOPES:
                 self.declare(inner, self.open(node, scope, name))
             elif node.type == "file_scoped_namespace_declaration":
-                scope = self.open(node, scope, name)
+                self.declare(node, self.open(node, scope, name))
             elif node.type == "enum_declaration":
-                self._members(inner, self.open(node, scope, name), 0)
+                self._members(inner, self.open(node, scope, name))
             elif node.type == "field_declaration":
                 self._field(node, scope)
-            elif node.type == "preproc_if":
-                self.declare(node, scope)
 
-    def _members(self, body: Node | None, scope: Scope, following: Expr) -> Expr:
-        """Returns the value of a next member that states none."""
+    def _members(self, body: Node | None, scope: Scope) -> None:
+        following: Expr = 0
         for node in parts(body):
-            if node.type in ("preproc_if", "preproc_elif", "preproc_else"):
+            if node.type in ("preproc_elif", "preproc_else", "preproc_endif"):
                 # A member that may be absent keeps a code of its own, but shifts those that follow.
-                self._members(node, scope, following)
-                following = Unknown(f"it depends on the #if of line {line(node)}")
+                following = Unknown(f"it depends on the directive of line {line(node)}")
             elif node.type == "enum_member_declaration":
                 name, value = node.child_by_field_name("name") or node, after(node, "=")
                 expr = _expr(value) if value else following
                 self.constants.define(scope, _name(name), line(name), expr, variant=True)
                 following = Op("+", Ref((_name(name),)), 1)
-        return following
 
     def _field(self, node: Node, scope: Scope) -> None:
         declaration = part(node, "variable_declaration")

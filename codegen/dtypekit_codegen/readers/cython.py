@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from . import python
 from .constants import Constants, Expr, Op, Ref, unsupported
-from .enums import Declarations, ReadError, Request
+from .enums import Declarations, Request
 
-_TEXT = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|"[^"\n]*"|\'[^\'\n]*\'|#[^\n]*', re.DOTALL)
+_TEXT = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|"(?:[^"\\\n]|\\.)*"|\'[^\'\n]*\'|#[^\n]*', re.DOTALL)
 _ENUM = re.compile(
     r"\s*(?:(?:cp?def|ctypedef|public|api|extern)\s+)*enum\b(?:\s+(?:class|struct)\b)?"
     r"\s*(?P<name>\w*)[^:]*:(?P<rest>.*)"
@@ -21,6 +21,7 @@ _MEMBER = re.compile(r"(\w+)\s*(?:=(.+))?")
 def parse(request: Request, source: str) -> Declarations:
     # The strings in an enum are its doc and its members' names in C.
     rows = _TEXT.sub(lambda text: "\n" * text[0].count("\n"), source).split("\n")
+    rows = [row.removesuffix("\\") for row in rows]
     constants = Constants(request, width_bits=64)
     is_extern = False
     for start, row in enumerate(rows):
@@ -28,7 +29,7 @@ def parse(request: Request, source: str) -> Declarations:
             is_extern = row.startswith("cdef extern")
         if head := _ENUM.fullmatch(row):
             body = [(start + 1, head["rest"]), *_block(rows, start)]
-            _declare(request, constants, head["name"], body, is_extern)
+            _declare(constants, head["name"], body, is_extern)
         elif _CLASS.match(row):
             stop = max((number for number, _ in _block(rows, start)), default=start + 1)
             with suppress(SyntaxError):  # it has statements of Cython's own
@@ -46,16 +47,15 @@ def _block(rows: list[str], start: int) -> Iterator[tuple[int, str]]:
         yield index + 1, rows[index]
 
 
-def _declare(
-    request: Request, constants: Constants, name: str, body: list[tuple[int, str]], is_extern: bool
-) -> None:
+def _declare(constants: Constants, name: str, body: list[tuple[int, str]], is_extern: bool) -> None:
     scope = (name,) if name else ()
     constants.open(scope, body[0][0])
     following: Expr = 0
     for line, row in body:
         for item in filter(None, map(str.strip, row.split(","))):
             if not (member := _MEMBER.fullmatch(item)):
-                raise ReadError(f"{request.file}:{line}: syntax error")
+                constants.open(scope, line, error_line=line)
+                continue
             if member[1] == "pass":
                 continue
             if is_extern and not member[2]:  # the C header has the numbers

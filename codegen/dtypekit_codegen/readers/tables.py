@@ -28,6 +28,7 @@ class Arm:
     key: Term
     value: Term
     line: int
+    value_line: int
     is_shared: bool  # whether other keys lead to the same expression
     comment: str  # on its own lines or just above them
 
@@ -57,7 +58,7 @@ _START = r"(?<![\w.:])"
 
 _CASE = re.compile(rf"case\s++{_LABELS}\s*+(?::|->){_RESULT}")
 _IF = re.compile(rf"==\s*+{_KEY}\s*+(?::|\)|(?=\{{)){_RESULT}")
-_PAIR = re.compile(rf"[{{(\[]\s*+{_KEY}\s*+,\s*+{_VALUE}\s*+[}})\]]")
+_PAIR = re.compile(rf"[{{(\[](?<!\bin .)\s*+{_KEY}\s*+,\s*+{_VALUE}\s*+[}})\]]")
 _INDEX = re.compile(rf"\[{_KEY}\]\s*+[=:]\s*+{_VALUE}{_END}")
 _COLON = re.compile(rf"(?<=[{{,\[])\s*+{_KEY}\s*+:\s*+{_VALUE}(?=\)?\s*+[,}}\]])")
 _ARROW = re.compile(rf"{_START}{_KEYS}\s*+[=-]>{_RESULT}")
@@ -74,7 +75,9 @@ _MAX_GAP = 1000  # characters between two arms of one table
 MIN_ARMS = 3
 
 
-def read_tables(file: Path, lang: str, source: str, wants: Callable[[list[str]], bool]) -> list[Table]:
+def read_tables(
+    file: Path, lang: str, source: str, wants: Callable[[list[str]], bool]
+) -> list[Table]:
     """The tables of whose keys `wants` approves, or whose values if the keys are numbers."""
     if lang in ("protobuf", "flatbuffers"):
         return []
@@ -129,7 +132,10 @@ def _table(file: Path, source: str, code: str, run: list[re.Match[str]]) -> Tabl
         for key in keys:
             line += source.count("\n", counted, start + key.start())
             counted = start + key.start()
-            arms.append(Arm(_term(key[0]), _term(found["value"]), line, is_shared, comment))
+            value_line = line + source.count("\n", counted, found.start("value"))
+            arms.append(
+                Arm(_term(key[0]), _term(found["value"]), line, value_line, is_shared, comment)
+            )
     start, stop = _extent(code, run[0].start(), run[-1].start())
     mentioned = frozenset(re.findall(r"\w+", source[start:stop]))
     return Table(file, arms[0].line, tuple(arms), mentioned, run[0].re not in (_IF, _INDEX))
