@@ -1,6 +1,36 @@
-# Each library is the parent project's, else an installed one, else a pinned release.
+# Each library is the parent project's, else an installed one, else conda-forge's if there is a
+# program to install it with, else a pinned release from GitHub.
 
 include(FetchContent)
+
+# conda-forge's libraries are shared, and only dtypekit's own install rules bring them along.
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
+  find_program(DTYPEKIT_CONDA NAMES micromamba mamba conda
+               DOC "Installs the libraries that are missing. With OFF they come from GitHub")
+endif()
+set(DTYPEKIT_CONDA_PREFIX ${PROJECT_BINARY_DIR}/_deps/conda)
+
+# Installs all the libraries of environment.yml, which takes hardly longer than one.
+function(dtypekit_install_from_conda)
+  if(EXISTS ${DTYPEKIT_CONDA_PREFIX}/.ready)
+    return()
+  endif()
+  file(READ ${PROJECT_SOURCE_DIR}/environment.yml text)
+  string(REGEX MATCH "# Libraries.*# Tools" text "${text}")
+  string(REGEX MATCHALL "  - [^\r\n]+" libraries "${text}")
+  list(TRANSFORM libraries REPLACE "^  - " "")
+  message(NOTICE "dtypekit: installing libraries from conda-forge into ${DTYPEKIT_CONDA_PREFIX}")
+  file(REMOVE_RECURSE ${DTYPEKIT_CONDA_PREFIX})
+  execute_process(COMMAND ${DTYPEKIT_CONDA} create --quiet --yes --prefix ${DTYPEKIT_CONDA_PREFIX}
+                          --no-deps --override-channels --channel conda-forge ${libraries}
+                  RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "dtypekit: ${DTYPEKIT_CONDA} could not install the libraries. To fetch them "
+                        "from GitHub instead, pass -DDTYPEKIT_CONDA=OFF, or for pip "
+                        "-Ccmake.define.DTYPEKIT_CONDA=OFF")
+  endif()
+  file(TOUCH ${DTYPEKIT_CONDA_PREFIX}/.ready)
+endfunction()
 
 # dtypekit_require(<target> <package> [MINIMUM <version>] RELEASE <GitHub repository> <tag>
 #                  {HEADERS <folder> | OPTIONS <NAME>=<value>...})
@@ -10,6 +40,12 @@ function(dtypekit_require target package)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "MINIMUM;HEADERS" "RELEASE;OPTIONS")
   if(NOT TARGET ${target} AND NOT TARGET ${package})
     find_package(${package} ${arg_MINIMUM} CONFIG QUIET GLOBAL)
+  endif()
+
+  if(NOT TARGET ${target} AND NOT TARGET ${package} AND DTYPEKIT_CONDA)
+    dtypekit_install_from_conda()
+    find_package(${package} ${arg_MINIMUM} CONFIG REQUIRED GLOBAL
+                 PATHS ${DTYPEKIT_CONDA_PREFIX} NO_DEFAULT_PATH)
   endif()
 
   if(NOT TARGET ${target} AND NOT TARGET ${package})

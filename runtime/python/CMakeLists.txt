@@ -5,7 +5,9 @@ if(NOT DTYPEKIT_BUILD_PYTHON OR (CMAKE_CROSSCOMPILING AND NOT SKBUILD))
   return()
 endif()
 
-find_package(Python 3.12 QUIET COMPONENTS Interpreter Development.Module Development.SABIModule NumPy)
+# nanobind uses the stable ABI from Python 3.12 on.
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module NumPy
+             OPTIONAL_COMPONENTS Development.SABIModule)
 if(Python_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                   OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
@@ -16,7 +18,7 @@ if(NOT nanobind_FOUND)
   if(SKBUILD)
     set(level FATAL_ERROR)
   endif()
-  message(${level} "dtypekit: the Python package needs CMake 3.26, Python 3.12 or later with its headers, NumPy and nanobind")
+  message(${level} "dtypekit: the Python package needs CMake 3.26, Python 3.11 or later with its headers, NumPy and nanobind")
   return()
 endif()
 

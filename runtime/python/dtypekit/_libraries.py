@@ -1,7 +1,7 @@
 """Tells which library an array belongs to."""
 
 import sys
-from collections.abc import Buffer
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from . import _dlpack, _numpy
 from ._view import Library
 
 
-def library_of(x: object) -> Library:
+def library_of(x: Any) -> Library:
     if isinstance(x, np.ndarray | np.generic):
         return _numpy
     if isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ())):
@@ -22,8 +22,10 @@ def library_of(x: object) -> Library:
         return _cupy
     if hasattr(x, "__dlpack__"):
         return _dlpack
-    if isinstance(x, Buffer):
-        return _numpy
-    raise TypeError(
-        f"a {type(x).__name__} is not an array: it has neither DLPack nor the buffer protocol"
-    )
+    try:
+        memoryview(x).release()
+    except TypeError:
+        raise TypeError(
+            f"a {type(x).__name__} is not an array: it has neither DLPack nor the buffer protocol"
+        ) from None
+    return _numpy

@@ -1,10 +1,12 @@
 from collections.abc import Callable
-from typing import Any, Literal, TypedDict, Unpack, final, overload
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack, final, overload
 
 from ._packed import PackedArray
 from ._registry import Registry
 from ._view import Gpu, View
 from .enums import Kind, Overflow, Rounding
+
+_Out = TypeVar("_Out")
 
 version: str
 FRESH_SEED: int
@@ -70,7 +72,7 @@ def cast(
     x: object, dtype: object, *, out: None = None, packed: bool = False, **modes: Unpack[_Modes]
 ) -> Any: ...
 @overload
-def cast[Out](x: object, dtype: object, *, out: Out, **modes: Unpack[_Modes]) -> Out: ...
+def cast(x: object, dtype: object, *, out: _Out, **modes: Unpack[_Modes]) -> _Out: ...
 def available_targets() -> list[str]: ...
 def gpu_count() -> int: ...
 
@@ -139,12 +141,12 @@ class Layout:
 
 # A layout, the addresses of its data, scales and zero points, and its tensor scale, as a value
 # and as an address on the GPU, and whether that holds it already.
-type _Quantized = tuple[Layout, int, int, int, float, int, bool]
+_Quantized: TypeAlias = tuple[Layout, int, int, int, float, int, bool]
 # A dtype and an address.
-type _Plain = tuple[DTypeInfo, int]
+_Plain: TypeAlias = tuple[DTypeInfo, int]
 # The rule, tensor scale, reciprocal, precision, rounding, overflow, seed, first index, threads
 # and GPU.
-type _Options = tuple[int, float, bool, int, int, int, int, int, int, Gpu]
+_Options: TypeAlias = tuple[int, float, bool, int, int, int, int, int, int, Gpu]
 
 @final
 class Plan:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from ._native import DTypeInfo
 
 # A GPU's number and its library's current stream, or None for the CPU.
-type Gpu = tuple[int, int] | None
+Gpu = tuple[int, int] | None
 
 
 class View(NamedTuple):
