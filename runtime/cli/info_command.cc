@@ -2,11 +2,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cli/catalog.hpp"
+#include "cli/codes.hpp"
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
 #include "cli/json.hpp"
@@ -90,7 +93,7 @@ void PrintLimits(const Format& format) {
   PrintFact("epsilon", limits.epsilon);
 }
 
-void PrintCodes(const DTypeInfo& dtype, const Registry& registry) {
+void PrintForeignCodes(const DTypeInfo& dtype, const Registry& registry) {
   const char* heading = "\nIn other systems\n";
   for (const EcosystemInfo& ecosystem : registry.ecosystems()) {
     const ForeignEntry* const entry = ecosystem.Find(dtype.dtype);
@@ -111,7 +114,68 @@ void PrintOne(const DTypeInfo& dtype, const Registry& registry) {
   PrintFact("C++ type", dtype.cpp_type);
   PrintLayout(dtype.layout);
   PrintLimits(dtype.layout.part);
-  PrintCodes(dtype, registry);
+  PrintForeignCodes(dtype, registry);
+}
+
+using Row = std::vector<std::string>;
+
+void PrintTable(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("  {:<{}}", row[i], widths[i]);
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  io::Print("{}", text);
+}
+
+std::string HexText(const Code& code, const DTypeInfo& dtype) {
+  return fmt::format("0x{:0{}x}", code.bits, (dtype.layout.part.width_bits + 3) / 4);
+}
+
+void PrintCodes(const DTypeInfo& dtype, bool as_json) {
+  const std::vector<Code> codes = AllCodes(dtype);
+  if (as_json) return io::Print("{}", CodesJson(codes));
+  std::vector<Row> rows = {{"code", "bits", "value"}};
+  for (const Code& code : codes)
+    rows.push_back({HexText(code, dtype), code.picture, code.value_text});
+  PrintTable(rows);
+}
+
+std::string ErrorText(long double value, long double number) {
+  if (value == number) return "0";
+  const long double error = value - number;
+  if (!std::isfinite(error)) return "";
+  if (number == 0) return fmt::format("{:+.4g}", error);
+  return fmt::format("{:+.4g} ({:.3g}%)", error, 100 * std::abs(error / number));
+}
+
+void PrintFates(const DTypeInfo& dtype, const InfoArguments& arguments) {
+  std::vector<Fate> fates;
+  fates.reserve(arguments.numbers.size());
+  for (const std::string& text : arguments.numbers)
+    fates.push_back(FateOf(text, dtype, {arguments.rounding, arguments.overflow}));
+  if (arguments.json) return io::Print("{}", FatesJson(fates));
+  const char* gap = "";
+  for (const Fate& fate : fates) {
+    const std::string event = EventName(fate.event);
+    io::Print("{}{} becomes {} in {} ({}{})\n", std::exchange(gap, "\n"), fate.text,
+              fate.result.value_text, dtype.name, Name(fate.modes.rounding),
+              event.empty() ? "" : ", " + event);
+    std::vector<Row> rows = {{"", "code", "bits", "value", "error"}};
+    const auto add = [&](const char* label, const Code& code) {
+      rows.push_back({label, HexText(code, dtype), code.picture, code.value_text,
+                      ErrorText(code.value, fate.number)});
+    };
+    if (fate.below) add("below", *fate.below);
+    add("result", fate.result);
+    if (fate.above) add("above", *fate.above);
+    PrintTable(rows);
+  }
 }
 
 // A missing file counts too, so that the message is about a file.
@@ -125,11 +189,24 @@ bool IsPath(const std::string& text) {
 int RunInfo(const InfoArguments& arguments) {
   const Catalog catalog(arguments.schema);
   const Registry& registry = catalog.Dtypes();
+  const bool has_numbers = !arguments.numbers.empty();
+  if (arguments.codes && (has_numbers || !arguments.dtype))
+    throw Error("--codes takes a dtype and no number");
+  if (!has_numbers &&
+      (arguments.rounding != Rounding::kDefault || arguments.overflow != Overflow::kDefault)) {
+    throw Error("--rounding and --overflow need a dtype and a number");
+  }
   if (arguments.dtype && registry.Find(*arguments.dtype) == nullptr && IsPath(*arguments.dtype)) {
+    if (arguments.codes || has_numbers)
+      throw Error("{} is read as a file; numbers and --codes go with a dtype", *arguments.dtype);
     return RunContents(*arguments.dtype, arguments.json);
   }
   const DTypeInfo* const dtype = arguments.dtype ? &catalog.Get(*arguments.dtype) : nullptr;
-  if (arguments.json) {
+  if (dtype != nullptr && arguments.codes) {
+    PrintCodes(*dtype, arguments.json);
+  } else if (dtype != nullptr && has_numbers) {
+    PrintFates(*dtype, arguments);
+  } else if (arguments.json) {
     io::Print("{}", dtype != nullptr ? DTypeJson(*dtype, registry) : DTypesJson(registry));
   } else if (dtype != nullptr) {
     PrintOne(*dtype, registry);

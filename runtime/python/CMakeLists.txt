@@ -23,11 +23,23 @@ if(NOT nanobind_FOUND)
 endif()
 
 nanobind_add_module(dtypekit_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN dtypekit
-                    native/arrays.cc native/cast.cc native/module.cc native/quantize.cc)
+                    native/arrays.cc native/cast.cc native/module.cc native/operation.cc
+                    native/quantize.cc)
 target_link_libraries(dtypekit_python PRIVATE dtypekit_internal dtypekit::static dlpack::dlpack)
 target_include_directories(dtypekit_python SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_compile_definitions(dtypekit_python PRIVATE DTYPEKIT_VERSION="${PROJECT_VERSION}")
 target_link_options(dtypekit_python PRIVATE LINKER:--gc-sections,--exclude-libs,ALL)
+
+# JAX's transformations need a header of jaxlib, and none of its code.
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(jaxlib.__path__[0], end='')"
+                OUTPUT_VARIABLE jaxlib ERROR_QUIET)
+if(jaxlib)
+  target_sources(dtypekit_python PRIVATE native/xla.cc)
+  target_include_directories(dtypekit_python SYSTEM PRIVATE ${jaxlib}/include)
+  target_compile_definitions(dtypekit_python PRIVATE DTYPEKIT_HAS_XLA)
+else()
+  message(STATUS "dtypekit: without jaxlib, the Python package will not work under jax.jit")
+endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/dtypekit)
 set_target_properties(dtypekit_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -28,8 +28,9 @@ def test_example_with_peers(python, peers_python, tmp_path, program, printed):
 
 
 @pytest.mark.long
-def test_pytorch_and_jax(python, peers_python):
-    tests = Path(__file__).with_name("with_peers.py")
+@pytest.mark.parametrize("name", ["with_peers", "torch_operators", "jax_operators"])
+def test_pytorch_and_jax(python, peers_python, name):
+    tests = Path(__file__).with_name(f"{name}.py")
     assert " passed" in python("-m", "pytest", "-q", "--noconftest", tests, program=peers_python)
 
 

@@ -128,6 +128,25 @@ def test_buffers_and_dlpack(dk):
     assert out.tolist() == [3, 4]
 
 
+def test_numbers_and_lists(dk):
+    same(dk.cast(0.3, "e4m3fn"), ml_dtypes.float8_e4m3fn(0.3125))
+    same(dk.cast(1 + 2**-8 + 2**-40, BF16), BF16(1 + 2**-7))
+    same(dk.cast([[1, 2.5], (True, -1e30)], "float32"), np.float32([[1, 2.5], [1, -1e30]]))
+    same(dk.cast([2**64 - 1], "uint64"), np.array([2**64 - 1], np.uint64))
+    same(dk.cast([2**70, float("nan")], "float32"), np.float32([2**70, np.nan]))
+    same(dk.cast(1j, "complex64"), np.complex64(1j))
+    same(dk.cast([], "int8"), np.int8([]))
+
+
+@pytest.mark.parametrize("wrap", [np.array, list, lambda x: np.array(x, ">f4").repeat(2)[::2]])
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_report(dk, wrap, packed):
+    x = wrap([0.0, 1, 9, -9, 0.1, float("nan"), float("inf")])
+    result, report = dk.cast(x, "e2m1", packed=packed, report=True)
+    assert dk.cast(result, "float32").tolist() == [0, 1, 6, -6, 0, 6, 6]
+    assert repr(report) == "CastReport(num_clipped=3, num_zeroed=1, num_unrepresentable=1)"
+
+
 def test_packed_arrays(dk):
     x = np.array([[0.5, 1, -6]], np.float32)
     packed = dk.cast(x, "float4_e2m1fn", packed=True)
@@ -202,7 +221,14 @@ def test_small_steps_add_up_under_stochastic_rounding(dk):
     [
         ({"x": np.ma.masked_less(X, 0)}, TypeError, "mask"),
         ({"out": np.ma.zeros(X.shape, np.int8)}, TypeError, "mask"),
-        ({"x": [1.0]}, TypeError, "list is not an array"),
+        ({"x": {1.0}}, TypeError, "set is not an array"),
+        ({"x": [2**53 + 1, 0.5]}, ValueError, "would round 9007199254740993"),
+        ({"x": 10**30}, ValueError, "write it as a float"),
+        ({"x": [1, None]}, TypeError, "object"),
+        ({"dtype": "fp4"}, ValueError, "'float4_e2m1fn'.*mxfp4"),
+        ({"dtype": "E4M3"}, ValueError, "float8_e4m3, float8_e4m3fn, float8_e4m3fnuz or"),
+        ({"dtype": "fp8"}, ValueError, "float8_e5m2, .*float8_e4m3fn, .*mxfp8"),
+        ({"dtype": "mxfp4"}, ValueError, "is a block format"),
         ({"x": np.array(["a"])}, TypeError, "no dtype for NumPy's <U1"),
         ({"x": X.astype(object)}, TypeError, "object"),
         ({"x": X + 1j}, TypeError, "discard_imaginary"),

@@ -23,8 +23,14 @@ def same(actual, expected):
     assert torch.equal(*(t.reshape(-1).contiguous().view(torch.uint8) for t in (actual, expected)))
 
 
-# The extension reads a Tensor by itself, and hands a Parameter to Python.
-@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: torch.nn.Parameter(x, False)])
+class Subclass(torch.Tensor):
+    __torch_function__ = torch._C._disabled_torch_function_impl
+
+
+# The extension reads a Tensor or a Parameter by itself, and hands a subclass to Python.
+@pytest.mark.parametrize(
+    "wrap", [lambda x: x, lambda x: torch.nn.Parameter(x, False), lambda x: x.as_subclass(Subclass)]
+)
 @pytest.mark.parametrize("to", [torch.bfloat16, torch.float8_e4m3fn, torch.int8, torch.bool])
 @pytest.mark.parametrize(
     "x",
@@ -75,9 +81,6 @@ def test_autograd_notices_a_write():
 @pytest.mark.parametrize(
     ("x", "message"),
     [
-        (X.clone().requires_grad_(), "requires grad"),
-        (torch.nn.Parameter(X), "requires grad"),
-        (X.to("meta"), "on meta"),
         (X.to_sparse(), "sparse"),
         (torch.nested.nested_tensor([X, X]), "nested"),
         (torch.masked.masked_tensor(X, X > 0), "MaskedTensor"),
@@ -103,12 +106,10 @@ CALLS = [lambda x: dk.cast(x, "bfloat16"), round_trip]
 
 
 @pytest.mark.parametrize("call", CALLS)
-def test_a_trace_is_refused(call):
-    call(X)
-    with pytest.raises(RuntimeError, match="cannot be traced"):
-        make_fx(call)(X)
-    with pytest.raises(RuntimeError, match="cannot be traced"):
-        torch.jit._trace.trace(call, X)
+def test_a_trace_records_the_call(call):
+    expected = call(X)
+    same(make_fx(call)(2 * X)(X), expected)
+    same(torch.jit._trace.trace(call, 2 * X)(X), expected)
 
 
 @pytest.mark.parametrize("call", CALLS)
@@ -116,8 +117,9 @@ def test_a_tangent_is_not_dropped(call):
     expected = call(X)
     with forward_ad.dual_level():
         same(call(X), expected)
-        with pytest.raises(ValueError, match="tangent"):
-            call(forward_ad.make_dual(X, torch.ones_like(X)))
+        result = forward_ad.unpack_dual(call(forward_ad.make_dual(X, torch.ones_like(X))))
+        same(result.primal, expected)
+        same(result.tangent, torch.ones_like(expected))
 
 
 @pytest.mark.parametrize("size_bytes", [0, 8000])
@@ -139,8 +141,7 @@ def test_a_tensor_without_memory_is_refused(call, start):
     (zeros,) = torch.autograd.grad(torch.sgn(x).sum(), x)
     with pytest.raises(ValueError, match="no memory"):
         call(zeros[start:])
-    with pytest.raises(ValueError, match="no memory"):
-        torch.func.functionalize(lambda t: call(t[start:]))(x.detach())
+    same(torch.func.functionalize(lambda t: call(t[start:]))(x.detach()), call(x.detach()[start:]))
 
 
 @pytest.mark.parametrize("name", ["bfloat16", "float8_e4m3fn", "float4_e2m1fn", "int4", "int32"])

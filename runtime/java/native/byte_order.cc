@@ -6,6 +6,7 @@
 #include <new>
 #include <utility>
 
+#include "cast/parallel.hpp"
 #include "common/fail.hpp"
 #include "dtypekit/registry.hpp"
 
@@ -51,7 +52,7 @@ DTYPEKIT_WITH_SHUFFLES void Swap(int word_bits, const std::uint8_t* src, std::ui
 }  // namespace
 
 Status CastInByteOrder(const Side& src, const Side& dst, std::uint64_t num_elements,
-                       const CastOptions& options) noexcept {
+                       const CastOptions& options, CastReport* report) noexcept {
   const Registry& registry = options.registry != nullptr ? *options.registry : Registry::Builtin();
   const Layout from = registry.Find(src.dtype)->layout;
   const Layout to = registry.Find(dst.dtype)->layout;
@@ -89,8 +90,11 @@ Status CastInByteOrder(const Side& src, const Side& dst, std::uint64_t num_eleme
       input = staged;
     }
     shifted.first_index = options.first_index + begin;
-    const Status status = Cast(input, src.dtype, output, dst.dtype, count, shifted);
+    CastReport part;
+    const Status status = Cast(input, src.dtype, output, dst.dtype, count, shifted,
+                               report != nullptr ? &part : nullptr);
     if (status != Status::kSuccess) return status;
+    if (report != nullptr) internal::Accumulate(part, *report);
     if (dst.big_endian) Swap(to.part.width_bits, output, output, dst_bytes(count));
     begin += count;
   } while (begin < num_elements);

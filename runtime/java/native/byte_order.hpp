@@ -14,9 +14,10 @@ struct Side {
   bool big_endian;
 };
 
-// As Cast. The dtypes must exist, and `options` must name a registry unless they are built in.
+// As Cast, but adds to the report. The dtypes must exist, and `options` must name a registry unless
+// they are built in.
 Status CastInByteOrder(const Side& src, const Side& dst, std::uint64_t num_elements,
-                       const CastOptions& options) noexcept;
+                       const CastOptions& options, CastReport* report = nullptr) noexcept;
 
 }  // namespace dtypekit::java
 

@@ -126,7 +126,7 @@ DTYPEKIT_JNI(jbyteArray, foreign, jlong registry, jbyteArray ecosystem, jint dty
 DTYPEKIT_JNI(jint, cast, jobject src, jlong src_offset, jint src_flags, jint from, jobject dst,
              jlong dst_offset, jlong dst_bytes, jint dst_flags, jint to, jboolean same_object,
              jlong count, jint rounding, jint overflow, jboolean discard_imaginary,
-             jint num_threads, jlong seed, jlong first_index, jlong registry) {
+             jint num_threads, jlong seed, jlong first_index, jlong registry, jlongArray counts) {
   CastOptions options;
   options.rounding = static_cast<Rounding>(rounding);
   options.overflow = static_cast<Overflow>(overflow);
@@ -146,9 +146,19 @@ DTYPEKIT_JNI(jint, cast, jobject src, jlong src_offset, jint src_flags, jint fro
   const auto num_elements = static_cast<std::uint64_t>(count);
   const bool swaps =
       (input.big_endian || output.big_endian) && input.data != nullptr && output.data != nullptr;
-  return static_cast<jint>(held.Release(
-      swaps ? CastInByteOrder(input, output, num_elements, options)
-            : Cast(input.data, input.dtype, output.data, output.dtype, num_elements, options)));
+  CastReport report;
+  CastReport* const wanted = counts != nullptr ? &report : nullptr;
+  const Status status =
+      held.Release(swaps ? CastInByteOrder(input, output, num_elements, options, wanted)
+                         : Cast(input.data, input.dtype, output.data, output.dtype, num_elements,
+                                options, wanted));
+  if (counts != nullptr && status == Status::kSuccess) {
+    const jlong numbers[] = {static_cast<jlong>(report.num_clipped),
+                             static_cast<jlong>(report.num_zeroed),
+                             static_cast<jlong>(report.num_unrepresentable)};
+    env->SetLongArrayRegion(counts, 0, std::size(numbers), numbers);
+  }
+  return static_cast<jint>(status);
 }
 // NOLINTEND(readability-identifier-naming)
 

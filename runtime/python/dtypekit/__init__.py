@@ -1,34 +1,57 @@
 """Dtypes, and fast, exact casts between them, for NumPy, PyTorch and any other array."""
 
-from ._native import DTypeInfo, QuantizeReport, available_targets, cast, gpu_count
+from . import _frameworks
+from ._formats import CustomBlockFormat, block_format, codebook_format, fixed_format, float_format
+from ._native import CastReport, DTypeInfo, QuantizeReport, available_targets, cast, gpu_count
 from ._native import version as __version__
 from ._packed import PackedArray
 from ._quantize import dequantize, quantize
 from ._quantized import QuantizedArray
 from ._registry import Registry, info
+from ._round import round_through
 from .dtype import DType
-from .enums import BlockFormat, Kind, Overflow, Recipe, Rounding, ScaleRule
+from .enums import (
+    BlockFormat,
+    Kind,
+    Overflow,
+    OverflowName,
+    Recipe,
+    Rounding,
+    RoundingName,
+    ScaleRule,
+)
 from .foreign_codes import Ecosystem
 
 __all__ = [
     "BlockFormat",
+    "CastReport",
+    "CustomBlockFormat",
     "DType",
     "DTypeInfo",
     "Ecosystem",
     "Kind",
     "Overflow",
+    "OverflowName",
     "PackedArray",
     "QuantizeReport",
     "QuantizedArray",
     "Recipe",
     "Registry",
     "Rounding",
+    "RoundingName",
     "ScaleRule",
     "__version__",
     "available_targets",
+    "block_format",
     "cast",
+    "codebook_format",
     "dequantize",
+    "fixed_format",
+    "float_format",
     "gpu_count",
     "info",
     "quantize",
+    "round_through",
 ]
+
+_frameworks.follow_imports()

@@ -8,6 +8,9 @@ import numpy as np
 from . import _dlpack, _numpy
 from ._view import Library
 
+# What the extension can read by itself. _torch.py adds its own.
+DIRECT_TYPES: set[type] = {np.ndarray}
+
 
 def library_of(x: Any) -> Library:
     if isinstance(x, np.ndarray | np.generic):

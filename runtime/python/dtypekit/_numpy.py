@@ -29,6 +29,22 @@ def find_dtype(dtype: DTypeInfo) -> np.dtype[Any] | None:
     return None
 
 
+def of_numbers(x: Any) -> Any:
+    """A Python number as a NumPy scalar, and a list of them as an array. Anything else stays."""
+    if not isinstance(x, int | float | complex | list | tuple | range) or isinstance(x, np.generic):
+        return x
+    array = np.asarray(x)
+    # NumPy keeps integers over 64 bits as objects, and rounds long ones that stand among floats.
+    if array.dtype == object or (array.dtype.kind in "fc" and (np.abs(array) >= 2.0**53).any()):
+        given = np.asarray(x, object)
+        if array.dtype == object and all(isinstance(item, int | float) for item in given.flat):
+            array = given.astype(np.float64)
+        for item, held in zip(given.flat, array.astype(object).flat, strict=True):
+            if isinstance(item, int | np.integer) and int(item) != held:
+                raise ValueError(f"float64 would round {item} before the cast; write it as a float")
+    return array[()]
+
+
 def as_array(x: Any) -> NDArray[Any]:
     if "numpy.ma" in sys.modules and isinstance(x, np.ma.MaskedArray):
         raise TypeError("a cast would lose the mask of a masked array; pass .filled() or .data")

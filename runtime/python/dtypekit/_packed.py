@@ -3,11 +3,12 @@
 import math
 import operator
 from collections.abc import Iterable
-from typing import Any, SupportsIndex
+from typing import Any, Generic, SupportsIndex
 
 from ._libraries import library_of
-from ._native import DTypeInfo, Packed
+from ._native import DTypeInfo
 from ._registry import BUILTIN, info
+from ._typing import ArrayT
 from ._view import View
 from .dtype import DType
 
@@ -18,23 +19,42 @@ def size_bytes(dtype: DTypeInfo, shape: tuple[int, ...]) -> int:
     return (math.prod(shape) * dtype.width_bits + 7) // 8
 
 
-class PackedArray(Packed):
+class PackedArray(Generic[ArrayT]):
     """Values of any dtype as one row-major, little-endian bit stream.
 
     `data` is a contiguous, one-dimensional uint8 array of any library, or a buffer of bytes. It is
     not copied, and a cast of the PackedArray gives an array of that library.
     """
 
-    __slots__ = ()
+    __slots__ = ("_data", "_dtype", "_shape")  # which the extension reads and sets
 
     def __init__(
-        self, data: Any, dtype: object, shape: Iterable[SupportsIndex] | SupportsIndex
+        self, data: ArrayT, dtype: object, shape: Iterable[SupportsIndex] | SupportsIndex
     ) -> None:
         sizes = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
         if not all(0 <= size < 2**55 for size in sizes):
             raise ValueError(f"the shape {sizes} has a negative or impossible size")
-        super().__init__(data, info(dtype), sizes)
+        self._data, self._dtype, self._shape = data, info(dtype), sizes
         self._view(writing=False)
+
+    @staticmethod
+    def _of(data: Any, dtype: DTypeInfo, shape: tuple[int, ...]) -> "PackedArray[Any]":
+        """Of data that needs no checks, or has no memory yet."""
+        self: PackedArray[Any] = object.__new__(PackedArray)
+        self._data, self._dtype, self._shape = data, dtype, shape
+        return self
+
+    @property
+    def data(self) -> ArrayT:
+        return self._data
+
+    @property
+    def dtype(self) -> DTypeInfo:
+        return self._dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
 
     @property
     def ndim(self) -> int:

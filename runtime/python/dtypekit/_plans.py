@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _native
+from ._formats import CustomBlockFormat
 from ._native import DTypeInfo
 from ._quantized import Spec
 from ._registry import Registry, info
@@ -63,5 +64,5 @@ def _is_key(argument: object) -> bool:
     if isinstance(argument, tuple):
         return all(map(_is_key, argument))
     kind = type(argument)
-    plain = type(None), str, int, float, type, np.dtype, DTypeInfo, Registry
+    plain = type(None), str, int, float, type, np.dtype, DTypeInfo, Registry, CustomBlockFormat
     return issubclass(kind, plain) or (kind.__module__, kind.__name__) == ("torch", "dtype")

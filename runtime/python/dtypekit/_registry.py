@@ -1,10 +1,14 @@
 """Finds dtypes by any of their spellings, in the built-in schema or in a user's."""
 
 import functools
+import json
 import os
 import sys
+import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -12,12 +16,19 @@ from . import _native
 from ._native import DTypeInfo
 from .foreign_codes import Ecosystem
 
+_by_origin: "WeakValueDictionary[str, Registry]" = WeakValueDictionary()
+
 
 class Registry:
     """The dtypes and ecosystems of a schema. `Registry()` is the built-in one."""
 
-    def __init__(self, _schema: _native.Schema | None = None) -> None:
+    def __init__(
+        self, _schema: _native.Schema | None = None, _origin: dict[str, Any] | None = None
+    ) -> None:
         self._schema = _schema or _native.Schema()
+        self._origin = _origin  # from which another process can load it
+        if _origin is not None:
+            _by_origin[json.dumps(_origin)] = self
         # One object per built-in dtype, which lets the extension compare them by address.
         self._by_id = {
             found.id: _BUILTIN_DTYPES[found.id] if found.is_builtin else found
@@ -32,14 +43,27 @@ class Registry:
             raise ValueError("the path has a null byte")
         schema = _native.Schema()
         schema.load(encoded)
-        return cls(schema)
+        # The time tells apart two loads of a file that has changed.
+        origin = {"path": str(Path(os.fsdecode(path)).absolute()), "loaded": time.time_ns()}
+        return cls(schema, origin)
 
     @classmethod
     def parse(cls, text: str) -> Self:
         """The same for text, which can extend only `builtin`."""
         schema = _native.Schema()
         schema.parse(text)
-        return cls(schema)
+        return cls(schema, {"text": text})
+
+    @staticmethod
+    def _of_origin(origin: dict[str, Any] | None) -> "Registry":
+        if origin is None:
+            return BUILTIN
+        if (known := _by_origin.get(json.dumps(origin))) is not None:
+            return known
+        return Registry.parse(origin["text"]) if "text" in origin else Registry.load(origin["path"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._of_origin, (self._origin,)
 
     def __getitem__(self, key: str | int) -> DTypeInfo:
         """By name, alias or id. Raises ValueError if there is none."""

@@ -1,12 +1,15 @@
 """PyTorch tensors. Imported only once one has been seen."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.utils import _pytree as pytree
 
-from . import _native
-from ._native import DTypeInfo
+from . import _native, _trees
+from ._libraries import DIRECT_TYPES
+from ._native import FRESH_SEED, DTypeInfo
 from ._registry import info
 from ._view import View
 from .enums import Kind
@@ -19,8 +22,22 @@ def find_dtype(dtype: DTypeInfo) -> Any | None:
     return getattr(torch, dtype.name, None) or getattr(torch, f"{dtype.name}_x2", None)
 
 
-def _holds_pairs(torch_dtype: Any) -> bool:
+def holds_pairs(torch_dtype: Any) -> bool:
     return str(torch_dtype).endswith("_x2")
+
+
+def dtype_for(dtype: DTypeInfo, shape: Sequence[int]) -> Any | None:
+    """PyTorch's own dtype, if it can hold values of this shape."""
+    own = find_dtype(dtype)
+    return None if holds_pairs(own) and (not shape or shape[-1] % 2) else own
+
+
+def shape_of(x: Any) -> tuple[int, ...]:
+    """In values."""
+    shape = tuple(x.shape)
+    if not holds_pairs(x.dtype):
+        return shape
+    return (*shape[:-1], 2 * shape[-1]) if shape else (2,)
 
 
 # PyTorch is removing TorchScript. Without it, nothing traces that way.
@@ -33,14 +50,49 @@ def _is_traced() -> bool:
     return _is_jit_tracing() or (proxies is not None and proxies.get_proxy_mode() is not None)
 
 
+def _has_gradient(x: Any) -> bool:
+    if x.requires_grad and torch.is_grad_enabled():
+        return True
+    return torch.autograd.forward_ad.unpack_dual(x).tangent is not None
+
+
+def needs_operators(tensors: Sequence[Any]) -> bool:
+    """Whether PyTorch must see a call on these, because it is more than work on their memory."""
+    if torch._C._len_torch_dispatch_stack() or _is_traced():
+        return True
+    return any(
+        x.is_meta
+        or torch._C._functorch.is_functorch_wrapped_tensor(x)
+        or isinstance(x, torch._subclasses.FakeTensor)
+        or _has_gradient(x)
+        for x in tensors
+    )
+
+
+def random_seed() -> Any:
+    """From the CPU's generator, so that no call waits for a GPU."""
+    return torch.randint(2**63 - 1, (), device="cpu")
+
+
+def draw_seed(x: Any) -> int | None:
+    """None where only an operator can draw it."""
+    watchers = torch._C._len_torch_dispatch_stack() or torch._C._are_functorch_transforms_active()
+    if watchers or _is_traced():
+        return None
+    # The library then refuses the call, since each launch of the graph would repeat the noise.
+    if x.is_cuda and torch.cuda.is_current_stream_capturing():
+        return FRESH_SEED
+    return int(random_seed())
+
+
 def _check(x: Any) -> None:
     if _is_traced():
         raise RuntimeError(
-            "dtypekit cannot be traced, since the trace would record the result's allocation and "
-            "not its values; call it outside the traced function"
+            "this use of a tensor's memory cannot be traced, since the trace would not record it; "
+            "move it out of the traced function"
         )
-    if x.requires_grad:
-        raise ValueError("the tensor requires grad, which a cast cannot keep; pass .detach()")
+    if _has_gradient(x):
+        raise ValueError("the tensor requires grad, which would be lost here; pass .detach()")
     if not (x.is_cpu or x.is_cuda):
         raise ValueError(f"the tensor is on {x.device}, not on the CPU or a CUDA GPU")
     if x.is_quantized:
@@ -49,8 +101,6 @@ def _check(x: Any) -> None:
         raise TypeError("the tensor is sparse or nested; only dense ones can be cast")
     if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         raise TypeError(f"a {type(x).__name__} is more than its memory; pass a plain tensor")
-    if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
-        raise ValueError("the tensor has a tangent, which a cast cannot keep; pass .detach()")
     last = x.storage_offset() + sum(
         (n - 1) * step for n, step in zip(x.shape, x.stride(), strict=True)
     )
@@ -71,24 +121,21 @@ def view(x: Any, *, writing: bool) -> View:
     dtype, shape = info(x.dtype), tuple(x.shape)
     strides = tuple(8 * x.element_size() * stride for stride in x.stride())
     gpu = (x.get_device(), torch.cuda.current_stream(x.device).cuda_stream) if x.is_cuda else None
-    if not _holds_pairs(x.dtype):
+    if not holds_pairs(x.dtype):
         return View(x, x.data_ptr(), dtype, True, shape, strides, gpu)
 
     if shape and shape[-1] > 1 and strides[-1] != 8:
         if writing:
             raise ValueError(f"an out of {x.dtype} must be contiguous in its last dimension")
         return view(x.view(torch.uint8).contiguous().view(x.dtype), writing=False)
-    shape = (*shape[:-1], 2 * shape[-1]) if shape else (2,)
-    return View(x, x.data_ptr(), dtype, False, shape, (*strides[:-1], dtype.width_bits), gpu)
+    return View(x, x.data_ptr(), dtype, False, shape_of(x), (*strides[:-1], dtype.width_bits), gpu)
 
 
 def empty(like: Any, shape: tuple[int, ...], dtype: DTypeInfo) -> Any | None:
-    own = find_dtype(dtype)
+    own = dtype_for(dtype, shape)
     if own is None:
         return None
-    if _holds_pairs(own):
-        if not shape or shape[-1] % 2:
-            return None
+    if holds_pairs(own):
         result = torch.empty((*shape[:-1], shape[-1] // 2), dtype=own, device=like.device)
     elif like.shape == shape:
         result = torch.empty_like(like, dtype=own)
@@ -107,4 +154,27 @@ def adopt(like: Any, filled: Any) -> Any:
     return filled
 
 
-_native.use_torch(torch, find_dtype, empty, _is_jit_tracing)
+_native.use_torch(torch, find_dtype, empty, draw_seed, _is_jit_tracing)
+DIRECT_TYPES.update((torch.Tensor, torch.nn.Parameter))
+
+
+def _register_node(kind: type, flatten: Any, unflatten: Any) -> None:
+    def with_keys(node: object) -> tuple[list[Any], str]:
+        leaves, context = flatten(node)
+        return [(pytree.GetAttrKey(name), leaf) for name, leaf in leaves.items()], context
+
+    def without_keys(node: object) -> tuple[list[Any], str]:
+        leaves, context = flatten(node)
+        return list(leaves.values()), context
+
+    pytree.register_pytree_node(
+        kind,
+        without_keys,
+        lambda leaves, context: unflatten(context, leaves),
+        serialized_type_name=f"dtypekit.{kind.__name__}",
+        flatten_with_keys_fn=with_keys,
+    )
+
+
+for _node in _trees.NODES:
+    _register_node(*_node)

@@ -20,12 +20,13 @@ enum Parameter : std::uint8_t {
   kFirstIndex,
   kDiscardImaginary,
   kPacked,
-  kRegistry
+  kRegistry,
+  kReport
 };
 inline constexpr std::array kParameters = {"x",        "dtype",       "out",
                                            "rounding", "overflow",    "num_threads",
                                            "seed",     "first_index", "discard_imaginary",
-                                           "packed",   "registry"};
+                                           "packed",   "registry",    "report"};
 // Null where an argument is absent or None.
 using Arguments = std::array<PyObject*, kParameters.size()>;
 

@@ -1,7 +1,6 @@
 #include "python/native/arrays.hpp"
 
 #include <dlpack/dlpack.h>
-#include <nanobind/stl/vector.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -22,7 +21,8 @@ nb::object Checked(PyObject* result) {
 }
 
 struct Torch {
-  nb::object tensor_type, empty_like, increment_version, find_dtype, empty;
+  nb::object tensor_type, parameter_type, empty_like, increment_version, is_grad_enabled;
+  nb::object find_dtype, empty, draw_seed;
   // What tells of a tracer or a tangent, either of which a direct call would escape.
   nb::object has_function_mode, is_jit_tracing, forward_ad;
   const DLPackExchangeAPI* exchange = nullptr;
@@ -45,7 +45,8 @@ Torch* torch = nullptr;
 PyArrayObject* AsArray(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
 bool IsTensor(nb::handle object) {
-  return torch != nullptr && object.type().is(torch->tensor_type);
+  return torch != nullptr &&
+         (object.type().is(torch->tensor_type) || object.type().is(torch->parameter_type));
 }
 
 // The functions that read an array give nothing if it needs the indirect way.
@@ -81,6 +82,13 @@ nb::object Ask(nb::handle object, nb::handle method) {
   return Checked(PyObject_VectorcallMethod(method.ptr(), &self, 1, nullptr));
 }
 
+nb::object TupleOf(std::span<const std::int64_t> sizes) {
+  nb::object tuple = Checked(PyTuple_New(std::ssize(sizes)));
+  for (Py_ssize_t i = 0; i < std::ssize(sizes); ++i)
+    PyTuple_SetItem(tuple.ptr(), i, nb::int_(sizes[i]).release().ptr());
+  return tuple;
+}
+
 bool IsWatched() {
   return torch->has_function_mode().is(Py_True) || torch->is_jit_tracing().is(Py_True) ||
          nb::cast<int>(Get(torch->forward_ad, torch->dual_level)) >= 0;
@@ -102,7 +110,8 @@ bool LiesInStorage(nb::handle object, const DLTensor& tensor) {
 std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape) {
   const Type* type = DirectType(Get(object, torch->dtype));
   if (access != Access::kFresh &&
-      (Get(object, torch->requires_grad).is(Py_True) || Ask(object, torch->is_neg).is(Py_True) ||
+      ((Get(object, torch->requires_grad).is(Py_True) && torch->is_grad_enabled().is(Py_True)) ||
+       Ask(object, torch->is_neg).is(Py_True) ||
        (type->layout.IsComplex() && Ask(object, torch->is_conj).is(Py_True)) || IsWatched())) {
     return std::nullopt;
   }
@@ -141,7 +150,7 @@ std::optional<Operand> ReadPlain(nb::handle object, Access access, Shape& shape)
 }
 
 void UseTorch(const nb::object& module, const nb::object& find_dtype, const nb::object& empty,
-              const nb::object& is_jit_tracing) {
+              const nb::object& draw_seed, const nb::object& is_jit_tracing) {
   const nb::object tensor_type = module.attr("Tensor");
   const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
   constexpr const char* kName = "dlpack_exchange_api";
@@ -152,10 +161,13 @@ void UseTorch(const nb::object& module, const nb::object& find_dtype, const nb::
     return;
   const nb::object internals = module.attr("_C");
   torch = new Torch{tensor_type,
+                    module.attr("nn").attr("Parameter"),
                     module.attr("empty_like"),
                     internals.attr("_increment_version"),
+                    module.attr("is_grad_enabled"),
                     find_dtype,
                     empty,
+                    draw_seed,
                     internals.attr("_is_torch_function_mode_enabled"),
                     is_jit_tracing,
                     module.attr("autograd").attr("forward_ad"),
@@ -174,22 +186,29 @@ Type* DirectType(nb::handle dtype) {
   return info.is_none() ? nullptr : nb::inst_ptr<Type>(info);
 }
 
-const Packed* AsPacked(nb::handle object) {
-  return object.type().is(TheHelpers().packed_type) && nb::inst_ready(object)
-             ? nb::inst_ptr<Packed>(object)
-             : nullptr;
+PyObject* AsPacked(nb::handle object) {
+  const Helpers& names = TheHelpers();
+  return object.type().is(names.packed_type) ? Get(object, names.packed_data).ptr() : nullptr;
 }
 
 std::optional<Operand> Read(nb::handle object, Access access, Shape& shape) {
-  const Packed* packed = AsPacked(object);
-  if (packed == nullptr) return ReadPlain(object, access, shape);
-  const std::optional<Operand> bytes = ReadPlain(packed->data, access, shape);
+  PyObject* const data = AsPacked(object);
+  if (data == nullptr) return ReadPlain(object, access, shape);
+  const std::optional<Operand> bytes = ReadPlain(data, access, shape);
   if (!bytes || bytes->type->id != DType::kUint8 || bytes->sizes.size() != 1 ||
       !bytes->IsRowMajor())
     return std::nullopt;
-  const Operand values{bytes->data, packed->type, Storage::kPacked, packed->shape, nullptr,
-                       0,           bytes->gpu};
-  return values.SizeBytes() == bytes->sizes[0] ? std::optional(values) : std::nullopt;
+  const std::int64_t size_bytes = bytes->sizes[0];
+  const nb::object sizes = Get(object, TheHelpers().packed_shape);
+  const auto rank = static_cast<std::size_t>(PyTuple_Size(sizes.ptr()));
+  if (rank > shape.size()) return std::nullopt;
+  for (std::size_t i = 0; i < rank; ++i)
+    shape[i] = nb::cast<std::int64_t>(
+        nb::handle(PyTuple_GetItem(sizes.ptr(), static_cast<Py_ssize_t>(i))));
+  const Type* type = nb::cast<const Type*>(Get(object, TheHelpers().packed_dtype));
+  const Operand values{bytes->data, type, Storage::kPacked, {shape.data(), rank},
+                       nullptr,     0,    bytes->gpu};
+  return values.SizeBytes() == size_bytes ? std::optional(values) : std::nullopt;
 }
 
 nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> sizes, Type& type) {
@@ -208,7 +227,7 @@ nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> si
     return Checked(
         PyObject_Vectorcall(torch->empty_like.ptr(), values, 1, torch->dtype_keyword.ptr()));
   }
-  const nb::tuple shape(nb::cast(std::vector(sizes.begin(), sizes.end())));
+  const nb::object shape = TupleOf(sizes);
   if (type.layout.WidthBits() < 8) return torch->empty(like, shape, nb::find(type));
   PyObject* const values[] = {like.ptr(), shape.ptr(), type.in_torch.ptr()};
   return Checked(
@@ -216,7 +235,7 @@ nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> si
 }
 
 nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed) {
-  const nb::handle like = AsPacked(x) != nullptr ? nb::handle(AsPacked(x)->data) : x;
+  const nb::handle like = AsPacked(x) != nullptr ? nb::handle(AsPacked(x)) : x;
   if (!packed) {
     nb::object result = Empty(like, src.storage == Storage::kPadded, src.sizes, to);
     if (!result.is_none()) return result;
@@ -224,11 +243,21 @@ nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed) {
   const std::int64_t size_bytes[] = {
       Operand{nullptr, &to, Storage::kPacked, src.sizes, nullptr, 0}.SizeBytes()};
   nb::object data = Empty(like, false, size_bytes, *nb::inst_ptr<Type>(TheHelpers().byte));
-  nb::object result = nb::inst_alloc(TheHelpers().packed_type);
-  new (nb::inst_ptr<Packed>(result))
-      Packed(std::move(data), nb::find(to), {src.sizes.begin(), src.sizes.end()});
-  nb::inst_mark_ready(result);
+  const Helpers& names = TheHelpers();
+  nb::object result =
+      Checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(names.packed_type.ptr()), 0));
+  nb::setattr(result, names.packed_data, data);
+  nb::setattr(result, names.packed_dtype, nb::find(to));
+  nb::setattr(result, names.packed_shape, TupleOf(src.sizes));
   return result;
+}
+
+bool DrawSeedFor(nb::handle x, std::uint64_t& seed) {
+  const nb::handle array = AsPacked(x) != nullptr ? nb::handle(AsPacked(x)) : x;
+  if (!IsTensor(array)) return true;
+  const nb::object drawn = torch->draw_seed(array);
+  if (!drawn.is_none()) seed = nb::cast<std::uint64_t>(drawn);
+  return !drawn.is_none();
 }
 
 Stream TorchStream(int gpu) {
@@ -240,11 +269,6 @@ Stream TorchStream(int gpu) {
 
 void BindArrays(nb::module_& module) {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
-  nb::class_<Packed>(module, "Packed")
-      .def(nb::init<nb::object, nb::object, std::vector<std::int64_t>>())
-      .def_ro("data", &Packed::data)
-      .def_ro("dtype", &Packed::dtype)
-      .def_prop_ro("shape", [](const Packed& self) { return nb::tuple(nb::cast(self.shape)); });
   module.def("use_torch", &UseTorch);
   module.def("advise_huge_pages", &AdviseHugePages);
 }

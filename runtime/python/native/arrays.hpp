@@ -13,24 +13,13 @@
 
 namespace dtypekit::python {
 
-// The base of Python's PackedArray.
-struct Packed {
-  Packed(nb::object packed_data, nb::object packed_dtype, std::vector<std::int64_t> packed_shape)
-      : data(std::move(packed_data)),
-        dtype(std::move(packed_dtype)),
-        type(nb::cast<const Type*>(dtype)),
-        shape(std::move(packed_shape)) {}
-
-  nb::object data;
-  nb::object dtype;
-  const Type* type;
-  std::vector<std::int64_t> shape;
-};
-
 // Made by the first cast, since the modules that it needs import this one.
 struct Helpers {
   nb::object indirect = nb::module_::import_("dtypekit._indirect");
   nb::object packed_type = indirect.attr("PackedArray");
+  nb::object packed_data = nb::steal(PyUnicode_InternFromString("_data"));
+  nb::object packed_dtype = nb::steal(PyUnicode_InternFromString("_dtype"));
+  nb::object packed_shape = nb::steal(PyUnicode_InternFromString("_shape"));
   nb::object byte = indirect.attr("BYTE");
   Memo direct_info{indirect.attr("direct_info")};
   Memo rounding{indirect.attr("rounding_value")};
@@ -41,8 +30,8 @@ Helpers& TheHelpers();
 
 // Null for a dtype that needs the indirect way.
 Type* DirectType(nb::handle dtype);
-// Null for anything else.
-const Packed* AsPacked(nb::handle object);
+// The data of a PackedArray, which keeps it alive. Null for anything else.
+PyObject* AsPacked(nb::handle object);
 
 // kFresh is an array that the call has just made.
 enum class Access : std::uint8_t { kRead, kWrite, kFresh };
@@ -57,6 +46,10 @@ std::optional<Operand> Read(nb::handle object, Access access, Shape& shape);
 nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> sizes, Type& type);
 // For the result of a cast from `x`, which Read has made `src` of.
 nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed);
+
+// Draws `seed` from PyTorch's generator if `x`, which Read has taken, holds a tensor. False if that
+// needs the indirect way.
+bool DrawSeedFor(nb::handle x, std::uint64_t& seed);
 
 // PyTorch's current one.
 Stream TorchStream(int gpu);

@@ -10,7 +10,7 @@
 #include "dtypekit/registry.hpp"
 #include "dtypekit/tensor.hpp"
 #include "dtypekit/value_limits.hpp"
-#include "python/native/native.hpp"
+#include "python/native/operation.hpp"
 
 namespace dtypekit::python {
 namespace {
@@ -78,8 +78,25 @@ nb::object Limit(const Type& type, double ValueLimits::* which) {
   return nb::steal(PyLong_FromDouble(value));
 }
 
+// torch.compile can read an attribute of this kind, and none of nanobind's.
+PyObject* GetText(PyObject* self, void* /*closure*/) {
+  try {
+    Type& type = nb::cast<Type&>(nb::handle(self));
+    if (!type.text.is_valid())
+      type.text = nb::module_::import_("dtypekit._text").attr("of_dtype")(nb::handle(self));
+    return type.text.inc_ref().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_TypeError, error.what());
+  }
+  return nullptr;
+}
+
 void BindType(nb::module_& module) {
-  nb::class_<Type> type(module, "DTypeInfo",
+  static PyGetSetDef attributes[] = {{"_text", GetText, nullptr, nullptr, nullptr}, {}};
+  static PyType_Slot slots[] = {{Py_tp_getset, attributes}, {}};
+  nb::class_<Type> type(module, "DTypeInfo", nb::type_slots(slots),
                         "What is known about a dtype. Get one from info() or a Registry.");
   type.def_prop_ro("id", [](const Type& t) { return static_cast<int>(t.id); })
       .def_ro("name", &Type::name)
@@ -95,7 +112,11 @@ void BindType(nb::module_& module) {
       .def_prop_ro("num_parts", [](const Type& t) { return t.layout.num_parts; })
       .def_prop_ro("has_nan", [](const Type& t) { return t.layout.part.HasNan(); })
       .def("__eq__", &Type::operator==, nb::is_operator())
-      .def("__hash__", [](const Type& t) { return static_cast<int>(t.id); })
+      .def("__hash__", [](const Type& t) { return std::hash<std::string>()(t.name) >> 1; })
+      .def("_has_layout_of",
+           [](const Type& t, const Type& other) {
+             return t.kind == other.kind && t.layout == other.layout;
+           })
       .def("__str__", [](const Type& t) { return t.name; })
       .def("__repr__", [](const Type& t) { return "<DTypeInfo " + t.name + ">"; })
       .def("__getstate__", &GetState)
@@ -225,6 +246,10 @@ NB_MODULE(_native, module) {
   BindArrays(module);
   BindCast(module);
   BindQuantize(module);
+  BindOperations(module);
+#ifdef DTYPEKIT_HAS_XLA
+  BindXla(module);
+#endif
   module.def("describe_dlpack", &DescribeDLPack);
   module.def(
       "gpu_count", [] { return dtypekit::Engine::Count(dtypekit::EngineKind::kGpu); },

@@ -41,6 +41,7 @@ struct Type {
   // Each library's own dtype, or None. Null until a cast first needs it.
   nb::object in_numpy;
   nb::object in_torch;
+  nb::object text;  // as _text.py writes it, likewise
 };
 
 // Raises LastError() as the exception that fits `status`.

@@ -68,22 +68,40 @@ struct Operand {
   }
 };
 
-inline void Run(const Operand& src, const Operand& dst, CastOptions options) {
-  DType from = src.type->id;
-  DType to = dst.type->id;
-  // The two may come from different schemas, whose ids clash, so they get a registry of their own.
-  std::optional<std::array<DTypeInfo, 2>> pair;
-  std::optional<Registry> registry;
-  if (!src.type->is_builtin || !dst.type->is_builtin) {
+// The ids of two dtypes in one call. They may come from different schemas, whose ids clash, so
+// unless both are built in they get a registry of their own.
+class Pair {
+ public:
+  Pair(const Type& from, const Type& to) : from_(from.id), to_(to.id) {
+    if (from.is_builtin && to.is_builtin) return;
     const auto entry = [](int id, const Type& type) {
       return DTypeInfo{
           static_cast<DType>(id), type.name.c_str(), type.kind, type.layout, "", {}, ""};
     };
-    pair = {entry(1000, *src.type), entry(1001, *dst.type)};
-    options.registry = &registry.emplace(List<DTypeInfo>(pair->data(), 2), List<EcosystemInfo>());
-    from = pair->front().dtype;
-    to = *src.type == *dst.type ? from : pair->back().dtype;
+    infos_ = {entry(1000, from), entry(1001, to)};
+    registry_.emplace(List<DTypeInfo>(infos_->data(), 2), List<EcosystemInfo>());
+    from_ = infos_->front().dtype;
+    to_ = from == to ? from_ : infos_->back().dtype;
   }
+  Pair(const Pair&) = delete;
+  Pair& operator=(const Pair&) = delete;
+
+  DType from() const { return from_; }
+  DType to() const { return to_; }
+  const Registry* registry() const { return registry_ ? &*registry_ : nullptr; }
+
+ private:
+  DType from_;
+  DType to_;
+  std::optional<std::array<DTypeInfo, 2>> infos_;
+  std::optional<Registry> registry_;
+};
+
+inline void Run(const Operand& src, const Operand& dst, CastOptions options, CastReport* report) {
+  const Pair pair(*src.type, *dst.type);
+  const DType from = pair.from();
+  const DType to = pair.to();
+  options.registry = pair.registry();
   const std::int64_t count = dst.NumElements();
   const auto finish = [&](const auto& convert) {
     if (count < kElementsWorthTheGil && !options.stream.IsGpu()) return convert();
@@ -94,11 +112,11 @@ inline void Run(const Operand& src, const Operand& dst, CastOptions options) {
       (count == 0 || (src.IsRowMajor() && dst.IsRowMajor()))) {
     options.src_storage = src.storage;
     options.dst_storage = dst.storage;
-    Check(finish([&] { return Cast(src.data, from, dst.data, to, count, options); }));
+    Check(finish([&] { return Cast(src.data, from, dst.data, to, count, options, report); }));
   } else {
     const TensorView src_view = src.View(from);
     const TensorView dst_view = dst.View(to);
-    Check(finish([&] { return Cast(src_view, dst_view, options); }));
+    Check(finish([&] { return Cast(src_view, dst_view, options, report); }));
   }
 }
 

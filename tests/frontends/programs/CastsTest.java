@@ -176,6 +176,19 @@ public class CastsTest {
     refused(ArithmeticException.class, "300 at index 9000", () -> Casts.cast(big, FLOAT32, new byte[10000], INT8, strict));
   }
 
+  static void reports() {
+    // Long enough that a big-endian buffer is converted in pieces.
+    float[] pattern = {1, 300, -1e9f, 0.25f, Float.NaN};
+    for (ByteBuffer src : buffers(4 * 5000)) {
+      FloatBuffer floats = src.asFloatBuffer();
+      while (floats.hasRemaining()) floats.put(pattern);
+      byte[] dst = new byte[5000];
+      equal(Casts.castWithReport(src, FLOAT32, dst, INT8), new CastReport(2000, 1000, 1000));
+      equal(Arrays.copyOfRange(dst, 4995, 5000), new byte[] {1, 127, -128, 0, 0});
+      equal(Casts.castWithReport(src, FLOAT32, dst, INT8, 2, DEFAULT), new CastReport(1, 0, 0));
+    }
+  }
+
   static void registries() {
     for (DType dtype : DType.values()) {
       DTypeInfo info = Registry.builtin().info(dtype.schemaName());
@@ -207,6 +220,7 @@ public class CastsTest {
     stochasticRoundingWithoutASeedDrawsOne();
     threadsFillSlicesOfOneArray();
     refusals();
+    reports();
     registries();
     System.out.println("passed");
   }

@@ -54,18 +54,46 @@ public final class Casts {
 
   /** Converts all of {@code src} between dtypes of the options' registry, given by id. */
   public static void cast(Object src, int fromId, Object dst, int toId, CastOptions options) {
-    DTypeInfo from = Objects.requireNonNull(options, "options is null").registry.info(fromId);
-    Region source = Region.of("src", src, from, options.srcStorage, false);
-    run(source, from, dst, toId, source.count("src", from, options.srcStorage), options);
+    runAll(src, fromId, dst, toId, options, null);
   }
 
   /** Converts the first {@code count} values between dtypes of the options' registry. */
   public static void cast(
       Object src, int fromId, Object dst, int toId, long count, CastOptions options) {
-    DTypeInfo from = Objects.requireNonNull(options, "options is null").registry.info(fromId);
-    Region source = Region.of("src", src, from, options.srcStorage, false);
-    source.require("src", count, from, options.srcStorage);
-    run(source, from, dst, toId, count, options);
+    runFirst(src, fromId, dst, toId, count, options, null);
+  }
+
+  /** As {@code cast}, and counts the values that were lost, which costs a scan of the source. */
+  public static CastReport castWithReport(Object src, DType from, Object dst, DType to) {
+    return castWithReport(src, from, dst, to, CastOptions.DEFAULT);
+  }
+
+  /** The same with options. */
+  public static CastReport castWithReport(
+      Object src, DType from, Object dst, DType to, CastOptions options) {
+    return castWithReport(src, id(from, "from"), dst, id(to, "to"), options);
+  }
+
+  /** The same for the first {@code count} values. */
+  public static CastReport castWithReport(
+      Object src, DType from, Object dst, DType to, long count, CastOptions options) {
+    return castWithReport(src, id(from, "from"), dst, id(to, "to"), count, options);
+  }
+
+  /** The same for all of {@code src}, between dtypes of the options' registry. */
+  public static CastReport castWithReport(
+      Object src, int fromId, Object dst, int toId, CastOptions options) {
+    long[] counts = new long[3];
+    runAll(src, fromId, dst, toId, options, counts);
+    return new CastReport(counts[0], counts[1], counts[2]);
+  }
+
+  /** The same for the first {@code count} values, between dtypes of the options' registry. */
+  public static CastReport castWithReport(
+      Object src, int fromId, Object dst, int toId, long count, CastOptions options) {
+    long[] counts = new long[3];
+    runFirst(src, fromId, dst, toId, count, options, counts);
+    return new CastReport(counts[0], counts[1], counts[2]);
   }
 
   /** The bytes that {@code count} packed values occupy. */
@@ -89,8 +117,29 @@ public final class Casts {
     return dtype.id();
   }
 
+  private static void runAll(
+      Object src, int fromId, Object dst, int toId, CastOptions options, long[] counts) {
+    DTypeInfo from = Objects.requireNonNull(options, "options is null").registry.info(fromId);
+    Region source = Region.of("src", src, from, options.srcStorage, false);
+    run(source, from, dst, toId, source.count("src", from, options.srcStorage), options, counts);
+  }
+
+  private static void runFirst(
+      Object src, int fromId, Object dst, int toId, long count, CastOptions options, long[] counts) {
+    DTypeInfo from = Objects.requireNonNull(options, "options is null").registry.info(fromId);
+    Region source = Region.of("src", src, from, options.srcStorage, false);
+    source.require("src", count, from, options.srcStorage);
+    run(source, from, dst, toId, count, options, counts);
+  }
+
   private static void run(
-      Region source, DTypeInfo from, Object dst, int toId, long count, CastOptions options) {
+      Region source,
+      DTypeInfo from,
+      Object dst,
+      int toId,
+      long count,
+      CastOptions options,
+      long[] counts) {
     DTypeInfo to = options.registry.info(toId);
     Region destination = Region.of("dst", dst, to, options.dstStorage, true);
     destination.require("dst", count, to, options.dstStorage);
@@ -113,7 +162,8 @@ public final class Casts {
             options.numThreads,
             options.seed,
             options.firstIndex,
-            options.registry.castHandle());
+            options.registry.castHandle(),
+            counts);
     Reference.reachabilityFence(options.registry);
     Native.check(status);
   }

@@ -121,6 +121,7 @@ final class Native {
   static native byte[] foreign(
       long registry, byte[] ecosystem, int dtype, byte[] name, long code, int bits);
 
+  /** {@code counts}, unless null, receives the fields of a CastReport. */
   static native int cast(
       Object src,
       long srcOffset,
@@ -139,5 +140,6 @@ final class Native {
       int numThreads,
       long seed,
       long firstIndex,
-      long registry);
+      long registry,
+      long[] counts);
 }
