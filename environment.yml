@@ -29,6 +29,7 @@ dependencies:
   - pip:
       - libclang>=18
       - grpcio-tools
+      - jaxlib>=0.7  # for the header of XLA's foreign function interface
       - ml_dtypes>=0.7  # for the tests
       - tree-sitter>=0.25
       - tree-sitter-c-sharp

@@ -15,7 +15,7 @@ from ._registry import BUILTIN, Registry, info
 from ._view import View, common_gpu
 from .enums import BlockFormat, Recipe, ScaleRule
 
-type Shape = tuple[int, ...]
+Shape = tuple[int, ...]
 
 FLOAT32 = BUILTIN["float32"]
 _CUDA_DEVICES = 2, 13  # DLPack's kDLCUDA and kDLCUDAManaged
