@@ -98,7 +98,7 @@ class Registry:
 
 
 _BUILTIN_DTYPES = {found.id: found for found in _native.Schema().dtypes()}
-BUILTIN = Registry()
+BUILTIN: Registry = Registry()
 
 
 @functools.cache
