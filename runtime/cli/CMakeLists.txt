@@ -1,5 +1,5 @@
 add_executable(dtypekit_cli
-  array_file.cc cast_command.cc catalog.cc checkpoint_report.cc contents_command.cc
+  array_file.cc cast_command.cc catalog.cc checkpoint_report.cc codes.cc contents_command.cc
   convert_command.cc diff_command.cc info_command.cc json.cc main.cc npy.cc pipeline.cc progress.cc
   python_command.cc refusal.cc reorder.cc)
 add_executable(dtypekit::cli ALIAS dtypekit_cli)

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "checkpoint/options.hpp"
 #include "dtypekit/enums.hpp"
@@ -15,6 +16,10 @@ namespace dtypekit::cli {
 struct InfoArguments {
   std::optional<std::string> schema;
   std::optional<std::string> dtype;
+  std::vector<std::string> numbers;
+  Rounding rounding = Rounding::kDefault;
+  Overflow overflow = Overflow::kDefault;
+  bool codes = false;
   bool json = false;
 };
 int RunInfo(const InfoArguments& arguments);

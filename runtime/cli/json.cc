@@ -73,6 +73,11 @@ Json Describe(const DTypeInfo& dtype, const Registry& registry) {
   return json;
 }
 
+// The value is text, since JSON has no infinity and its readers round long integers.
+Json Describe(const Code& code) {
+  return {{"code", code.bits}, {"bits", code.picture}, {"value", code.value_text}};
+}
+
 // An infinite ratio is written as null.
 Json Describe(const QuantizeReport& error) {
   return {{"snr_db", error.SnrDb()},        {"rms_error", error.RmsError()},
@@ -104,6 +109,26 @@ std::string DTypeJson(const DTypeInfo& dtype, const Registry& registry) {
 std::string DTypesJson(const Registry& registry) {
   Json list = Json::array();
   for (const DTypeInfo& dtype : registry.dtypes()) list.push_back(Describe(dtype, registry));
+  return Dump(list);
+}
+
+std::string CodesJson(std::span<const Code> codes) {
+  Json list = Json::array();
+  for (const Code& code : codes) list.push_back(Describe(code));
+  return Dump(list);
+}
+
+std::string FatesJson(std::span<const Fate> fates) {
+  Json list = Json::array();
+  for (const Fate& fate : fates) {
+    list.push_back(
+        {{"number", fate.text},
+         {"result", Describe(fate.result)},
+         {"error", static_cast<double>(fate.result.value - fate.number)},
+         {"event", fate.event == reference::Event::kNone ? Json() : Json(EventName(fate.event))},
+         {"below", fate.below ? Describe(*fate.below) : Json()},
+         {"above", fate.above ? Describe(*fate.above) : Json()}});
+  }
   return Dump(list);
 }
 

@@ -70,6 +70,11 @@ CLI::App& AddInfo(CLI::App& app, InfoArguments& arguments) {
   CLI::App& command = *app.add_subcommand("info", "List the dtypes, or describe a dtype or a file");
   command.add_option("DTYPE", arguments.dtype,
                      "A name or alias; or a .safetensors file, .npy file or model folder");
+  command.add_option("NUMBER", arguments.numbers, "Show what becomes of these in DTYPE");
+  AddChoice(command, "--rounding", arguments.rounding, kAllRoundings, "For NUMBER, as in cast");
+  AddChoice(command, "--overflow", arguments.overflow, kAllOverflows,
+            "For NUMBER. Default: nonfinite if DTYPE has an infinity, else saturate");
+  command.add_flag("--codes", arguments.codes, "List every code of DTYPE with its value");
   AddSchema(command, arguments.schema);
   AddJson(command, arguments.json);
   return command;

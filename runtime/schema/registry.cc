@@ -9,6 +9,7 @@
 #include "common/fail.hpp"
 #include "dtypekit/block_formats.hpp"
 #include "dtypekit/foreign_codes.hpp"
+#include "schema/candidates.hpp"
 #include "schema/load.hpp"
 #include "schema/problems.hpp"
 
@@ -199,9 +200,11 @@ Status Registry::Lookup(std::string_view name_or_alias, DType* dtype) const noex
     for (const DTypeInfo& info : dtypes_) {
       names.insert(names.end(), info.aliases.begin(), info.aliases.end());
     }
+    std::string advice = schema::NameCandidates(name_or_alias, *this);
+    if (advice.empty())
+      advice = schema::Suggest(name_or_alias, names, "`dtypekit info` lists them");
     return internal::Fail(Status::kUnknownDtype, "unknown dtype '{}'; {}",
-                          schema::Printable(name_or_alias),
-                          schema::Suggest(name_or_alias, names, "`dtypekit info` lists them"));
+                          schema::Printable(name_or_alias), advice);
   } catch (const std::bad_alloc&) {
     return internal::Fail(Status::kUnknownDtype, "unknown dtype");
   }

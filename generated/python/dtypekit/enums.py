@@ -2,7 +2,7 @@
 """The small enums. Their values are those of C and C++, and are safe to store."""
 
 import enum
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 _Self = TypeVar("_Self", bound="_SchemaEnum")
 
@@ -33,6 +33,16 @@ class Kind(_SchemaEnum):
     OPAQUE = 5  # Bits without a value.
 
 
+KindName = Literal[
+    "bool",
+    "int",
+    "float",
+    "complex",
+    "quantized",
+    "opaque",
+]
+
+
 class Status(_SchemaEnum):
     """The outcome of a call."""
 
@@ -49,6 +59,21 @@ class Status(_SchemaEnum):
     RUNTIME_ERROR = 10  # The system or a device failed.
 
 
+StatusName = Literal[
+    "success",
+    "invalid_argument",
+    "unknown_dtype",
+    "unsupported_cast",
+    "overlap",
+    "out_of_range",
+    "out_of_memory",
+    "invalid_schema",
+    "io_error",
+    "unimplemented",
+    "runtime_error",
+]
+
+
 class Rounding(_SchemaEnum):
     """Which neighbour an inexact value becomes."""
 
@@ -62,6 +87,18 @@ class Rounding(_SchemaEnum):
     STOCHASTIC = 7  # Either one with a probability in proportion to its closeness.
 
 
+RoundingName = Literal[
+    "default",
+    "nearest_even",
+    "nearest_away",
+    "toward_zero",
+    "up",
+    "down",
+    "odd",
+    "stochastic",
+]
+
+
 class Overflow(_SchemaEnum):
     """What a value that is out of range after rounding becomes."""
 
@@ -73,11 +110,27 @@ class Overflow(_SchemaEnum):
     ERROR = 5  # The call fails and reports the first index.
 
 
+OverflowName = Literal[
+    "default",
+    "saturate",
+    "nonfinite",
+    "saturate_keep_inf",
+    "wrap",
+    "error",
+]
+
+
 class Storage(_SchemaEnum):
     """How values under 8 bits lie in memory."""
 
     PACKED = 0  # A bit stream with the first value in the lowest bits.
     PADDED = 1  # One value in the low bits of each byte.
+
+
+StorageName = Literal[
+    "packed",
+    "padded",
+]
 
 
 class MathMode(_SchemaEnum):
@@ -90,12 +143,28 @@ class MathMode(_SchemaEnum):
     ANY = 4  # To any of these.
 
 
+MathModeName = Literal[
+    "strict",
+    "bf16",
+    "f16",
+    "tf32",
+    "any",
+]
+
+
 class EngineKind(_SchemaEnum):
     """The kind of device that runs a computation."""
 
     ANY = 0  # No particular kind.
     CPU = 1  # The host's processors.
     GPU = 2  # A graphics processor.
+
+
+EngineKindName = Literal[
+    "any",
+    "cpu",
+    "gpu",
+]
 
 
 class ScaleRule(_SchemaEnum):
@@ -111,6 +180,18 @@ class ScaleRule(_SchemaEnum):
     CEIL = 7  # As floor with amax first rounded up to a power of two.
 
 
+ScaleRuleName = Literal[
+    "default",
+    "given",
+    "symmetric",
+    "min_max",
+    "floor",
+    "rceil",
+    "even",
+    "ceil",
+]
+
+
 class Recipe(_SchemaEnum):
     """Whose order of operations quantizing follows."""
 
@@ -118,6 +199,14 @@ class Recipe(_SchemaEnum):
     MODEL_OPTIMIZER = 1  # NVIDIA Model Optimizer's.
     COMPRESSED_TENSORS = 2  # That of compressed-tensors. Its tensor scale divides.
     TORCHAO = 3  # torchao's.
+
+
+RecipeName = Literal[
+    "default",
+    "model_optimizer",
+    "compressed_tensors",
+    "torchao",
+]
 
 
 class BlockFormat(_SchemaEnum):
@@ -130,3 +219,14 @@ class BlockFormat(_SchemaEnum):
     MXFP4 = 5
     MXINT8 = 6
     NVFP4 = 7
+
+
+BlockFormatName = Literal[
+    "mxfp8",
+    "mxfp8_e5m2",
+    "mxfp6_e2m3",
+    "mxfp6_e3m2",
+    "mxfp4",
+    "mxint8",
+    "nvfp4",
+]

@@ -16,6 +16,7 @@
 #include "dtypekit/promote.hpp"
 #include "dtypekit/quantize.hpp"
 #include "dtypekit/registry.hpp"
+#include "dtypekit/round_through.hpp"
 #include "dtypekit/scalars.hpp"
 #include "dtypekit/tensor.hpp"
 #include "dtypekit/value_limits.hpp"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from . import _native, _plans
+from . import _frameworks, _native, _plans
 from ._indirect import _view, overflow_value, rounding_value, run
 from ._libraries import library_of
 from ._native import FRESH_SEED, DTypeInfo, cast
@@ -25,6 +25,7 @@ from ._quantized import (
     with_dtype_of,
 )
 from ._registry import Registry, info
+from ._typing import Seed
 from ._view import Library, View, common_gpu
 from .enums import Overflow, Rounding, ScaleRule
 
@@ -33,13 +34,6 @@ if TYPE_CHECKING:
 
 
 _FRESH_NOISE = FRESH_SEED, 0
-
-
-def _noise(seed: int | None, first_index: int) -> tuple[int, int]:
-    numbers = FRESH_SEED if seed is None else operator.index(seed), operator.index(first_index)
-    if not (0 <= numbers[0] < 2**64 and 0 <= numbers[1] < 2**64):
-        raise ValueError("seed or first_index is negative or too large")
-    return numbers
 
 
 def _is_tensor_scale(value: float) -> bool:
@@ -125,7 +119,7 @@ def quantize(
     precision: object = None,
     rounding: Rounding | str | None = None,
     overflow: Overflow | str | None = None,
-    seed: int | None = None,
+    seed: Seed = None,
     first_index: int = 0,
     num_threads: int | None = None,
     report: bool = False,
@@ -140,14 +134,16 @@ def quantize(
     or the narrower dtype of `scales`. `recipe` names a library whose bytes to match.
     With `report`, the result's `.report` has the error.
     """
-    noise = _FRESH_NOISE if seed is None and first_index == 0 else _noise(seed, first_index)
+    is_usual = seed is None and rounding is None and type(first_index) is int and first_index == 0
+    noise = _FRESH_NOISE if is_usual else _frameworks.noise_now(x, rounding, seed, first_index)
     key: tuple[object, ...] | None = None
     # A tensor scale may change with every call, so it is no part of the key.
     is_plain_scale = tensor_scale is None or (
         type(tensor_scale) is float and _is_tensor_scale(tensor_scale)
     )
     if (
-        scales is None
+        noise is not None
+        and scales is None
         and zero_points is None
         and is_plain_scale
         and not getattr(x, "is_nested", False)
@@ -162,25 +158,24 @@ def quantize(
             return QuantizedArray._of(known[1], *made)
 
     like = x.data if isinstance(x, QuantizedArray | PackedArray) else x
+    others = scales, zero_points, tensor_scale, getattr(x, "_source", None)
+    if operators := _frameworks.operators_for(like, *others, is_needed=noise is None):
+        return operators.quantize(  # type: ignore[no-any-return]
+            x, format, scale_rule=scale_rule, scales=scales, zero_points=zero_points,
+            tensor_scale=tensor_scale, multiply_by_reciprocal=multiply_by_reciprocal,
+            precision=precision, rounding=rounding, overflow=overflow, first_index=first_index,
+            seed=_frameworks.drawn(noise, seed), num_threads=num_threads, report=report,
+            **description,
+        )  # fmt: skip
+    assert noise is not None
     library = library_of(like)
     held = x._views() if isinstance(x, QuantizedArray) else {"data": _row_major(x)}
     shape = x.shape if isinstance(x, QuantizedArray) else held["data"].shape
     gpu = held["data"].gpu
     spec = with_dtype_of(scales, format, shape, description)
 
-    rule = choice(ScaleRule, scale_rule)
-    if scales is None:
-        if zero_points is not None or rule == ScaleRule.GIVEN:
-            raise ValueError("zero_points and the scale rule given need scales")
-        has_zero_points = rule == ScaleRule.MIN_MAX or not spec.dtype.is_signed
-    else:
-        if rule not in (ScaleRule.DEFAULT, ScaleRule.GIVEN):
-            raise ValueError("pass scales, or a scale_rule to compute them, not both")
-        if spec.has_tensor_scale and tensor_scale is None:
-            raise ValueError(f"given scales of {spec.name} need their tensor_scale")
-        rule, has_zero_points = ScaleRule.GIVEN, zero_points is not None
-    if tensor_scale is not None and not spec.has_tensor_scale:
-        raise ValueError(f"{spec.name} has no tensor_scale; pass scales")
+    are_given = (part is not None for part in (scales, zero_points, tensor_scale))
+    rule, has_zero_points = spec.resolve_rule(choice(ScaleRule, scale_rule), *are_given)
     # Fetching it as a float would mean waiting.
     stays_on_gpu = gpu is not None and (tensor_scale is None or is_on_gpu(tensor_scale))
     if tensor_scale is not None and not stays_on_gpu:
@@ -188,9 +183,7 @@ def quantize(
         if not _is_tensor_scale(tensor_scale):
             raise ValueError(f"tensor_scale is {tensor_scale}; it must be positive and finite")
 
-    parts = {"data": (spec.dtype, shape), "scales": (spec.scale_dtype, spec.scale_shape)}
-    if has_zero_points:
-        parts["zero_points"] = spec.zero_point_dtype, spec.scale_shape
+    parts = spec.parts(has_zero_points)
     if spec.has_tensor_scale and stays_on_gpu:
         parts["tensor_scale"] = FLOAT32, ()
     views = {role: _allocate(library, like, *part) for role, part in parts.items()}
@@ -236,7 +229,7 @@ def dequantize(
     out: Any = None,
     rounding: Rounding | str | None = None,
     overflow: Overflow | str | None = None,
-    seed: int | None = None,
+    seed: Seed = None,
     first_index: int = 0,
     num_threads: int | None = None,
     registry: Registry | None = None,
@@ -244,17 +237,25 @@ def dequantize(
     """Computes the values in float32 and casts them to `dtype`, in the library of `q.data`."""
     if not isinstance(q, QuantizedArray):
         raise TypeError(f"a {type(q).__name__} has no scales; wrap it in a QuantizedArray")
-    noise = _FRESH_NOISE if seed is None and first_index == 0 else _noise(seed, first_index)
+    is_usual = seed is None and rounding is None and type(first_index) is int and first_index == 0
+    noise = _FRESH_NOISE if is_usual else _frameworks.noise_now(q, rounding, seed, first_index)
     buffers, scale = (q.data, q.scales, q.zero_points), q.tensor_scale
     # A plan keeps its spec alive, and so the id taken.
     key = _plans.key_of(
         id(q._spec), type(q.data), type(scale), dtype, rounding, overflow, num_threads, registry
     )
-    if known := _plans.find(key):
+    if noise is not None and q._source is None and (known := _plans.find(key)):
         result = known[0].dequantize(buffers, 1.0 if scale is None else scale, out, *noise)
         if result is not None:
             return result
 
+    others = *buffers[1:], scale, q._source, out
+    if operators := _frameworks.operators_for(q.data, *others, is_needed=noise is None):
+        return operators.dequantize(
+            q, dtype, out=out, rounding=rounding, overflow=overflow, first_index=first_index,
+            seed=_frameworks.drawn(noise, seed), num_threads=num_threads, registry=registry,
+        )  # fmt: skip
+    assert noise is not None
     to = info(dtype, registry)
     held = q._views()
     options = 0, 0.0, False, 0, *_modes(rounding, overflow, noise, num_threads), held["data"].gpu

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, SupportsIndex, TypedDict, Unpack
 
-from . import _native
+from . import _native, _text
+from ._formats import CustomBlockFormat
 from ._libraries import library_of
 from ._native import DTypeInfo, QuantizeReport
 from ._packed import BYTE, size_bytes
@@ -42,6 +43,10 @@ class Spec:
     has_tensor_scale: bool
     recipe: int
 
+    def __post_init__(self) -> None:
+        self.text: str  # what a graph knows it by
+        object.__setattr__(self, "text", _text.of_fields(self))
+
     @functools.cached_property
     def zero_point_dtype(self) -> DTypeInfo:
         sign = "" if self.dtype.is_signed else "u"
@@ -63,6 +68,29 @@ class Spec:
     @functools.cached_property
     def scale_shape(self) -> Shape:
         return self.layout.scale_shape
+
+    def resolve_rule(
+        self, rule: int, has_scales: bool, has_zero_points: bool, has_tensor_scale: bool
+    ) -> tuple[int, bool]:
+        """The rule for a call that is given these, and whether its result has zero points."""
+        if has_tensor_scale and not self.has_tensor_scale:
+            raise ValueError(f"{self.name} has no tensor_scale; pass scales")
+        if not has_scales:
+            if has_zero_points or rule == ScaleRule.GIVEN:
+                raise ValueError("zero_points and the scale rule given need scales")
+            return rule, rule == ScaleRule.MIN_MAX or not self.dtype.is_signed
+        if rule not in (ScaleRule.DEFAULT, ScaleRule.GIVEN):
+            raise ValueError("pass scales, or a scale_rule to compute them, not both")
+        if self.has_tensor_scale and not has_tensor_scale:
+            raise ValueError(f"given scales of {self.name} need their tensor_scale")
+        return ScaleRule.GIVEN, has_zero_points
+
+    def parts(self, has_zero_points: bool) -> dict[str, tuple[DTypeInfo, Shape]]:
+        """The dtype and shape of each array, but for the tensor scale."""
+        parts = {"data": (self.dtype, self.shape), "scales": (self.scale_dtype, self.scale_shape)}
+        if has_zero_points:
+            parts["zero_points"] = self.zero_point_dtype, self.scale_shape
+        return parts
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Spec, tuple(getattr(self, name) for name in self.__dataclass_fields__)
@@ -129,6 +157,8 @@ def describe(
     recipe: Recipe | str | None = None,
     registry: Registry | None = None,
 ) -> Spec:
+    if isinstance(format, CustomBlockFormat):
+        registry, format = format.registry, format.name
     extents: int | Shape | None = None
     if isinstance(block, Iterable):
         extents = tuple(0 if length is None else operator.index(length) for length in block)
@@ -191,7 +221,8 @@ class QuantizedArray:
     `tensor_scale` is a float, or on a GPU it may be a float32 array of one value.
     """
 
-    __slots__ = ("_spec", "data", "report", "scales", "tensor_scale", "zero_points")
+    # `_source` is the array that was quantized, if a gradient is to reach it.
+    __slots__ = ("_source", "_spec", "data", "report", "scales", "tensor_scale", "zero_points")
 
     def __init__(
         self,
@@ -212,6 +243,7 @@ class QuantizedArray:
         stays = tensor_scale is None or (is_on_gpu(tensor_scale) and is_on_gpu(data))
         self.tensor_scale: Any = tensor_scale if stays else float(tensor_scale)
         self.report: QuantizeReport | None = None
+        self._source: Any = None
         self._views()
 
     @classmethod
@@ -232,6 +264,7 @@ class QuantizedArray:
         self.zero_points = zero_points
         self.tensor_scale = tensor_scale
         self.report = report
+        self._source = None
         return self
 
     @property
@@ -268,7 +301,7 @@ class QuantizedArray:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._spec, self.data, self.scales, self.zero_points, self.tensor_scale = state
-        self.report = None
+        self.report = self._source = None
 
     def __array__(self, *_args: object, **_keywords: object) -> Any:
         raise TypeError("a QuantizedArray is no NumPy array; dequantize it, or use .data")

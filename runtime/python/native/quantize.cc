@@ -10,6 +10,7 @@
 #include "dtypekit/registry.hpp"
 #include "engine/gpu.hpp"
 #include "python/native/arrays.hpp"
+#include "python/native/operation.hpp"
 
 namespace dtypekit::python {
 namespace {
@@ -242,6 +243,12 @@ void DequantizeInto(const nb::tuple& src, const nb::tuple& dst, const nb::tuple&
 }
 
 }  // namespace
+
+QuantizedSides SidesOf(nb::handle layout, nb::handle values) {
+  const auto dtypes = std::make_shared<Dtypes>();
+  return {nb::cast<const TensorLayout&>(layout).Describe(*dtypes), dtypes->Add(values),
+          dtypes->Finish(), dtypes};
+}
 
 void BindQuantize(nb::module_& module) {
   using Numbers = const std::vector<std::int64_t>&;
