@@ -1,15 +1,18 @@
 """Tells which library an array belongs to."""
 
 import sys
-from collections.abc import Buffer
+from typing import Any
 
 import numpy as np
 
 from . import _dlpack, _numpy
 from ._view import Library
 
+# What the extension can read by itself. _torch.py adds its own.
+DIRECT_TYPES: set[type] = {np.ndarray}
 
-def library_of(x: object) -> Library:
+
+def library_of(x: Any) -> Library:
     if isinstance(x, np.ndarray | np.generic):
         return _numpy
     if isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ())):
@@ -22,8 +25,10 @@ def library_of(x: object) -> Library:
         return _cupy
     if hasattr(x, "__dlpack__"):
         return _dlpack
-    if isinstance(x, Buffer):
-        return _numpy
-    raise TypeError(
-        f"a {type(x).__name__} is not an array: it has neither DLPack nor the buffer protocol"
-    )
+    try:
+        memoryview(x).release()
+    except TypeError:
+        raise TypeError(
+            f"a {type(x).__name__} is not an array: it has neither DLPack nor the buffer protocol"
+        ) from None
+    return _numpy
