@@ -160,3 +160,10 @@ def test_mistakes_name_their_line(mirror, lang, keys, message):
     assert "acme.yaml:12: " in error
     assert message in error
     assert not list(Path().glob("T.*"))
+
+
+def test_flatc_reads_a_mirror_as_our_reader_does(mirror):
+    file = mirror("flatbuffers")
+    run("flatc", "--python", file)
+    ours, theirs = (read_enum(Request(Path(name), "T")).members for name in (file, "T.py"))
+    assert [(m.name, m.value) for m in ours] == [(m.name, m.value) for m in theirs]

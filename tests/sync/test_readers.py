@@ -93,6 +93,12 @@ CASES = {
             NS_SWIFT_NAME(Type);""",
         {"XTypeByte": 0, "XTypeInt": 3, "XTypeLong": 4},
     ),
+    "c guard that only stops the build": (
+        "a.h",
+        "E",
+        '#include "absent.h"\n#if !STABLE\nenum E { A };\n#else\n#error "no"\n#endif',
+        {"A": 0},
+    ),
     "c macros": (
         "a.h",
         "DT_*",
