@@ -95,6 +95,7 @@ def test_bytes_mode_and_link_stay(fix):
     [
         # The new member would move one that the schema does not know.
         ("a.h", "enum T { FLOAT32 = 1, POSIT, INT8 = 3, INT64 = 10 };"),
+        ("a.h", "enum T { FLOAT32 = 1, FLOAT17 = 2, INT8 = 3, INT64 = 10 };"),
         # The label cannot be made up.
         (
             "T.java",

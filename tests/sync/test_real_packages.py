@@ -133,7 +133,7 @@ PACKAGES = {
             ("onnxruntime_c_api.h", "ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2"),
         },
     ),
-    "openvino==2026.5.1": (None, set()),
+    "openvino==2026.5.1": (None, {("ov_common.h", "F8E5M3")}),
     "ai-edge-litert==2.5.1": (None, set()),
     "jaxlib==0.12.2": (None, set()),
     "gguf==0.19.0": ("llama.cpp=9222=cpu*", set()),

@@ -62,6 +62,13 @@ def test_a_member_that_a_mirror_lacks(dtypekit, codes):
     ]
 
 
+def test_a_misspelt_member(dtypekit, codes):
+    write("py/types.py", {name.replace("U8", "U9"): code for name, code in codes.items()})
+    assert dtypekit("scan", ".", "--json", status=1).findings() == [("unknown", "U9")]
+    write("py/types.py", {name.replace("U8", "OCTET"): code for name, code in codes.items()})
+    dtypekit("scan", ".")
+
+
 def test_planted_drift(codes):
     planted, caught, missed = trial(".", 60)
     assert caught.total() >= 0.95 * planted.total(), missed

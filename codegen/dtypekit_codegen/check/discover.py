@@ -36,7 +36,7 @@ _MARKS = [
 ]
 _NUM_PLAIN_MARKS = 4  # the last ones are also words of most languages
 _WORD = re.compile(r"[A-Za-z_]\w*")
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _C_ENUM = re.compile(
     r"(?:enum\b|_ENUM\()(?P<head>[^{};]{0,300})\{(?P<body>[^{}]*)\}(?P<tail>[^;]{0,200};)?"
 )

@@ -1,8 +1,10 @@
 """Sorts a repository's enums by what they mirror, and finds where they have drifted from it."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 from ..model import Ecosystem
 from ..readers import Member, language_of
@@ -28,9 +30,14 @@ class Family:
 
 
 def sort_into_families(vocabulary: Vocabulary, survey: Survey) -> list[Family]:
+    tables = defaultdict(list)
+    for table in survey.tables:
+        tables[table.file].append(table)
+
     def relate(found: Found, family: Family) -> Kinship | None:
-        tables = [table for table in survey.tables if table.file == found.file]
-        comparison = Comparison(vocabulary, family.ecosystem, found.enum, Allowances(), tables)
+        comparison = Comparison(
+            vocabulary, family.ecosystem, found.enum, Allowances(), tables[found.file]
+        )
         relatives = [family.original] if family.original else [f for f, _ in family.mirrors]
         return kinship(vocabulary.model, found, comparison, {f.enum.name for f in relatives})
 
@@ -87,11 +94,26 @@ def drift(family: Family) -> Iterator[Finding]:
         types = {member.name for member, _ in comparison.pairs()}
         yield from (f for f in findings if f.kind in ("wrong", "clash") and f.name in types)
         yield from _gaps(family, found, comparison, [f for f in findings if f.kind == "missing"])
-        newer = [finding.name or "" for finding in findings if finding.kind == "unknown"]
+        unknown = [finding for finding in findings if finding.kind == "unknown"]
+        misnamed = list(_misnamed(found, comparison, unknown))
+        yield from misnamed
+        newer = [f.name or "" for f in unknown if f.name not in (m.name for m in misnamed)]
         if newer:
             message = f"{found.enum.name} also has {_listed(newer)}, unlike {family.ecosystem.name}"
             yield Finding("note", str(found.file), found.enum.line, message)
     yield from _disagreements_on_new_members(family)
+
+
+def _misnamed(found: Found, comparison: Comparison, unknown: list[Finding]) -> Iterator[Finding]:
+    """Members in the place of an entry whose name has other digits: `F8E5M3` for `f8e5m2`."""
+    ours = Names([member.name for member in found.enum.members])
+    theirs = Names([entry.name for entry in comparison.ecosystem.entries])
+    absent = set(comparison.ecosystem.entries) - set(comparison.entries.values())
+    for finding, entry in product(unknown, absent):
+        stems = ours.stem(finding.name or ""), theirs.stem(entry.name)
+        if finding.actual == entry.code and len({re.sub(r"\d+", "0", s) for s in stems}) == 1:
+            message = f"{finding.name} has the code of {entry.name} in {comparison.ecosystem.name}"
+            yield replace(finding, message=message)
 
 
 def _gaps(

@@ -166,7 +166,8 @@ class _Fixer:
         entry = next(e for e in self._now.ecosystem.entries if e.name == finding.name)
         spans = {m: span for m in self._now.enum.members if (span := self._span(m))}
         placed = [(m, e) for m, e in self._now.pairs() if m in spans and not m.alias_of]
-        if not placed:
+        # A member that has the code under another name is for a person to judge.
+        if not placed or (self._now.has_codes and entry.code in self._foreign.values()):
             return
         code = entry.code or 0
         lower = [(m, e) for m, e in placed if (e.code or 0) <= code]

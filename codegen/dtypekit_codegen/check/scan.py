@@ -39,10 +39,12 @@ def check_tables(
 ) -> tuple[list[Finding], list[Table]]:
     """The findings, and the tables that could be checked."""
     maps = Maps(vocabulary, enums, tables)
-    checked = list(filter(maps.is_checked, tables))
-    findings = [finding for table in checked for finding in maps.findings(table)]
+    findings, checked = [], []
     for table in tables:
-        if table not in checked and (enum := as_enum(vocabulary, table)):
+        if maps.is_checked(table):
+            checked.append(table)
+            findings += maps.findings(table)
+        elif enum := as_enum(vocabulary, table):
             alone = Survey(enums=[Found(enum, table.file, "", is_table=True)])
             for family in sort_into_families(vocabulary, alone):
                 checked.append(table)

@@ -43,7 +43,7 @@ class Table:
 
 
 _STRING = r""""(?:[^"\\\n]|\\.)*\""""
-_C_COMMENT = re.compile(rf"""//[^\n]*|/\*.*?\*/|({_STRING}|'(?:[^'\\\n]|\\.)')""", re.DOTALL)
+_C_COMMENT = re.compile(rf"""//[^\n]*|/\*.*?(?:\*/|\Z)|({_STRING}|'(?:[^'\\\n]|\\.)')""", re.DOTALL)
 _PYTHON_COMMENT = re.compile(
     rf"""#[^\n]*|\"\"\".*?\"\"\"|'''.*?'''|({_STRING}|'(?:[^'\\\n]|\\.)*')""", re.DOTALL
 )
