@@ -11,7 +11,7 @@ from pathlib import Path
 
 from dtypekit_codegen.check.discover import Survey, source_files, survey
 from dtypekit_codegen.check.naming import Vocabulary, sentinel_kind
-from dtypekit_codegen.check.scan import scan
+from dtypekit_codegen.check.scan import check_tables, scan
 from dtypekit_codegen.load import load_model
 
 ENUM_KINDS = ("renumber", "swap", "remove")
@@ -109,9 +109,12 @@ def trial(folder, count, seed=0, surveyed=None):
         finally:
             file.write_bytes(original)
         enums = [f for f in whole.enums if f.file != file] + part.enums
-        tables = [t for t in whole.tables if t.file != file] + part.tables
         enums.sort(key=lambda found: found.file)
-        after = scan(vocabulary, Survey(0, enums, tables, part.skipped)).findings
+        # For speed, only what the edit can affect is judged again.
+        if site in before.maps:
+            after, _ = check_tables(vocabulary, [found.enum for found in enums], part.tables)
+        else:
+            after = scan(vocabulary, Survey(0, enums, part.tables)).findings
         planted[kind] += 1
         if any(f.kind != "note" and (f.file, f.kind, f.name, f.actual) not in known for f in after):
             caught[kind] += 1

@@ -432,6 +432,8 @@ def test_field_picks_the_argument(read, field, expected):
     ("file", "source", "numbering"),
     [
         ("a.rs", "enum T { A, B }", "positions"),
+        ("T.java", "enum T { A, B }", "positions"),
+        ("T.java", "enum T { A, B; int code() { return ordinal(); } }", "codes"),
         ("a.rs", "#[repr(u8)] enum T { A, B }", "codes"),
         ("a.swift", "enum T: Equatable { case a, b }", "positions"),
         ("a.swift", "enum T: Int { case a, b }", "codes"),

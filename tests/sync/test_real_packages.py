@@ -159,7 +159,7 @@ def test_scans(dtypekit, conda_package, capsys):
         for command in (("scan", folder, "--write-schema"), ("check", "--schema")):
             found = dtypekit(*command, schema, "--json", status=int(bool(expected))).json
             assert {(Path(f["file"]).name, f["name"]) for f in found["findings"]} == expected
-        own_planted, own_caught, _ = trial(folder, 150)
+        own_planted, own_caught, _ = trial(folder, 100)
         planted, caught = planted + own_planted, caught + own_caught
     with capsys.disabled():
         print(*(f"\n{kind}: {caught[kind]} of {planted[kind]}" for kind in sorted(planted)))

@@ -69,6 +69,14 @@ def test_a_misspelt_member(dtypekit, codes):
     dtypekit("scan", ".")
 
 
+def test_a_small_enum_that_starts_like_an_ecosystem(dtypekit):
+    codes = {"F32": 0, "F16": 1, "I8": 2, "I32": 3, "BOOL": 4}  # as TensorRT's
+    write("core/types.h", codes)
+    assert dtypekit("scan", ".", "--json").json["checked"] == []
+    write("java/DType.java", codes | {"I32": 5})
+    assert len(dtypekit("scan", ".", "--json", status=1).findings()) == 1
+
+
 def test_planted_drift(codes):
     planted, caught, missed = trial(".", 60)
     assert caught.total() >= 0.95 * planted.total(), missed

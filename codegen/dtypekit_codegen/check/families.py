@@ -121,12 +121,16 @@ def _gaps(
 ) -> Iterator[Finding]:
     """A mirror may be a subset, or of an older release. One that is nearly whole has slipped."""
     held = {entry.code or 0 for _, entry in comparison.pairs()}
-    # What the repository itself has is not too new for it.
-    local = {entry.code for _, other in family.mirrors for _, entry in other.pairs()}
-    if family.original and language_of(family.original.file) != language_of(found.file):
-        local = {entry.code for entry in family.ecosystem.entries}
-    elif family.original:  # it may be another release of the same header
-        local = {entry.code for entry in family.ecosystem.entries if entry.dtypes}
+    # What the repository itself has is not too new, unless in another release of the same header.
+    local = {
+        entry.code
+        for other, compared in family.mirrors
+        for _, entry in compared.pairs()
+        if not _is_copy(other, found)
+    }
+    if family.original:
+        is_copy = _is_copy(family.original, found)
+        local |= {entry.code for entry in family.ecosystem.entries if entry.dtypes or not is_copy}
     in_use = {
         member.value for member in found.enum.members if member.name not in comparison.entries
     }
@@ -154,6 +158,11 @@ def _gaps(
         names = _listed([finding.name or "" for finding in missing])
         message = f"{found.enum.name} is a subset of {family.ecosystem.name}, without {names}"
         yield replace(missing[0], kind="note", message=message, name=None, expected=None)
+
+
+def _is_copy(first: Found, second: Found) -> bool:
+    is_namesake = first.enum.name == second.enum.name
+    return is_namesake and language_of(first.file) == language_of(second.file)
 
 
 def _disagreements_on_new_members(family: Family) -> Iterator[Finding]:

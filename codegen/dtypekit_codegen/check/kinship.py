@@ -16,7 +16,7 @@ from .discover import Found
 from .naming import Names, key, sentinel_kind, words
 
 # Evidence is counted in neighbours that nothing but copying would put side by side.
-_NEEDED = 3.0
+_NEEDED = 4.0
 _NEEDED_FOR_DRIFT = 4.5
 _FOR_SAME_NAMES = 2.0
 _FOR_A_MENTION = 4.0

@@ -223,7 +223,7 @@ class Maps:
         source = self._model.dtype(min(meaning))
         if not any(_is_near(self._model, *reading) for reading in readings):
             return not (is_joined or (is_forced and arm.comment))
-        if is_excused or not is_alone:  # several are a policy
+        if is_excused or arm.is_shared or not is_alone:  # several are a policy
             return False
         if values.members is not None:
             return True
@@ -242,7 +242,9 @@ class Maps:
         shared = {
             meaning: (name, right)
             for name, meaning in (keys.members or {}).items()
-            if (right := values.offers(meaning)) and covered.isdisjoint(meaning)
+            if (right := values.offers(meaning))
+            and covered.isdisjoint(meaning)
+            and self._model.dtype(min(meaning)).width_bits >= 8  # packed types go their own way
         }
         usual = {meaning: pair for meaning, pair in shared.items() if meaning & _USUAL}
         candidates = [shared] if table.is_whole and len(kept) >= _MIN_FOR_GAPS else []
@@ -260,12 +262,13 @@ class Maps:
                 return
 
     def _inverses(self, table: Table) -> Iterator[Table]:
-        """The tables of the same file that undo every arm of this one."""
+        """The tables of the same file that undo every arm of this one, and have one more."""
         pairs = {(arm.value.name, arm.key.name) for arm in table.arms}
         if len(pairs) < _MIN_FOR_GAPS or all(a == b for a, b in pairs):  # no telling which way
             return
         for other in self._tables[table.file]:
-            if pairs < {(arm.key.name, arm.value.name) for arm in other.arms}:
+            others = {(arm.key.name, arm.value.name) for arm in other.arms}
+            if pairs < others and len(others) == len(pairs) + 1:
                 yield other
 
     def _kept(self, table: Table) -> list[Arm]:
@@ -316,6 +319,8 @@ def _is_carrier(source: DType, target: DType) -> bool:
             return is_storage
         case "int":
             is_halved = (source.width_bits, target.kind, target.width_bits) == (64, "int", 32)
+            if target.kind == "quantized":
+                return _is_carrier(target, source)
             return (is_storage and source.width_bits < 8) or (
                 is_halved and source.format.is_signed != is_unsigned
             )

@@ -54,7 +54,8 @@ def member_widths(model: Model, dtypes: Mapping[Member, str]) -> Iterator[Findin
     for member, dtype in dtypes.items():
         bits = model.dtype(dtype).width_bits
         for name, stated in member.arguments:
-            if name in units and not is_right(bits, stated, units[name]):
+            is_one_bit = dtype == "bool" and stated == 1
+            if name in units and not (is_one_bit or is_right(bits, stated, units[name])):
                 expected = in_unit(bits, units[name])
                 message = f"{member.name} states {stated} {units[name]}, but {dtype} has {expected}"
                 place = str(member.file), member.line

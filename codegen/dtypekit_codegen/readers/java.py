@@ -5,7 +5,19 @@ from tree_sitter import Node
 
 from .constants import Arguments, Cast, Expr, Op, Unknown, signed, unary, unsupported
 from .enums import Declarations, Request, Scope
-from .syntax import Reader, descendants, integer, line, part, parts, reference, string, text, words
+from .syntax import (
+    Reader,
+    descendants,
+    integer,
+    line,
+    part,
+    parts,
+    reference,
+    string,
+    text,
+    uses_ordinal,
+    words,
+)
 
 _INTEGERS = {"byte": signed(8), "short": signed(16), "int": signed(32), "long": signed(64)}
 _TYPES = ("class_declaration", "interface_declaration", "annotation_type_declaration")
@@ -36,7 +48,9 @@ class _Java(Reader):
         constructors = parts(rest, "constructor_declaration")
         variants = parts(body, "enum_constant")
         has_arguments = any(parts(node.child_by_field_name("arguments")) for node in variants)
-        self.constants.set_numbering(scope, "codes" if has_arguments else "positions")
+        self.constants.set_numbering(
+            scope, "codes" if has_arguments or uses_ordinal(body) else "positions"
+        )
         for ordinal, node in enumerate(variants):
             name = node.child_by_field_name("name") or node
             value = _call(node, constructors) if has_arguments else ordinal

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from .constants import Arguments, Cast, Expr, Op, signed, unary, unsupported
 from .enums import Declarations, Request, Scope
-from .syntax import Reader, after, integer, line, part, parts, reference, string, text
+from .syntax import Reader, after, integer, line, part, parts, reference, string, text, uses_ordinal
 
 _INFIX = {"shl": "<<", "shr": ">>", "and": "&", "or": "|", "xor": "^"}
 _CONVERSIONS = {
@@ -43,7 +43,7 @@ class _Kotlin(Reader):
     def _entries(self, declaration: Node, body: Node | None, scope: Scope) -> None:
         listed = part(part(declaration, "primary_constructor"), "class_parameters")
         defaults = {text(part(node, "identifier")): after(node, "=") for node in parts(listed)}
-        if not defaults and parts(body, "enum_entry"):
+        if not defaults and parts(body, "enum_entry") and not uses_ordinal(body):
             self.constants.set_numbering(scope, "positions")
         for ordinal, entry in enumerate(parts(body, "enum_entry")):
             by_name = {name: _expr(value) for name, value in defaults.items() if value}

@@ -67,6 +67,11 @@ def reference(node: Node, *own_scope: str) -> Ref:
     return Ref(tuple(names[1:] if len(names) > 1 and names[0] in own_scope else names))
 
 
+def uses_ordinal(body: Node | None) -> bool:
+    """Whether a Java or Kotlin enum itself turns positions into numbers, or back."""
+    return any(use in text(body) for use in ("ordinal", "values()[", "entries["))
+
+
 def _error_line(node: Node) -> int | None:
     if node.is_error or node.is_missing:
         return line(node)
