@@ -1,6 +1,8 @@
-"""The examples of docs/python.md: from the build tree, beside the peers, and once installed."""
+"""The examples of docs/python.md and training.md: from the build tree, beside the peers, and once installed."""
 
+import functools
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -10,8 +12,12 @@ import pytest
 
 from support.manual import blocks
 
-EXAMPLES = list(zip(blocks("python.md", "python"), blocks("python.md", "text"), strict=True))
-WITH_PEERS = [pair for pair in EXAMPLES if "import torch" in pair[0] or "import dask" in pair[0]]
+EXAMPLES = [
+    pair
+    for page in ("python.md", "training.md")
+    for pair in zip(blocks(page, "python"), blocks(page, "text"), strict=True)
+]
+WITH_PEERS = [pair for pair in EXAMPLES if re.search(r"import (torch|jax|dask)", pair[0])]
 PLAIN = [pair for pair in EXAMPLES if pair not in WITH_PEERS]
 
 
@@ -28,7 +34,7 @@ def test_example_with_peers(python, peers_python, tmp_path, program, printed):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["with_peers", "torch_operators", "jax_operators"])
+@pytest.mark.parametrize("name", ["with_peers", "torch_operators", "jax_operators", "rounding_with_peers"])
 def test_pytorch_and_jax(python, peers_python, name):
     tests = Path(__file__).with_name(f"{name}.py")
     assert " passed" in python("-m", "pytest", "-q", "--noconftest", tests, program=peers_python)
@@ -41,15 +47,35 @@ def test_the_check_extra_has_the_parsers(source_dir):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_the_training_example(python, peers_python, source_dir, tmp_path):
+    script = source_dir / "examples/training/train.py"
+    printed = python(script, tmp_path / "loss.png", "--steps=1000", program=peers_python)
+    losses = {label: float(loss) for label, loss in re.findall(r"(.+?) +([\d.]+)\n", printed)}
+    assert len(losses) == 7 and (tmp_path / "loss.png").stat().st_size
+    for label, loss in losses.items():
+        assert loss > 2 * losses["float32"] if "nearest" in label else loss < 1.3 * losses["float32"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("way", ["wheel", "git", "sdist"])
 def test_a_clean_venv(way, source_dir, tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    """But for the wheel, it has the system's Python and none of the build's variables."""
+    tools = Path(sys.executable).parent
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("DTYPEKIT", "CMAKE"))}
+    environment["PATH"] = os.pathsep.join(p for p in os.get_exec_path() if Path(p) != tools)
+    call = functools.partial(subprocess.run, check=True, env=environment)
+    call([sys.executable if way == "wheel" else "python3", "-m", "venv", tmp_path / "venv"])
     programs = tmp_path / "venv/bin"
     requirement = f"git+{source_dir.as_uri()}"
     if way == "wheel":
         subprocess.run([source_dir / "dev", "wheel"], check=True)
-        requirement = max(source_dir.glob("dist/dtypekit-*-cp312-abi3-*.whl"), key=os.path.getmtime)
-    subprocess.run([programs / "pip", "install", "--quiet", requirement], check=True)
+        wheels = source_dir.glob("dist/dtypekit-*-cp312-abi3-manylinux*.whl")
+        requirement = max(wheels, key=os.path.getmtime)
+    if way == "sdist":
+        call([programs / "pip", "install", "--quiet", "build"])
+        call([programs / "python", "-m", "build", "--sdist", "--outdir", tmp_path, source_dir])
+        (requirement,) = tmp_path.glob("*.tar.gz")
+    call([programs / "pip", "install", "--quiet", requirement])
 
     def run(program, *args):
         return subprocess.check_output([program, *args], cwd=tmp_path, env={}, text=True)

@@ -265,6 +265,11 @@ def test_equal_members_of_other_enums_are_refused(dk):
         dk.cast(X, "int8", rounding=dk.Overflow.WRAP)
 
 
+def test_types(python, source_dir, tmp_path):
+    program = source_dir / "tests/frontends/programs/typed.py"
+    python("-m", "mypy", "--strict", program, cwd=tmp_path)
+
+
 def test_no_reference_leaks(dk):
     out = np.empty(X.shape, BF16)
     watched = (X, out, out.dtype)

@@ -1,6 +1,5 @@
 """Hands a call to PyTorch's or JAX's operators when it is traced or differentiated."""
 
-import functools
 import importlib
 import importlib.util
 import operator
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ._libraries import torch_library
 from ._native import FRESH_SEED
 from ._packed import PackedArray
 from ._quantized import QuantizedArray
@@ -47,7 +47,7 @@ def noise_now(x: Any, rounding: object, seed: Any, first_index: Any) -> tuple[in
     if seed is None:
         seed = FRESH_SEED
         if is_stochastic(rounding) and _is_tensor(stored(x)):
-            seed = _torch().draw_seed(stored(x))
+            seed = torch_library().draw_seed(stored(x))
         if seed is None:
             return None
     elif not (type(seed) is int or hasattr(seed, "__index__")):
@@ -68,17 +68,12 @@ def stored(x: Any) -> Any:
     return x.data if isinstance(x, (PackedArray, QuantizedArray)) else x
 
 
-@functools.cache
-def _torch() -> Any:
-    return importlib.import_module("._torch", __package__)
-
-
 def operators_for(x: object, *others: object, is_needed: bool = False) -> Any | None:
     """The module with the operators of x's library, if a call on `x` and `others` needs them."""
     if isinstance(x, np.ndarray):
         return None
     if _is_tensor(x):
-        if is_needed or _torch().needs_operators([y for y in (x, *others) if _is_tensor(y)]):
+        if is_needed or torch_library().needs_operators([x, *(y for y in others if y is not None and _is_tensor(y))]):
             from . import _torch_calls
 
             return _torch_calls

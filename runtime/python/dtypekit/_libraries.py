@@ -1,5 +1,6 @@
 """Tells which library an array belongs to."""
 
+import functools
 import sys
 from typing import Any
 
@@ -12,13 +13,20 @@ from ._view import Library
 DIRECT_TYPES: set[type] = {np.ndarray}
 
 
+@functools.cache
+def torch_library() -> Any:
+    """An import statement would take a microsecond each time."""
+    from . import _torch
+
+    return _torch
+
+
 def library_of(x: Any) -> Library:
-    if isinstance(x, np.ndarray | np.generic):
+    if isinstance(x, (np.ndarray, np.generic)):
         return _numpy
     if isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ())):
-        from . import _torch
-
-        return _torch
+        library: Library = torch_library()
+        return library
     if isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ())):
         from . import _cupy
 

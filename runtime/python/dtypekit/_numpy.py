@@ -31,7 +31,7 @@ def find_dtype(dtype: DTypeInfo) -> np.dtype[Any] | None:
 
 def of_numbers(x: Any) -> Any:
     """A Python number as a NumPy scalar, and a list of them as an array. Anything else stays."""
-    if not isinstance(x, int | float | complex | list | tuple | range) or isinstance(x, np.generic):
+    if not isinstance(x, (int, float, complex, list, tuple, range)) or isinstance(x, np.generic):
         return x
     array = np.asarray(x)
     # NumPy keeps integers over 64 bits as objects, and rounds long ones that stand among floats.
@@ -48,7 +48,7 @@ def of_numbers(x: Any) -> Any:
 def as_array(x: Any) -> NDArray[Any]:
     if "numpy.ma" in sys.modules and isinstance(x, np.ma.MaskedArray):
         raise TypeError("a cast would lose the mask of a masked array; pass .filled() or .data")
-    return np.asarray(x if isinstance(x, np.ndarray | np.generic) else memoryview(x))
+    return np.asarray(x if isinstance(x, (np.ndarray, np.generic)) else memoryview(x))
 
 
 def swapped(array: NDArray[Any]) -> NDArray[Any]:

@@ -151,6 +151,10 @@ def round_through(
         else:
             if (result := operation.round_directly(x, 0, 0)) is not None:
                 return result
+            if getattr(x, "requires_grad", False) and grad_format is None and not zero_clipped_grad:
+                tensors: Any = library_of(x)
+                if (result := tensors.round_with_gradient(operation, x)) is not None:
+                    return result
 
     x = _numpy.of_numbers(x)
     if grad_options and grad_format is None:

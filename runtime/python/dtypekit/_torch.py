@@ -1,10 +1,14 @@
 """PyTorch tensors. Imported only once one has been seen."""
 
+import functools
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
+from torch.autograd import forward_ad
 from torch.utils import _pytree as pytree
 
 from . import _native, _trees
@@ -15,6 +19,7 @@ from ._view import View
 from .enums import Kind
 
 
+@functools.lru_cache(maxsize=256)
 def find_dtype(dtype: DTypeInfo) -> Any | None:
     # PyTorch's quantized tensors carry a scale, which a cast does not have.
     if not dtype.is_builtin or dtype.kind == Kind.QUANTIZED:
@@ -42,9 +47,14 @@ def shape_of(x: Any) -> tuple[int, ...]:
 
 # PyTorch is removing TorchScript. Without it, nothing traces that way.
 _is_jit_tracing = getattr(torch._C, "_is_tracing", lambda: False)
+_is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor
+_FakeTensor = torch._subclasses.FakeTensor
+_SEED_LIMIT = 2**63 - 1
 
 
 def _is_traced() -> bool:
+    if not (torch._C._len_torch_dispatch_stack() or torch._C._is_torch_function_mode_enabled()):
+        return bool(_is_jit_tracing())
     # Nothing can be tracing with it unless someone has imported it.
     proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
     return _is_jit_tracing() or (proxies is not None and proxies.get_proxy_mode() is not None)
@@ -53,25 +63,34 @@ def _is_traced() -> bool:
 def _has_gradient(x: Any) -> bool:
     if x.requires_grad and torch.is_grad_enabled():
         return True
-    return torch.autograd.forward_ad.unpack_dual(x).tangent is not None
+    return forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None
 
 
 def needs_operators(tensors: Sequence[Any]) -> bool:
     """Whether PyTorch must see a call on these, because it is more than work on their memory."""
     if torch._C._len_torch_dispatch_stack() or _is_traced():
         return True
-    return any(
-        x.is_meta
-        or torch._C._functorch.is_functorch_wrapped_tensor(x)
-        or isinstance(x, torch._subclasses.FakeTensor)
-        or _has_gradient(x)
-        for x in tensors
-    )
+    for x in tensors:  # noqa: SIM110, as a generator takes longer than the tests
+        if x.is_meta or _is_wrapped(x) or _has_gradient(x) or type(x) is _FakeTensor:
+            return True
+    return False
 
 
 def random_seed() -> Any:
     """From the CPU's generator, so that no call waits for a GPU."""
-    return torch.randint(2**63 - 1, (), device="cpu")
+    return torch.randint(_SEED_LIMIT, (), device="cpu")
+
+
+class _SeedBuffer(threading.local):
+    """Drawing in place gives what random_seed would, in a third of the time."""
+
+    def __init__(self) -> None:
+        self.array = np.zeros((), np.int64)
+        with torch.inference_mode(False):
+            self.tensor = torch.from_numpy(self.array)
+
+
+_seed_buffer = functools.cache(_SeedBuffer)  # made by the first draw, which no tracer sees
 
 
 def draw_seed(x: Any) -> int | None:
@@ -82,7 +101,27 @@ def draw_seed(x: Any) -> int | None:
     # The library then refuses the call, since each launch of the graph would repeat the noise.
     if x.is_cuda and torch.cuda.is_current_stream_capturing():
         return FRESH_SEED
-    return int(random_seed())
+    buffer = _seed_buffer()
+    buffer.tensor.random_(_SEED_LIMIT)
+    return buffer.array.item()
+
+
+class _StraightThrough(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(_ctx: Any, _x: Any, boxed_result: list[Any]) -> Any:
+        return boxed_result.pop()  # in a list, or it would count as an input and become a view
+
+    @staticmethod
+    def backward(_ctx: Any, grad: Any) -> tuple[Any, None]:
+        return grad, None
+
+
+def round_with_gradient(operation: _native.Operation, x: Any) -> Any | None:
+    """The usual eager call, at a third of the operator's cost. None if it needs the operator."""
+    if torch._C._len_torch_dispatch_stack() or torch._C._are_functorch_transforms_active():
+        return None
+    result = operation.round_directly(x.detach(), 0, 0)
+    return None if result is None else _StraightThrough.apply(x, [result])
 
 
 def _check(x: Any) -> None:

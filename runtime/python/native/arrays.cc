@@ -89,6 +89,12 @@ nb::object TupleOf(std::span<const std::int64_t> sizes) {
   return tuple;
 }
 
+// The library's own array.
+nb::handle Stored(nb::handle x) {
+  PyObject* const data = AsPacked(x);
+  return data != nullptr ? data : x;
+}
+
 bool IsWatched() {
   return torch->has_function_mode().is(Py_True) || torch->is_jit_tracing().is(Py_True) ||
          nb::cast<int>(Get(torch->forward_ad, torch->dual_level)) >= 0;
@@ -235,7 +241,7 @@ nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> si
 }
 
 nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed) {
-  const nb::handle like = AsPacked(x) != nullptr ? nb::handle(AsPacked(x)) : x;
+  const nb::handle like = Stored(x);
   if (!packed) {
     nb::object result = Empty(like, src.storage == Storage::kPadded, src.sizes, to);
     if (!result.is_none()) return result;
@@ -253,7 +259,7 @@ nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed) {
 }
 
 bool DrawSeedFor(nb::handle x, std::uint64_t& seed) {
-  const nb::handle array = AsPacked(x) != nullptr ? nb::handle(AsPacked(x)) : x;
+  const nb::handle array = Stored(x);
   if (!IsTensor(array)) return true;
   const nb::object drawn = torch->draw_seed(array);
   if (!drawn.is_none()) seed = nb::cast<std::uint64_t>(drawn);

@@ -1,0 +1,30 @@
+"""test_python.py gives this to strict mypy, which fails on an `ignore` that is not needed."""
+
+from typing import Any, assert_type
+
+import numpy as np
+from numpy.typing import NDArray
+
+import dtypekit as dk
+
+
+class Tensor:
+    def __dlpack__(self, *, stream: int | None = None) -> object: ...
+
+
+def use(x: NDArray[np.float32], tensor: Tensor) -> None:
+    assert_type(dk.cast(x, "bfloat16"), NDArray[Any])
+    assert_type(dk.cast([0.3], np.int8, rounding="up"), NDArray[np.int8])
+    assert_type(dk.cast(0.3, np.float16, overflow=dk.Overflow.SATURATE), np.float16)
+    assert_type(dk.cast(tensor, "int8", report=True), tuple[Tensor, dk.CastReport])
+    packed = dk.cast(tensor, "int4", packed=True)
+    assert_type(packed, dk.PackedArray[Tensor])
+    assert_type(dk.cast(packed, "int8"), Tensor)
+    assert_type(dk.cast(tensor, dk.float_format(5, 6)), Tensor | dk.PackedArray[Tensor])
+    assert_type(dk.cast(tensor, "float32", out=x), NDArray[np.float32])
+    assert_type(dk.round_through(x, "mxfp4", scale_rule="floor"), NDArray[np.float32])
+    assert_type(dk.round_through(tensor, "e4m3fn", grad_options={"rounding": "odd"}), Tensor)
+
+    dk.cast(x, "int8", rounding="nearst")  # type: ignore[call-overload]
+    dk.cast(x, "int8", overflow="clamp")  # type: ignore[call-overload]
+    dk.round_through(x, "int8", rounding="nearst")  # type: ignore[call-overload]

@@ -1,0 +1,1 @@
+dtypekit_add_test(round SOURCES round_test.cc LIBRARIES dtypekit::static)
