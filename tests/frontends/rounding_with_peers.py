@@ -79,7 +79,9 @@ def test_gfloat(ours, theirs, rounding, dtype):
 )
 def test_gfloat_blocks(ours, theirs):
     x = WEIGHTS[:100, :32].astype(np.float32)
-    expected = [gfloat.quantize_block(theirs, row, gfloat.compute_scale_amax) for row in x.astype(float)]
+    expected = [
+        gfloat.quantize_block(theirs, row, gfloat.compute_scale_amax) for row in x.astype(float)
+    ]
     np.testing.assert_array_equal(dk.round_through(x, ours, scale_rule="floor"), expected)
 
 

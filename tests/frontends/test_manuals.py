@@ -34,7 +34,9 @@ def test_example_with_peers(python, peers_python, tmp_path, program, printed):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["with_peers", "torch_operators", "jax_operators", "rounding_with_peers"])
+@pytest.mark.parametrize(
+    "name", ["with_peers", "torch_operators", "jax_operators", "rounding_with_peers"]
+)
 def test_pytorch_and_jax(python, peers_python, name):
     tests = Path(__file__).with_name(f"{name}.py")
     assert " passed" in python("-m", "pytest", "-q", "--noconftest", tests, program=peers_python)
@@ -53,7 +55,9 @@ def test_the_training_example(python, peers_python, source_dir, tmp_path):
     losses = {label: float(loss) for label, loss in re.findall(r"(.+?) +([\d.]+)\n", printed)}
     assert len(losses) == 7 and (tmp_path / "loss.png").stat().st_size
     for label, loss in losses.items():
-        assert loss > 2 * losses["float32"] if "nearest" in label else loss < 1.3 * losses["float32"]
+        assert (
+            loss > 2 * losses["float32"] if "nearest" in label else loss < 1.3 * losses["float32"]
+        )
 
 
 @pytest.mark.long

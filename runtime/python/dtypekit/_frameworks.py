@@ -73,7 +73,9 @@ def operators_for(x: object, *others: object, is_needed: bool = False) -> Any | 
     if isinstance(x, np.ndarray):
         return None
     if _is_tensor(x):
-        if is_needed or torch_library().needs_operators([x, *(y for y in others if y is not None and _is_tensor(y))]):
+        if is_needed or torch_library().needs_operators(
+            [x, *(y for y in others if y is not None and _is_tensor(y))]
+        ):
             from . import _torch_calls
 
             return _torch_calls

@@ -70,7 +70,7 @@ def needs_operators(tensors: Sequence[Any]) -> bool:
     """Whether PyTorch must see a call on these, because it is more than work on their memory."""
     if torch._C._len_torch_dispatch_stack() or _is_traced():
         return True
-    for x in tensors:  # noqa: SIM110, as a generator takes longer than the tests
+    for x in tensors:
         if x.is_meta or _is_wrapped(x) or _has_gradient(x) or type(x) is _FakeTensor:
             return True
     return False
