@@ -9,3 +9,17 @@ DTK_API dtk_status cast_repeatedly(const void* src, dtk_dtype from, void* dst, d
   }
   return status;
 }
+
+/* From float32, or with `back` to it. `data` and `scales` must be large enough. */
+DTK_API dtk_status quantize_repeatedly(float* values, void* data, void* scales, const char* format,
+                                       int64_t num_elements, int back, int repeats) {
+  dtk_quantized q;
+  dtk_status status = dtk_quantized_init(NULL, format, 1, &num_elements, &q);
+  q.data = data;
+  q.scales = scales;
+  for (int i = 0; i < repeats && status == DTK_SUCCESS; ++i) {
+    status = back ? dtk_dequantize(&q, values, DTK_DTYPE_FLOAT32, NULL)
+                  : dtk_quantize(values, DTK_DTYPE_FLOAT32, &q, NULL, NULL);
+  }
+  return status;
+}

@@ -14,6 +14,7 @@ import time
 import timeit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,10 @@ import torch
 BUILD = Path(os.environ["DTYPEKIT_BUILD"])
 sys.path.insert(0, str(BUILD / "python"))
 dtypekit = importlib.import_module("dtypekit")
-C_LOOP = ctypes.CDLL(str(BUILD / "lib/libfrontends_bench.so")).cast_repeatedly
+LOOPS = ctypes.CDLL(str(BUILD / "lib/libfrontends_bench.so"))
+C_LOOP, C_QUANTIZE = LOOPS.cast_repeatedly, LOOPS.quantize_repeatedly
 C_LOOP.argtypes = (*(ctypes.c_void_p, ctypes.c_int32) * 2, ctypes.c_uint64, ctypes.c_int)
+C_QUANTIZE.argtypes = (*[ctypes.c_void_p] * 3, ctypes.c_char_p, ctypes.c_int64, *[ctypes.c_int] * 2)
 
 PAIRS = [
     pair.split(">")
@@ -120,6 +123,37 @@ def measure(
     return row
 
 
+def measure_quantization(
+    call: str, format: str, count: int, in_java: Callable[[str], Timed]
+) -> list[float]:
+    """NumPy, PyTorch and Java, each beside the C call. Python's quantize also allocates."""
+    values = 10 * np.random.default_rng(1).standard_normal(count, np.float32)
+    own = dtypekit.quantize(values, format)
+    back = call == "dequantize"
+    arrays = values.copy(), own.data, own.scales
+
+    def in_c(repeats: int) -> float:
+        start = time.perf_counter()
+        status = C_QUANTIZE(*addresses, format.encode(), count, back, repeats)
+        seconds = time.perf_counter() - start
+        assert status == 0
+        return seconds
+
+    addresses = [array.ctypes.data for array in arrays]
+    arguments = "q, out=out" if back else "x, format"
+    sides = [
+        in_python(
+            f"dtypekit.{call}({arguments}, num_threads=1)",
+            x=x,
+            q=dtypekit.quantize(x, format),
+            out=x + 0,
+            format=format,
+        )
+        for x in (values, torch.from_numpy(values))
+    ]
+    return [ratio(side, in_c) for side in (*sides, in_java(f"{call} f32 {format} {count}"))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", nargs="*", type=int, default=[16, 1 << 16, 1 << 20, 1 << 25])
@@ -145,6 +179,13 @@ def main() -> None:
                 found = ([row[name] for row in rows if name in row] for name in columns)
                 cells = (f"{summary(figures):.2f}" if figures else "" for figures in found)
                 print(f"{label:18}" + "".join(f"{c:>13}" for c in cells))
+            if count >= 1 << 16:
+                print(" " * 18 + "".join(f"{name:>13}" for name in columns[2:5]))
+                for call, format in product(
+                    ("quantize", "dequantize"), ("mxfp8", "mxfp4", "nvfp4")
+                ):
+                    figures = measure_quantization(call, format, count, in_java)
+                    print(f"{f'{call} {format}':18}" + "".join(f"{x:13.2f}" for x in figures))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Times fake quantization in PyTorch, forward and backward, beside its peers on one thread.
 
-Each figure is the best of alternating samples. A peer counts only if its values equal ours.
+Each figure is the best of alternating samples of CPU time. A peer counts if its values equal ours.
 """
 
 import argparse
@@ -78,9 +78,9 @@ def best_seconds(sides: dict[str, Round], x: Any) -> dict[str, float]:
         for name, side in sides.items():
             end = time.monotonic() + 0.01
             while time.monotonic() < end:
-                start = time.perf_counter()
+                start = time.thread_time()
                 torch.autograd.grad(side(x), x, grad)
-                best[name] = min(best[name], time.perf_counter() - start)
+                best[name] = min(best[name], time.thread_time() - start)
     return best
 
 

@@ -65,7 +65,8 @@ def train(
             moved = weight.float() - LEARNING_RATE * velocity
             dtypekit.cast(moved, dtype, rounding=rounding, out=weight)
 
-    forward, step = (torch.compile(f, fullgraph=True) if compiled else f for f in (loss_of, update))
+    forward = torch.compile(loss_of, fullgraph=True, disable=not compiled)
+    step = torch.compile(update, fullgraph=True, disable=not compiled)
     losses = []
     for _ in range(steps):
         x = torch.randn(BATCH, SIZES[0], generator=data)
@@ -99,7 +100,7 @@ def main() -> None:
     plt.gca().set(xlabel="step", ylabel="mean squared error", yscale="log")
     plt.title("Fake quantization with a bfloat16 optimizer")
     plt.legend()
-    plt.savefig(arguments.plot, dpi=90)
+    plt.savefig(arguments.plot, dpi=90, bbox_inches="tight")
 
 
 if __name__ == "__main__":

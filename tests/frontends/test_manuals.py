@@ -1,4 +1,4 @@
-"""The examples of docs/python.md and training.md: from the build tree, beside the peers, and once installed."""
+"""The Python examples of docs/: from the build tree, beside the peers, and once installed."""
 
 import functools
 import os

@@ -217,6 +217,39 @@ def test_one_graph_serves_many_shapes_and_each_format_has_its_own():
         same(quantized(X[:rows]), CALLS["quantize"](X[:rows]))
 
 
+def test_numbers_in_a_format_may_change():
+    def function(x, bits, block):
+        return dk.round_through(x, dk.block_format(dk.float_format(2, bits), block))
+
+    def grouped(x, block):
+        return dk.round_through(x, "int8", block=(1, block))
+
+    for bits, block in ((1, 8), (2, 16), (3, 32)):
+        same(compiled(function)(X, bits, block), function(X, bits, block))
+        same(compiled(grouped)(X, block), grouped(X, block))
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_cannot_be_traced_breaks_the_graph():
+    def function(x):
+        q = dk.quantize(2 * x, "mxfp4", report=True)
+        return x * float(dk.cast(0.3, "float16")) + q.report.snr_db
+
+    same(torch.compile(function, backend="eager")(X), function(X))
+
+
+def test_the_functions_themselves_compile():
+    graphs = []
+
+    def record(graph, _inputs):
+        graphs.append(graph.code)
+        return graph
+
+    for function in (dk.cast, dk.round_through, dk.quantize):
+        compiled(function, backend=record)(X, "float8_e5m2")
+        assert f"ops.dtypekit.{function.__name__}" in graphs.pop()
+
+
 def test_our_arrays_enter_and_leave_graphs():
     for format in dk.BlockFormat:
         x = X.reshape(3, 256)

@@ -110,7 +110,7 @@ class _AfterImport:
         except Exception as error:  # which must not fail someone else's import
             warnings.warn(f"dtypekit cannot work with this {self._trigger}: {error}", stacklevel=1)
 
-    def find_spec(self, name: str, *_where: object) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name != self._trigger or self._is_asking:
             return None
         self._is_asking = True

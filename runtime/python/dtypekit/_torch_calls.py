@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.fx.experimental.symbolic_shapes import guard_scalar
 
 from . import _graph, _indirect, _quantize, _round, _text, _torch
 from ._formats import CustomBlockFormat
@@ -51,14 +52,21 @@ def _plan(*arguments: Any) -> tuple[Spec, tuple[str, ...]]:
 CONSTANT = _constant_texts, _draws, _result_type, _check_names, _with_grad_texts, _plan
 
 
-def _as_constant(value: object) -> object:
+def _specialize(value: Any) -> Any:
+    """Ties the graph to a number that the compiler would have left open, as it may have changed."""
+    if type(value) in (list, tuple):
+        return tuple([_specialize(item) for item in value])
+    return guard_scalar(value) if type(value) in (int, float) else value
+
+
+def as_constant(value: object) -> object:
     """An object that a constant function made cannot be passed to another, but its text can."""
-    return value._text if isinstance(value, (DTypeInfo, CustomBlockFormat)) else value
+    return value._text if isinstance(value, (DTypeInfo, CustomBlockFormat)) else _specialize(value)
 
 
 def _texts(format: object, registry: Registry | None, **options: Any) -> tuple[str, str]:
-    constants = {name: _as_constant(value) for name, value in options.items()}
-    return _constant_texts(_as_constant(format), registry, **constants)
+    constants = {name: as_constant(value) for name, value in options.items()}
+    return _constant_texts(as_constant(format), registry, **constants)
 
 
 def _signed(number: Any) -> Any:
@@ -72,6 +80,11 @@ def _noise(draws: bool, seed: Any, first_index: int) -> tuple[Tensor | None, int
     if not draws:
         return None, 0
     if seed is None:
+        is_eager_on_gpu = not torch.compiler.is_compiling() and torch.cuda.is_initialized()
+        if is_eager_on_gpu and torch.cuda.is_current_stream_capturing():
+            raise ValueError(
+                "a captured CUDA graph would repeat its noise; give a seed to allow it"
+            )
         seed = _torch.random_seed()
     elif not isinstance(seed, Tensor):
         seed = torch.full((), _signed(seed), dtype=torch.int64, device="cpu")
@@ -81,6 +94,8 @@ def _noise(draws: bool, seed: Any, first_index: int) -> tuple[Tensor | None, int
 
 
 def _into(out: Any, result: Any) -> Any:
+    if not isinstance(stored(out), Tensor):
+        raise TypeError("out must be a tensor, since the source is traced or requires grad")
     if isinstance(out, PackedArray) != isinstance(result, PackedArray) or out.dtype != result.dtype:
         raise TypeError(f"out holds {out.dtype}, not {result.dtype}")
     if out.shape != result.shape:
