@@ -24,8 +24,8 @@ dependencies:
   - pytest >=9
   - jsonschema
   - pyyaml
+  - flatbuffers >=24  # the tests compare with flatc
   # The parsers of `dtypekit check`
-  - flatbuffers >=24
   - pip:
       - libclang>=18
       - grpcio-tools

@@ -21,6 +21,7 @@ constexpr int kMaxThreads = 1024;
 constexpr std::pair<const char*, const char*> kPythonCommands[] = {
     {"generate", "Write enums and other code from a schema"},
     {"check", "Check that hand-written enums agree with a schema"},
+    {"scan", "Find the dtype enums of a repository, and where they have drifted"},
     {"import", "Turn a hand-written enum into schema entries"},
 };
 
