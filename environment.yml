@@ -31,6 +31,7 @@ dependencies:
       - grpcio-tools
       - jaxlib>=0.7  # for the header of XLA's foreign function interface
       - ml_dtypes>=0.7  # for the tests
+      - mypy==1.20.*  # for the tests
       - tree-sitter>=0.25
       - tree-sitter-c-sharp
       - tree-sitter-go
