@@ -24,13 +24,14 @@ dependencies:
   - pytest >=9
   - jsonschema
   - pyyaml
+  - flatbuffers >=24  # the tests compare with flatc
   # The parsers of `dtypekit check`
-  - flatbuffers >=24
   - pip:
       - libclang>=18
       - grpcio-tools
       - jaxlib>=0.7  # for the header of XLA's foreign function interface
       - ml_dtypes>=0.7  # for the tests
+      - mypy==1.20.*  # for the tests
       - tree-sitter>=0.25
       - tree-sitter-c-sharp
       - tree-sitter-go

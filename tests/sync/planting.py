@@ -1,0 +1,121 @@
+"""Plants drift at random in a folder's mirrors and maps, and counts how much a scan reports.
+
+The scan says where the mirrors and maps are. The edits are plain changes of text.
+"""
+
+import random
+import re
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+from dtypekit_codegen.check.discover import Survey, source_files, survey
+from dtypekit_codegen.check.naming import Vocabulary, sentinel_kind
+from dtypekit_codegen.check.scan import scan
+from dtypekit_codegen.load import load_model
+
+ENUM_KINDS = ("renumber", "swap", "remove")
+
+
+def replace_last(row, old, new):
+    """In the code of a row, not in its comment."""
+    code = re.split(r"//|/\*|#(?!define)", row)[0]
+    found = list(re.finditer(rf"\b{re.escape(old)}\b", code))
+    return row[: found[-1].start()] + new + row[found[-1].end() :] if found else row
+
+
+def plant_in_enum(rng, rows, enum, is_whole):
+    codes = Counter(member.value for member in enum.members)
+    members = [
+        m
+        for m in enum.members
+        if not sentinel_kind(m.name) and isinstance(m.value, int) and codes[m.value] == 1
+    ]
+    if len(members) < 2:
+        return None
+    first, second = rng.sample(members, 2)
+    a, b = first.line - 1, second.line - 1
+    kind = rng.choice(ENUM_KINDS)
+    is_alone = sum(m.line == first.line for m in enum.members) == 1
+    if first.file != enum.file or first.value == second.value:
+        return None
+    if kind == "renumber":
+        new = str(rng.choice([n for n in range(len(members) + 4) if n != first.value]))
+        head, name, tail = rows[a].partition(first.name)
+        if re.match(rf"\s*[=( ]\s*{first.value}\b", tail):
+            rows[a] = head + name + tail.replace(str(first.value), new, 1)
+        elif tail.startswith(",") and "(" not in head:
+            rows[a] = f"{head}{name} = {new}{tail}"
+    elif kind == "swap" and a != b:
+        rows[a] = re.sub(rf"\b{first.name}\b", second.name, rows[a], count=1)
+        rows[b] = re.sub(rf"\b{second.name}\b", first.name, rows[b], count=1)
+    elif kind == "remove" and is_alone and not re.search(r"[{}]|=\s*$", rows[a]):
+        rows[a] = "\\" * rows[a].endswith("\\")
+        return kind if is_whole else "remove from a subset"
+    return kind
+
+
+def plant_in_map(rng, rows, table, vocabulary):
+    keys = vocabulary.meanings([arm.key.name for arm in table.arms])
+    values = vocabulary.meanings([arm.value.name for arm in table.arms])
+
+    def meaning(term, known):
+        return known.get(term.name) or ({term.number} if term.number is not None else None)
+
+    arms = [arm for arm in table.arms if meaning(arm.key, keys) and meaning(arm.value, values)]
+    if len(arms) < 2:
+        return None
+    first, second = rng.sample(arms, 2)
+    a, b = first.value_line - 1, second.value_line - 1
+    kind = rng.choice(["remap", "swap arms", "remove arm"])
+    if a == b or meaning(first.value, values) & meaning(second.value, values):
+        return None
+    if kind == "remove arm":
+        if sum(arm.line == first.line for arm in table.arms) > 1:
+            return None
+        rows[first.line - 1 : a + 1] = [""] * (a + 2 - first.line)
+        return kind
+    rows[a] = replace_last(rows[a], first.value.name, second.value.name)
+    if kind == "swap arms":
+        rows[b] = replace_last(rows[b], second.value.name, first.value.name)
+    return kind
+
+
+def trial(folder, count, seed=0, surveyed=None):
+    """The numbers planted and caught, by kind, and the misses. The files are put back."""
+    rng, vocabulary = random.Random(seed), Vocabulary(load_model())
+    whole = surveyed or survey(vocabulary, source_files(Path(folder), []))
+    before = scan(vocabulary, whole)
+    known = {(f.file, f.kind, f.name, f.actual) for f in before.findings}
+    sites = [(f.original, True) for f in before.families if f.original]
+    for family in before.families:
+        for found, comparison in family.mirrors:
+            last = max(entry.code for _, entry in comparison.pairs())
+            lacking = [f.expected for f in comparison.findings() if f.kind == "missing"]
+            sites.append((found, all(code > last for code in lacking)))
+    sites = [(f.file, f.enum, partial(plant_in_enum, is_whole=w)) for f, w in sites]
+    maps = [(t.file, t, partial(plant_in_map, vocabulary=vocabulary)) for t in before.maps]
+    planted, caught, missed = Counter(), Counter(), []
+    while planted.total() < count:
+        file, site, plant = rng.choice(rng.choice([group for group in (sites, maps) if group]))
+        original = file.read_bytes()
+        old = original.decode().split("\n")
+        rows = list(old)
+        if not (kind := plant(rng, rows, site)) or rows == old:
+            continue
+        try:
+            file.write_bytes("\n".join(rows).encode())
+            part = survey(vocabulary, [file])
+        finally:
+            file.write_bytes(original)
+        enums = [f for f in whole.enums if f.file != file] + part.enums
+        tables = [t for t in whole.tables if t.file != file] + part.tables
+        enums.sort(key=lambda found: found.file)
+        after = scan(vocabulary, Survey(0, enums, tables, part.skipped)).findings
+        planted[kind] += 1
+        if any(f.kind != "note" and (f.file, f.kind, f.name, f.actual) not in known for f in after):
+            caught[kind] += 1
+        else:
+            changes = [(a.strip(), b.strip()) for a, b in zip(old, rows, strict=True) if a != b]
+            missed.append((kind, f"{file}:{site.line}", changes))
+    return planted, caught, missed
