@@ -13,6 +13,8 @@ include(GNUInstallDirs)
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Bootstrap.cmake)
+include(cmake/DtypekitGenerate.cmake)
 
 if(NOT DTYPEKIT_CAST_ONLY)
   # First, since they fill an empty generated/, whose files the other folders list.

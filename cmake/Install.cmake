@@ -67,9 +67,9 @@ if(DTYPEKIT_BUILD_CLI)
   add_dependencies(dtypekit_product dtypekit_cli)
   install(TARGETS dtypekit_cli dtypekit_schema_tool EXPORT dtypekit)
   cmake_path(NORMAL_PATH python_dir)
-  install(DIRECTORY codegen/dtypekit_codegen DESTINATION ${python_dir} PATTERN __pycache__ EXCLUDE)
+  dtypekit_install_generator(${python_dir})
 endif()
-install(DIRECTORY schema DESTINATION ${CMAKE_INSTALL_DATADIR}/dtypekit)
+install(DIRECTORY schema notices DESTINATION ${CMAKE_INSTALL_DATADIR}/dtypekit)
 
 # The packages name libraries by generator expression, so they take a second pass.
 configure_package_config_file(cmake/dtypekit-config.cmake.in package/dtypekit-config.cmake.in

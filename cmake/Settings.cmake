@@ -23,3 +23,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# The library uses exceptions inside, as yaml-cpp does, and lets none out. So it overrides a parent
+# that turns them off. Options come after CMAKE_CXX_FLAGS, and these after the parent's.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fexceptions> $<$<COMPILE_LANGUAGE:CXX>:-frtti>)

@@ -9,7 +9,7 @@ foreach(root IN LISTS DTYPEKIT_INCLUDE_ROOTS)
                              INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${root}>)
 endforeach()
 target_compile_features(dtypekit_headers INTERFACE cxx_std_17)
-# Device code may then call the scalar classes, which are constexpr.
+# Device code may then call all that is constexpr, such as TryConvert.
 target_compile_options(dtypekit_headers INTERFACE
                        $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr>)
 
@@ -82,6 +82,14 @@ function(dtypekit_add_component name)
       target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:${dependency}>)
     endforeach()
   endforeach()
+endfunction()
+
+# Installs the Python package of the generator into <folder>. In the source tree, the headers that
+# it copies into a standalone layer are behind a link.
+function(dtypekit_install_generator folder)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/codegen/dtypekit_codegen DESTINATION ${folder}
+          PATTERN __pycache__ EXCLUDE REGEX "/dtypekit_codegen/include$" EXCLUDE)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/runtime/include DESTINATION ${folder}/dtypekit_codegen)
 endfunction()
 
 # dtypekit_add_test(<name> SOURCES <file>... [LIBRARIES <target>...])

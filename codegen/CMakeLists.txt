@@ -24,16 +24,8 @@ endif()
 # Later folders list generated sources, so an empty generated/ must be filled before they are read.
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/generated/cpp/dtypekit/dtype.hpp AND NOT DTYPEKIT_BOOTSTRAP)
   message(STATUS "dtypekit: generated/ is empty, so building the generator first")
-  set(bootstrap ${CMAKE_CURRENT_BINARY_DIR}/bootstrap)
-  execute_process(COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B ${bootstrap}
-                          -G ${CMAKE_GENERATOR} -DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}
-                          -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-                          "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}"
-                          -DPython3_EXECUTABLE=${Python3_EXECUTABLE} -DDTYPEKIT_BOOTSTRAP=ON
-                          -DDTYPEKIT_BUILD_CLI=OFF -DDTYPEKIT_BUILD_TESTS=OFF -DDTYPEKIT_INSTALL=OFF
-                  OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
-  execute_process(COMMAND ${CMAKE_COMMAND} --build ${bootstrap} --target dtypekit_regenerate
-                  COMMAND_ERROR_IS_FATAL ANY)
+  dtypekit_bootstrap(${CMAKE_CURRENT_BINARY_DIR}/bootstrap dtypekit_regenerate
+                     -DPython3_EXECUTABLE=${Python3_EXECUTABLE})
 endif()
 
 set(schema ${PROJECT_SOURCE_DIR}/schema/dtypes.yaml)

@@ -218,6 +218,17 @@ dtypes:
     aliases: [fp4_e2m1, e2m1, e2m1fn]
     doc: OCP MX FP4 E2M1.
 
+  float8_e5m3fnu:
+    id: 48
+    kind: float
+    exponent_bits: 5
+    mantissa_bits: 3
+    bias: 15
+    nan: all_ones
+    infinity: false
+    signed: false
+    doc: Unsigned E5M3, a block scale with more range than E4M3.
+
   # Complex numbers store the real part first.
   complex32:  {id: 32, kind: complex, part: float16, aliases: [chalf]}
   bcomplex32: {id: 33, kind: complex, part: bfloat16}
@@ -250,6 +261,8 @@ enums:
       complex:   {value: 3, doc: Two floats with the real part first.}
       quantized: {value: 4, doc: An integer whose scale and zero point are kept elsewhere.}
       opaque:    {value: 5, doc: Bits without a value.}
+      fixed:     {value: 6, doc: An integer that counts units of a power of two.}
+      codebook:  {value: 7, doc: A code of a listed value.}
 
   status:
     doc: The outcome of a call.
@@ -270,7 +283,7 @@ enums:
   rounding:
     doc: Which neighbour an inexact value becomes.
     members:
-      default:      {value: 0, doc: nearest_even to a float and toward_zero to an integer.}
+      default:      {value: 0, doc: toward_zero to an integer and else nearest_even.}
       nearest_even: {value: 1, doc: The nearer one. A tie goes to the even significand.}
       nearest_away: {value: 2, doc: The nearer one. A tie goes away from zero.}
       toward_zero:  {value: 3, doc: The one of smaller magnitude.}
@@ -290,10 +303,10 @@ enums:
       error:             {value: 5, doc: The call fails and reports the first index.}
 
   storage:
-    doc: How values under 8 bits lie in memory.
+    doc: How values that do not fill whole bytes lie in memory.
     members:
       packed: {value: 0, doc: A bit stream with the first value in the lowest bits.}
-      padded: {value: 1, doc: One value in the low bits of each byte.}
+      padded: {value: 1, doc: Each value in the low bits of one or two bytes.}
 
   # `allows` lists what float32 may be computed in, the preferred dtype first. As in oneDNN, a mode
   # also allows a dtype with at least the exponent and mantissa bits of the one that it names.
@@ -351,6 +364,10 @@ kernels:
       to: *hot
     - from: [bool]
       to: *hot
+    - from: &wide [float32, bfloat16, float16]
+      to: &narrow [float8_e4m3fn, float8_e5m2, float4_e2m1fn]
+    - from: *narrow
+      to: *wide
 
 # Other systems' enums, each in its own order and spelling. An entry without a dtype is reserved:
 # its code is recognised, and converts to nothing. A secondary entry converts to its dtype, but
@@ -407,7 +424,7 @@ ecosystems:
       Float8_e8m0fnu:   {code: 44, dtype: float8_e8m0fnu}
       Float4_e2m1fn_x2: {code: 45, dtype: float4_e2m1fn, note: shapes count bytes of two values}
       BComplex32:       {code: 46, dtype: bcomplex32}
-      Float8_e5m3fnu:   {code: 47}
+      Float8_e5m3fnu:   {code: 47, dtype: float8_e5m3fnu}
       Undefined:        {code: 48, role: sentinel}
       NumOptions:       {code: 49, role: sentinel}
 
@@ -770,7 +787,7 @@ ecosystems:
 
   cuda:
     doc: CUDA's cudaDataType. A complex name gives the width of one part.
-    source: CUDA Toolkit 13.0, library_types.h
+    source: CUDA Toolkit 13.5, library_types.h
     entries:
       CUDA_R_32F:      {code: 0, dtype: float32}
       CUDA_R_64F:      {code: 1, dtype: float64}
@@ -807,10 +824,11 @@ ecosystems:
       CUDA_R_6F_E2M3:  {code: 31, dtype: float6_e2m3fn}
       CUDA_R_6F_E3M2:  {code: 32, dtype: float6_e3m2fn}
       CUDA_R_4F_E2M1:  {code: 33, dtype: float4_e2m1fn}
+      CUDA_R_8F_UE5M3: {code: 34, dtype: float8_e5m3fnu}
 
   xla:
     doc: XLA's PrimitiveType. Types under 8 bits take a byte unless the layout packs them.
-    source: openxla/xla 3eaf5bb47ac1, xla/xla_data.proto
+    source: openxla/xla 3eaf5bb47ac1, xla/xla_data.proto; from code 35 on, that file as compiled into jaxlib
     entries:
       PRIMITIVE_TYPE_INVALID: {code: 0, role: sentinel}
       PRED:                   {code: 1, dtype: bool}
@@ -847,6 +865,9 @@ ecosystems:
       F4E2M1FN:               {code: 32, dtype: float4_e2m1fn}
       F8E8M0FNU:              {code: 33, dtype: float8_e8m0fnu}
       BUFFER:                 {code: 34, note: not an array element type}
+      F6E3M2FN:               {code: 35, dtype: float6_e3m2fn}
+      F6E2M3FN:               {code: 36, dtype: float6_e2m3fn}
+      F8E5M3FNU:              {code: 37, dtype: float8_e5m3fnu}
 
   tensorflow:
     doc: TensorFlow's DataType. Each type has a legacy _REF twin at its code + 100.
@@ -1270,7 +1291,7 @@ ecosystems:
 
   ml_dtypes:
     doc: The dtype names of ml_dtypes. Types under 8 bits take the low bits of a byte.
-    source: jax-ml/ml_dtypes 0.6.0
+    source: jax-ml/ml_dtypes 0.7.0
     keyed_by: name
     entries:
       bfloat16:           {dtype: bfloat16}
@@ -1286,6 +1307,7 @@ ecosystems:
       float8_e4m3fnuz:    {dtype: float8_e4m3fnuz}
       float8_e5m2:        {dtype: float8_e5m2}
       float8_e5m2fnuz:    {dtype: float8_e5m2fnuz}
+      float8_e5m3fnu:     {dtype: float8_e5m3fnu}
       float8_e8m0fnu:     {dtype: float8_e8m0fnu}
       int1:               {dtype: int1}
       int2:               {dtype: int2}

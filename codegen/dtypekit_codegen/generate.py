@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from . import mirrors, write
-from .backends import BACKENDS
+from .backends import BACKENDS, kernels, standalone
 from .errors import UsageError
 from .load import load_model
 from .model import Model
@@ -23,6 +23,11 @@ def add_project_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--prefix", help="prefix of C names (default: the namespace)")
     parser.add_argument("--java-package", help="Java package (default: the namespace)")
+    parser.add_argument(
+        "--standalone",
+        action="store_true",
+        help="a whole dtype layer with casts, which needs only C++17 and Highway",
+    )
     parser.add_argument(
         "--templates",
         type=Path,
@@ -79,7 +84,9 @@ def _project(model: Model, args: argparse.Namespace) -> Project:
         raise UsageError(f"the namespace {namespace} is the library's; pass another --namespace")
     if base is not library and prefix == library.prefix:
         raise UsageError(f"the prefix {prefix} is the library's; pass another --prefix")
-    return Project(namespace, prefix, package)
+    if base is library and args.standalone:
+        raise UsageError("--standalone needs a schema of your own; pass --schema FILE")
+    return Project(namespace, prefix, package, args.standalone)
 
 
 def renderer_from(args: argparse.Namespace) -> Renderer:
@@ -108,7 +115,17 @@ def render_all(renderer: Renderer, langs: Collection[str] = ()) -> list[Output]:
     for lang in langs:
         if lang not in LANGUAGES and all(lang != m.lang for m in renderer.model.mirrors):
             raise UsageError(f"unknown --lang {lang!r}; use {', '.join(LANGUAGES)}")
+    if renderer.project.is_standalone and langs:
+        # Its build needs these, whatever else is left out.
+        langs = {*langs, "cpp", "c", "kernels"}
+    elif "kernels" in langs and not kernels.wanted(renderer):
+        raise UsageError(
+            f"{renderer.model.name} lists no kernels of its own; add 'kernels: {{fused: "
+            "[{from: [...], to: [...]}]}', or pass --standalone"
+        )
     outputs = [o for lang, run in BACKENDS if not langs or lang in langs for o in run(renderer)]
+    if renderer.project.is_standalone:
+        outputs += standalone.generate(renderer, outputs)
     outputs += mirrors.listed_mirrors(renderer, langs)
     outputs += _added_templates(renderer)
     for path, count in Counter(output.path for output in outputs).items():
@@ -119,6 +136,8 @@ def render_all(renderer: Renderer, langs: Collection[str] = ()) -> list[Output]:
 
 def render_selected(renderer: Renderer, ecosystem: str | None, langs: list[str]) -> list[Output]:
     """What `--ecosystem` and `--lang` ask for."""
+    if ecosystem and renderer.project.is_standalone:
+        raise UsageError("--ecosystem writes only one mirror; drop it, or --standalone")
     if ecosystem:
         return mirrors.requested_mirrors(renderer, ecosystem, langs)
     return render_all(renderer, langs)

@@ -15,6 +15,7 @@ from .model import (
     Entry,
     Enum,
     Format,
+    Kernel,
     Limits,
     Location,
     Member,
@@ -54,7 +55,7 @@ def _fields(data: dict[str, Any], **converted: Any) -> dict[str, Any]:
 
 def _dtype(data: dict[str, Any]) -> DType:
     limits = data["limits"] and Limits(**data["limits"])
-    return DType(**_fields(data, format=Format(**data["format"]), limits=limits))
+    return DType(**_fields(data, format=Format(**_fields(data["format"])), limits=limits))
 
 
 def _enum(data: dict[str, Any]) -> Enum:
@@ -80,7 +81,10 @@ def _model(data: dict[str, Any]) -> Model:
             enums=tuple(map(_enum, data["enums"])),
             block_formats=tuple(BlockFormat(**f) for f in data["block_formats"]),
             ecosystems=tuple(map(_ecosystem, data["ecosystems"])),
-            fused_pairs=tuple((dtypes[a], dtypes[b]) for a, b in data["fused_pairs"]),
+            kernels=tuple(
+                Kernel(**_fields(k, source=dtypes[k["source"]], target=dtypes[k["target"]]))
+                for k in data["kernels"]
+            ),
             mirrors=tuple(Mirror(**_fields(m)) for m in data["mirrors"]),
             checks=tuple(map(_check, data["checks"])),
         )

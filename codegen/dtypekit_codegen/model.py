@@ -1,11 +1,12 @@
 """The resolved schema, frozen. It describes meaning; `spelling` turns names into identifiers."""
 
+import struct
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-Kind = Literal["bool", "int", "float", "complex", "quantized", "opaque"]
+Kind = Literal["bool", "int", "float", "complex", "quantized", "opaque", "fixed", "codebook"]
 Role = Literal["primary", "secondary", "reserved", "sentinel"]
 
 OWN_ECOSYSTEM = "dtypekit"
@@ -25,7 +26,7 @@ class Location:
 class Format:
     """One real number, field for field as `dtypekit::Format`."""
 
-    encoding: Literal["opaque", "bool", "int", "float"]
+    encoding: Literal["opaque", "bool", "int", "float", "fixed", "codebook"]
     width_bits: int
     is_signed: bool
     exponent_bits: int
@@ -34,6 +35,14 @@ class Format:
     nan: Literal["none", "ieee", "all_ones", "negative_zero"]
     has_infinity: bool
     has_zero: bool
+    fraction_bits: int = 0
+    value_bits: tuple[int, ...] = ()
+    """A codebook's values by code, each as the bits of a float32."""
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        count = len(self.value_bits)
+        return struct.unpack(f"{count}f", struct.pack(f"{count}I", *self.value_bits))
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,10 @@ class DType:
     is_native: bool
     is_builtin: bool
     """Whether the library itself defines it."""
+    has_own_id: bool
+    """Whether its schema stands alone and gives it an id that a built-in dtype may have too."""
+    like: str | None
+    """The built-in dtype that it takes after."""
     aliases: tuple[str, ...]
     doc: str
     """The schema's text, or else a description of the layout."""
@@ -190,6 +203,18 @@ class BlockFormat:
 
 
 @dataclass(frozen=True)
+class Kernel:
+    """A pair with a kernel of its own. The modes are members of the built-in enums."""
+
+    source: DType
+    target: DType
+    rounding: str
+    overflow: str
+    storage: str
+    is_builtin: bool
+
+
+@dataclass(frozen=True)
 class Model:
     files: tuple[Path, ...]
     """The schema and the files that it extends. The built-in schema is no file."""
@@ -203,11 +228,21 @@ class Model:
     enums: tuple[Enum, ...]
     block_formats: tuple[BlockFormat, ...]
     ecosystems: tuple[Ecosystem, ...]
-    fused_pairs: tuple[tuple[DType, DType], ...]
+    kernels: tuple[Kernel, ...]
     mirrors: tuple[Mirror, ...]
     checks: tuple[Check, ...]
     lossless: tuple[str, ...]
     """A row per source and a 0 or 1 per target, in the order of `dtypes`."""
+
+    @property
+    def fused_pairs(self) -> tuple[tuple[DType, DType], ...]:
+        """The pairs of `kernels`, in any modes."""
+        return tuple(dict.fromkeys((kernel.source, kernel.target) for kernel in self.kernels))
+
+    @property
+    def undefined_id(self) -> int:
+        """What stands for no dtype."""
+        return -1 if self.dtypes[0].id == 0 else 0
 
     def dtype(self, name: str) -> DType:
         """Looks up a name or alias. Raises KeyError."""
@@ -222,7 +257,7 @@ class Model:
         if name != OWN_ECOSYSTEM:
             return {ecosystem.name: ecosystem for ecosystem in self.ecosystems}[name]
         start = Location(self.name, 1)
-        entries = [Entry("UNDEFINED", 0, (), "sentinel", "", start)]
+        entries = [Entry("UNDEFINED", self.undefined_id, (), "sentinel", "", start)]
         entries += [
             Entry(d.name.upper(), d.id, (d.name,), "primary", "", d.location) for d in self.dtypes
         ]

@@ -23,6 +23,8 @@ class Project:
     namespace: str = "dtypekit"
     prefix: str = "dtk"
     java_package: str = "org.dtypekit"
+    is_standalone: bool = False
+    """Whether the output must do without the library."""
 
     @property
     def is_library(self) -> bool:

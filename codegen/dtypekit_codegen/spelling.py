@@ -69,8 +69,12 @@ def cpp_bool(value: bool) -> str:
 
 
 def cpp_format(dtype: DType, scope: str = "") -> str:
-    """The braces that initialise a `dtypekit::Format`. `scope` goes before its enums."""
+    """What initialises a `dtypekit::Format`. `scope` goes before the library's names."""
     f = dtype.format
+    if f.encoding == "fixed":
+        return f"{scope}FixedFormat({f.width_bits}, {cpp_bool(f.is_signed)}, {f.fraction_bits})"
+    if f.encoding == "codebook":
+        return f"{scope}CodebookFormat({f.width_bits}, detail::kCodebookOf{camel(dtype.name)})"
     fields = [f"{scope}Encoding::{constant(f.encoding)}", str(f.width_bits), cpp_bool(f.is_signed)]
     if f.encoding == "float":
         fields += [str(f.exponent_bits), str(f.mantissa_bits), str(f.bias)]

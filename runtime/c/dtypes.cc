@@ -29,6 +29,11 @@ const EcosystemInfo* FindEcosystem(const dtk_registry* registry, const char* nam
   return found;
 }
 
+// As in the schema's generated header.
+DType Undefined(const dtk_registry* registry) {
+  return RegistryOf(registry).Find(DType::kUndefined) != nullptr ? DType{-1} : DType::kUndefined;
+}
+
 template <typename Key>
 dtk_status DTypeOfEntry(const EcosystemInfo& ecosystem, const ForeignEntry* entry, const Key& key,
                         int32_t bits, dtk_dtype& dtype) {
@@ -37,7 +42,7 @@ dtk_status DTypeOfEntry(const EcosystemInfo& ecosystem, const ForeignEntry* entr
                ? Unknown("{} has no type {} of {} bits", ecosystem.name, key, bits)
                : Unknown("{} has no type {}", ecosystem.name, key);
   }
-  if (entry->dtype == DType::kUndefined) {
+  if (!entry->HasDType()) {
     return Unknown("{} of {} has no counterpart among the dtypes", entry->name, ecosystem.name);
   }
   dtype = static_cast<dtk_dtype>(entry->dtype);
@@ -70,9 +75,13 @@ dtk_status dtk_registry_parse(const char* text, size_t size_bytes, dtk_registry*
 
 void dtk_registry_destroy(dtk_registry* registry) { delete registry; }
 
+size_t dtk_registry_num_dtypes(const dtk_registry* registry) {
+  return RegistryOf(registry).dtypes().size();
+}
+
 dtk_dtype dtk_registry_dtype(const dtk_registry* registry, size_t index) {
   const List<DTypeInfo> dtypes = RegistryOf(registry).dtypes();
-  return static_cast<dtk_dtype>(index < dtypes.size() ? dtypes[index].dtype : DType::kUndefined);
+  return static_cast<dtk_dtype>(index < dtypes.size() ? dtypes[index].dtype : Undefined(registry));
 }
 
 const char* dtk_registry_ecosystem(const dtk_registry* registry, size_t index) {
@@ -90,7 +99,7 @@ dtk_status dtk_registry_find(const dtk_registry* registry, const char* name, dtk
   DTK_REQUIRE(name);
   DTK_REQUIRE(dtype);
   // A caller who skips this status has the next call fail too.
-  DType found = DType::kUndefined;
+  DType found = Undefined(registry);
   const Status status = RegistryOf(registry).Lookup(name, &found);
   *dtype = static_cast<dtk_dtype>(found);
   return ToC(status);
@@ -121,6 +130,7 @@ dtk_status dtk_dtype_get_info(const dtk_registry* registry, dtk_dtype dtype, dtk
            .min_normal = limits.min_normal,
            .min_positive = limits.min_positive,
            .epsilon = limits.epsilon,
+           .fraction_bits = format.fraction_bits,
            .reserved = {}};
   return DTK_SUCCESS;
 }
@@ -150,7 +160,7 @@ dtk_status dtk_dtype_from_foreign_code(const dtk_registry* registry, const char*
                                        int32_t code, int32_t bits, dtk_dtype* dtype) {
   DTK_REQUIRE(ecosystem);
   DTK_REQUIRE(dtype);
-  *dtype = DTK_DTYPE_UNDEFINED;
+  *dtype = static_cast<dtk_dtype>(Undefined(registry));
   const EcosystemInfo* const found = FindEcosystem(registry, ecosystem, /*needs_codes=*/true);
   if (found == nullptr) return DTK_INVALID_ARGUMENT;
   return DTypeOfEntry(*found, found->FindCode(code, bits), code, bits, *dtype);
@@ -161,7 +171,7 @@ dtk_status dtk_dtype_from_foreign_name(const dtk_registry* registry, const char*
   DTK_REQUIRE(ecosystem);
   DTK_REQUIRE(name);
   DTK_REQUIRE(dtype);
-  *dtype = DTK_DTYPE_UNDEFINED;
+  *dtype = static_cast<dtk_dtype>(Undefined(registry));
   const EcosystemInfo* const found = FindEcosystem(registry, ecosystem, /*needs_codes=*/false);
   if (found == nullptr) return DTK_INVALID_ARGUMENT;
   return DTypeOfEntry(*found, found->FindName(name, bits), name, bits, *dtype);

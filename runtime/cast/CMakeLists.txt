@@ -3,12 +3,10 @@ set(generated ${PROJECT_SOURCE_DIR}/generated)
 dtypekit_add_component(cast
   SOURCES
     kernels/encode.cc ${generated}/kernels/fused_0.cc ${generated}/kernels/fused_1.cc
-    ${generated}/kernels/fused_2.cc ${generated}/kernels/fused_3.cc ${generated}/kernels/routes.cc
-    kernels/bits.cc kernels/decode.cc kernels/packing.cc kernels/round.cc kernels/table.cc
-    kernels/encode_quick.cc kernels/byte_lanes.cc kernels/tiles.cc kernels/dither.cc
-    kernels/short.cc
-    byte_lanes.cc cast.cc catalog.cc constants.cc events.cc gpu.cc parallel.cc planner.cc program.cc
-    program_cache.cc resolve.cc run.cc seed.cc table.cc targets.cc
+    ${generated}/kernels/fused_2.cc ${generated}/kernels/fused_3.cc
+    kernels/bits.cc kernels/decode.cc kernels/round.cc kernels/tiles.cc kernels/short.cc
+    cast.cc catalog.cc gpu.cc parallel.cc program.cc program_cache.cc resolve.cc run.cc seed.cc
+    targets.cc
     tensor/cast.cc tensor/nest.cc tensor/pattern.cc tensor/tile.cc tensor/view.cc tensor/walk.cc
   LIBRARIES hwy::hwy dlpack::dlpack Taskflow::Taskflow Threads::Threads)
 target_include_directories(dtypekit_cast PRIVATE ${generated})

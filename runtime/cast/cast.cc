@@ -15,6 +15,7 @@
 #include "cast/run.hpp"
 #include "cast/run_short.hpp"
 #include "cast/seed.hpp"
+#include "dtypekit/kernels/refusals.hpp"
 
 namespace dtypekit {
 namespace {
@@ -40,28 +41,13 @@ Status CheckBuffers(const Resolved& cast, const Span& span, std::size_t src_bits
       status != Status::kSuccess) {
     return status;
   }
-  const auto refuse = [&](Status status, const char* why) {
-    return Fail(status, "cannot cast {} to {}: {}", cast.from, cast.to, why);
-  };
-  if (span.src == nullptr) return refuse(Status::kInvalidArgument, "the source is null");
-  if (span.dst == nullptr) return refuse(Status::kInvalidArgument, "the destination is null");
   const Status size = internal::CheckSize(src_bits > dst_bits ? cast.from : cast.to,
                                           span.num_elements, std::max(src_bits, dst_bits));
   if (size != Status::kSuccess) return size;
-  if (!internal::Overlap(span.src, BytesFor(span.num_elements, src_bits), span.dst,
-                         BytesFor(span.num_elements, dst_bits))) {
-    return Status::kSuccess;
-  }
-  if (span.src != span.dst) {
-    return refuse(Status::kOverlap, "the buffers overlap and do not start at one address");
-  }
-  if (dst_bits > src_bits) return refuse(Status::kOverlap, "a cast in place cannot widen");
-  if (cast.program->request.overflow == Overflow::kError) {
-    return refuse(Status::kOverlap,
-                  "a cast in place cannot use the overflow mode error, "
-                  "since a failure would lose the source");
-  }
-  return Status::kSuccess;
+  const internal::Refusal refusal =
+      internal::CheckBuffers(span, src_bits, dst_bits, cast.program->request.overflow);
+  if (!refusal) return Status::kSuccess;
+  return Fail(refusal.status, "cannot cast {} to {}: {}", cast.from, cast.to, refusal.why);
 }
 
 Status Finish(const Resolved& cast, const Span& span, const CastReport& result,
@@ -295,7 +281,7 @@ std::uint64_t CastPlan::WindowAlignment() const noexcept {
 
 const char* CastPlan::KernelName() const noexcept {
   if (program_ == nullptr) return "";
-  return options_.stream.IsGpu() ? "cuda" : program_->name.c_str();
+  return options_.stream.IsGpu() ? "cuda" : program_->name;
 }
 
 const char* CastPlan::TargetName() const noexcept {

@@ -5,10 +5,19 @@
 
 #include <algorithm>
 
-#include "cast/byte_lanes.hpp"
-
 namespace dtypekit::internal {
 namespace {
+
+std::string ElementName(int element, int bits) {
+  static constexpr const char* kStems[] = {"", "bool", "int", "uint", "float", "bfloat"};
+  return element == Variant(Element::kBool) ? kStems[element]
+                                            : fmt::format("{}{}", kStems[element], bits);
+}
+
+std::string LaneEncodingName(const LaneEncoding& encoding) {
+  return fmt::format("_e{}_{}x{}", encoding.source == LaneSource::kFloat16 ? 5 : 8,
+                     encoding.num_binades, encoding.num_steps);
+}
 
 std::string NameOf(const KernelId& id) {
   static constexpr const char* kRounders[] = {"_even", "_threshold", "_stochastic"};
@@ -20,6 +29,14 @@ std::string NameOf(const KernelId& id) {
     return fmt::format("{}_{}_to_{}{}", op, id.src_bits, id.dst_bits, variant);
   };
   switch (id.op) {
+    case Op::kCopy: return "copy";
+    case Op::kFused:
+      return fmt::format("fused_{}_to_{}", ElementName(id.variant / 8, id.src_bits),
+                         ElementName(id.variant % 8, id.dst_bits));
+    case Op::kSignExtend: return name("sign_extend");
+    case Op::kScale: return name("scale");
+    case Op::kLookUp: return name("look_up");
+    case Op::kSearch: return name("search", kRounders[id.variant]);
     case Op::kUnpack: return name("unpack");
     case Op::kPack: return name("pack");
     case Op::kMask: return name("mask");
@@ -31,7 +48,8 @@ std::string NameOf(const KernelId& id) {
     case Op::kShiftUp: return name("shift_up");
     case Op::kTable: return name("table", kShapes[id.variant]);
     case Op::kDecodeLanes: return name("decode_lanes", kDecodings[id.variant]);
-    case Op::kEncodeLanes: return name("encode_lanes", LaneEncoding::Of(id.variant).Name());
+    case Op::kEncodeLanes:
+      return name("encode_lanes", LaneEncodingName(LaneEncoding::Of(id.variant)));
     case Op::kDecode: return name("decode");
     case Op::kDecodeQuick: return name("decode_finite");
     case Op::kEncode: return name("encode", kRounders[id.variant]);
@@ -63,42 +81,32 @@ std::string NameOf(const KernelId& id) {
 Catalog::Catalog(std::int64_t target)
     : target_(target), target_name_(target == 0 ? "REFERENCE" : hwy::TargetName(target)) {
   if (target == 0) return;
-  for (const auto add : {AddBitKernels, AddByteLaneKernels, AddPackingKernels, AddTableKernels,
-                         AddDecodeKernels, AddEncodeKernels, AddQuickEncodeKernels, AddRoundKernels,
-                         AddDitherKernels, AddShortKernels, AddTileKernels}) {
+  for (const auto add :
+       {AddBitKernels, AddDecodeKernels, AddEncodeKernels, AddRoundKernels, AddShortKernels,
+        AddTileKernels, AddPairs0, AddPairs1, AddPairs2, AddPairs3}) {
     add(target, *this);
   }
-  std::ranges::sort(entries_, {}, &Entry::id);
-  for (const FusedRoute& route : FusedRoutes()) {
-    const DTypeInfo& from = *InfoOf(route.from);
-    const DTypeInfo& to = *InfoOf(route.to);
-    if (const Kernel kernel = route.kernel_for(target)) {
-      fused_.push_back({from.layout.part,
-                        to.layout.part,
-                        {kernel, fmt::format("fused_{}_to_{}", from.name, to.name)}});
-    }
-  }
+  std::ranges::sort(entries_, {}, &Entry::key);
 }
 
 void Catalog::Add(KernelId id, KernelFn fn, std::size_t step) {
-  entries_.push_back({id, {{fn, step}, NameOf(id)}});
+  entries_.push_back({id.Key(), {{fn, step}, NameOf(id)}});
 }
 
 const NamedKernel* Catalog::Find(const KernelId& id) const {
-  const auto found = std::ranges::lower_bound(entries_, id, {}, &Entry::id);
-  return found == entries_.end() || found->id != id ? nullptr : &found->named;
+  const auto found = std::ranges::lower_bound(entries_, id.Key(), {}, &Entry::key);
+  return found == entries_.end() || found->key != id.Key() ? nullptr : &found->named;
 }
 
-const NamedKernel* Catalog::FindFused(const Format& from, const Format& to) const {
-  const auto found = std::ranges::find_if(
-      fused_, [&](const FusedEntry& entry) { return entry.from == from && entry.to == to; });
-  return found == fused_.end() ? nullptr : &found->named;
+List<Stage> Catalog::FindFixed(Request request) const {
+  request.catalog = nullptr;
+  const auto found = std::ranges::find(fixed_, request, &FixedEntry::request);
+  return found == fixed_.end() ? List<Stage>() : found->stages;
 }
 
 std::vector<const char*> Catalog::KernelNames() const {
   std::vector<const char*> names = {"copy", "reference"};
   for (const Entry& entry : entries_) names.push_back(entry.named.name.c_str());
-  for (const FusedEntry& entry : fused_) names.push_back(entry.named.name.c_str());
   return names;
 }
 

@@ -4,37 +4,18 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "cast/kernel.hpp"
-#include "dtypekit/dtype.hpp"
+#include "dtypekit/kernels/kernel_list.hpp"
+#include "dtypekit/kernels/program.hpp"
 
 namespace dtypekit::internal {
-
-struct KernelId {
-  Op op;
-  int src_bits;
-  int dst_bits;
-  int variant = 0;
-
-  friend auto operator<=>(const KernelId&, const KernelId&) = default;
-};
 
 struct NamedKernel {
   Kernel kernel;
   std::string name;
 };
-
-// A row of the generated route table: a pair with a kernel of its own for the default modes.
-// Every other pair is routed from its layouts, by planner.cc.
-struct FusedRoute {
-  DType from;
-  DType to;
-  Kernel (*kernel_for)(std::int64_t target);
-};
-std::span<const FusedRoute> FusedRoutes();
 
 class Catalog {
  public:
@@ -42,44 +23,48 @@ class Catalog {
   explicit Catalog(std::int64_t target);
 
   void Add(KernelId id, KernelFn fn, std::size_t step);
+  // The stages of a pair that the schema lists, as generated.
+  void AddFixed(const Request& request, List<Stage> stages) { fixed_.push_back({request, stages}); }
+  void SetFeatures(const Features& features) { features_ = features; }
 
   // Null if this target lacks it.
   const NamedKernel* Find(const KernelId& id) const;
-  const NamedKernel* FindFused(const Format& from, const Format& to) const;
+  // Empty unless the schema lists it.
+  List<Stage> FindFixed(Request request) const;
 
   std::vector<const char*> KernelNames() const;
+  const Features& features() const { return features_; }
   std::int64_t target() const { return target_; }
   const char* TargetName() const { return target_name_; }
 
  private:
   struct Entry {
-    KernelId id;
+    std::uint32_t key;
     NamedKernel named;
   };
-  struct FusedEntry {
-    Format from;
-    Format to;
-    NamedKernel named;
+  struct FixedEntry {
+    Request request;
+    List<Stage> stages;
   };
 
   std::int64_t target_;
   const char* target_name_;
-  std::vector<Entry> entries_;  // by id
-  std::vector<FusedEntry> fused_;
+  Features features_;
+  std::vector<Entry> entries_;  // by key
+  std::vector<FixedEntry> fixed_;
 };
 
-// One per file in kernels/.
+// One per file in kernels/, and in generated/kernels/.
 void AddBitKernels(std::int64_t target, Catalog& catalog);
-void AddByteLaneKernels(std::int64_t target, Catalog& catalog);
-void AddPackingKernels(std::int64_t target, Catalog& catalog);
-void AddTableKernels(std::int64_t target, Catalog& catalog);
 void AddDecodeKernels(std::int64_t target, Catalog& catalog);
 void AddEncodeKernels(std::int64_t target, Catalog& catalog);
-void AddQuickEncodeKernels(std::int64_t target, Catalog& catalog);
-void AddTileKernels(std::int64_t target, Catalog& catalog);
-void AddDitherKernels(std::int64_t target, Catalog& catalog);
-void AddShortKernels(std::int64_t target, Catalog& catalog);
 void AddRoundKernels(std::int64_t target, Catalog& catalog);
+void AddTileKernels(std::int64_t target, Catalog& catalog);
+void AddShortKernels(std::int64_t target, Catalog& catalog);
+void AddPairs0(std::int64_t target, Catalog& catalog);
+void AddPairs1(std::int64_t target, Catalog& catalog);
+void AddPairs2(std::int64_t target, Catalog& catalog);
+void AddPairs3(std::int64_t target, Catalog& catalog);
 
 }  // namespace dtypekit::internal
 

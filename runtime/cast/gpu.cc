@@ -11,6 +11,15 @@ Status CastOnGpu(const Resolved& cast, const Program* back, const Nest& nest,
                  std::int64_t values_before_padding, bool is_tensor, const CastOptions& options,
                  CastReport* report) {
   const Request& request = cast.program->request;
+  for (const Format& format : {request.from.part, request.to.part}) {
+    if (format.IsFixed() || format.IsCodebook() ||
+        (format.width_bits > 8 && format.width_bits < 16)) {
+      return Fail(Status::kUnimplemented,
+                  "cannot cast {} to {} on a GPU: fixed point, codebooks and widths of 9 to 15 "
+                  "bits run on the CPU alone",
+                  cast.from, cast.to);
+    }
+  }
   CastJob job{nest, &request, back != nullptr ? &back->request : nullptr, options.seed,
               options.first_index};
   if (report != nullptr && IsOnGpu(report)) job.gpu_report = report;

@@ -1,115 +1,133 @@
-// Wraps a route in the stages for packing and complex numbers, and prepares the scan for events.
+// Binds a route to a catalog's kernels, and prepares the scan for events.
 #include "cast/program.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <bit>
-#include <span>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
 
-#include "cast/events.hpp"
-#include "cast/planner.hpp"
+#include "dtypekit/kernels/assemble.hpp"
+#include "dtypekit/kernels/events.hpp"
 
 namespace dtypekit::internal {
 namespace {
 
-// Turns the source into one real number per whole-byte lane.
-void AddUnwrap(const Program& program, StageList& list) {
-  const int bits = static_cast<int>(program.src_bits);
-  if (bits < 8) list.Add({Op::kUnpack, bits, 8});
-  if (program.request.from.IsComplex() && !program.request.to.IsComplex()) {
-    list.Add({Op::kLowPart, bits, bits / 2});
-  }
-}
-
-// Whether every bit of the storage stays as it is.
-bool IsCopy(const Program& program) {
-  const Request& request = program.request;
-  const Format& part = request.from.part;
-  return request.from == request.to && !part.IsBool() && program.src_bits == part.width_bits &&
-         program.dst_bits == part.width_bits && (!part.IsFloat() || part.PaddingBits() == 0) &&
-         !(part.has_infinity && request.overflow == Overflow::kSaturate);
-}
-
-StageList ChooseStages(const Program& program) {
-  const Request& request = program.request;
-  const Format& from = request.from.part;
-  const Format& to = request.to.part;
-  const int src_bits = static_cast<int>(program.src_bits);
-  const int dst_bits = static_cast<int>(program.dst_bits);
-  StageList list{request.catalog};
-  if (IsCopy(program)) {
-    list.AddCopy(src_bits);
-  } else if (request.from.IsComplex() && to.IsBool()) {
-    const std::uint64_t mask = NonzeroMask(from);
-    list.Add({Op::kToBool, src_bits, 8}, Bits{mask | (mask << (from.width_bits % 64))});
-    list.complete &= from.has_zero;
-  } else {
-    AddUnwrap(program, list);
-    Route(from, to, {request.rounding, request.overflow}, list);
-    if (request.to.IsComplex() && !request.from.IsComplex()) {
-      list.Add({Op::kZeroExtend, to.width_bits, dst_bits});
+// Owns what a program points to.
+class Builder {
+ public:
+  explicit Builder(const Request& request) : program_(request), catalog_(*request.catalog) {
+    for (Format* format : {&program_.request.from.part, &program_.request.to.part}) {
+      if (format->IsCodebook()) format->codebook = Keep(*format->codebook);
     }
-    if (dst_bits < 8) list.Add({Op::kPack, 8, dst_bits});
-    if (list.stages.empty()) list.AddCopy(src_bits);
+    PrepareScan();
+    PrepareStages();
   }
-  return list;
-}
 
-KernelFn Lookup(const Program& program, const KernelId& id) {
-  const NamedKernel* named = program.request.catalog->Find(id);
-  return named == nullptr ? nullptr : named->kernel.fn;
-}
+  const Program& program() const { return program_; }
 
-void PrepareScan(Program& program) {
-  const Request& request = program.request;
-  const Format& from = request.from.part;
-  program.ranges = FindEventRanges(from, request.to.part, {request.rounding, request.overflow});
-  program.checks_range = request.overflow == Overflow::kError && !program.ranges.suspect.empty();
-  StageList list{request.catalog};
-  AddUnwrap(program, list);
-  if (from.width_bits < 8 && program.src_bits == 8) {
-    list.Add({Op::kMask, 8, 8}, Bits{LowBits(from.width_bits)});
+ private:
+  template <class T>
+  const T* Keep(T value) {
+    auto kept = std::make_shared<const T>(std::move(value));
+    kept_.push_back(kept);
+    return kept.get();
   }
-  if (!list.stages.empty()) program.expose_codes = list.stages.front();
-  program.reaches = Lookup(program, {Op::kReaches, 8, 0});
-  program.count = Lookup(program, {Op::kCount, LaneBits(from), 0});
-}
+  template <class T>
+  List<T> KeepList(std::vector<T> values) {
+    const std::vector<T>& kept = *Keep(std::move(values));
+    return {kept.data(), kept.size()};
+  }
+
+  // Straight to the heap, since some are large and a host's stack may be small.
+  template <Op kOp, bool kIsFrom64Bits>
+  [[gnu::noinline]] const void* KeepParams(const Step& step) {
+    using Params = decltype(MakeParams<kOp, kIsFrom64Bits>(step));
+    std::unique_ptr<Params> params(new Params(MakeParams<kOp, kIsFrom64Bits>(step)));
+    return kept_.emplace_back(std::move(params)).get();
+  }
+
+  template <int... kOps>
+  const void* ParamsFor(const Step& step, std::integer_sequence<int, kOps...> /*ops*/) {
+    if (step.id.op == Op::kSearch && step.id.src_bits == 64)
+      return KeepParams<Op::kSearch, true>(step);
+    constexpr decltype(&Builder::KeepParams<Op::kCopy, false>) kMakers[] = {
+        &Builder::KeepParams<static_cast<Op>(kOps), false>...};
+    return (this->*kMakers[Variant(step.id.op)])(step);
+  }
+
+  // Its kernel is null if the schema does not list a fused pair.
+  BoundKernel Bind(const Step& step, std::string& name, std::size_t& step_size) {
+    const NamedKernel* named = step.id.op == Op::kCopy ? nullptr : catalog_.Find(step.id);
+    const NamedKernel copy{{Copy, step.id.src_bits % 8 != 0 ? 8U : 1U}, "copy"};
+    if (step.id.op == Op::kCopy) named = &copy;
+    if (named == nullptr) return {};
+    name += named->name;
+    step_size = std::max(step_size, named->kernel.step);
+    return {named->kernel.fn,
+            ParamsFor(step, std::make_integer_sequence<int, Variant(Op::kNoise)>())};
+  }
+
+  // Empty if a kernel is missing.
+  std::vector<Stage> Bind(const Route& route, std::string& name, std::size_t& step) {
+    std::vector<Stage> stages;
+    for (int i = 0; i < route.size; ++i) {
+      const RouteStage& planned = route.stages[i];
+      if (i > 0) name += '+';
+      const BoundKernel main = Bind(planned.main, name, step);
+      if (main.fn == nullptr) return {};
+      const BoundKernel quick =
+          planned.has_quick ? Bind(planned.quick, name += '|', step) : BoundKernel{};
+      stages.push_back(MakeStage(planned, main, quick));
+    }
+    return stages;
+  }
+
+  KernelFn Find(const KernelId& id) const {
+    const NamedKernel* named = catalog_.Find(id);
+    return named == nullptr ? nullptr : named->kernel.fn;
+  }
+
+  [[gnu::noinline]] void PrepareScan() {
+    const Request& request = program_.request;
+    const auto found = std::make_unique<FoundEvents>();
+    FindEvents(request.from.part, request.to.part, {request.rounding, request.overflow}, *found);
+    const auto keep = [&](const CodeRanges& some) {
+      return KeepList(std::vector(some.ranges, some.ranges + some.size));
+    };
+    program_.ranges = {keep(found->zeroed),    keep(found->clipped), keep(found->unrepresentable),
+                       keep(found->uncertain), keep(found->suspect), found->screen};
+    program_.checks_range = request.overflow == Overflow::kError && found->suspect.size != 0;
+    std::string name;
+    std::size_t step = 1;
+    const std::vector<Stage> stages = Bind(PlanScan(request, catalog_.features()), name, step);
+    if (!stages.empty()) program_.expose_codes = stages.front();
+    program_.reaches = Find({Op::kReaches, 8, 0});
+    program_.count = Find({Op::kCount, LaneBits(request.from.part), 0});
+  }
+
+  [[gnu::noinline]] void PrepareStages() {
+    const Request& request = program_.request;
+    const Route route = PlanCast(request, catalog_.features());
+    std::string name;
+    std::size_t step = 1;
+    List<Stage> stages = KeepList(Bind(route, name, step));
+    // The same loops, compiled for this very pair.
+    if (const List<Stage> fixed = catalog_.FindFixed(request); !fixed.empty()) stages = fixed;
+    SetStages(program_, route, stages, step, Find({Op::kNoise, 0, 16}), Find({Op::kStream, 8, 8}));
+    if (stages.empty()) return;
+    program_.name = Keep(std::move(name))->c_str();
+    if (!route.uses_noise && request.overflow != Overflow::kError)
+      program_.run_padded = Find({Op::kRunPadded, 0, 0});
+  }
+
+  Program program_;
+  const Catalog& catalog_;
+  std::vector<std::shared_ptr<const void>> kept_;
+};
 
 }  // namespace
 
-Program BuildProgram(const Request& request) {
-  Program program;
-  program.request = request;
-  program.values_per_element = request.from.IsComplex() && request.to.IsComplex() ? 2 : 1;
-  program.src_bits = StorageBits(request.from, request.src_storage) / program.values_per_element;
-  program.dst_bits = StorageBits(request.to, request.dst_storage) / program.values_per_element;
-  PrepareScan(program);
-
-  StageList list = ChooseStages(program);
-  // The two ends lie in the caller's memory, and need only stay in the first-level cache.
-  std::size_t widest_bits = std::max({program.src_bits / 2, program.dst_bits / 2, std::size_t{8}});
-  if (list.complete) {
-    for (const Stage& stage : std::span(list.stages).subspan(1))
-      widest_bits = std::max(widest_bits, stage.src_bits);
-    program.stages = std::move(list.stages);
-    program.name = fmt::format("{}", fmt::join(list.names, "+"));
-    // Scalable vectors are powers of two as well.
-    program.step = std::bit_ceil(list.step);
-    program.uses_float_state = list.uses_float_state;
-    if (list.uses_noise) program.noise = Lookup(program, {Op::kNoise, 0, 16});
-    if (!list.uses_noise && request.overflow != Overflow::kError) {
-      program.run_padded = Lookup(program, {Op::kRunPadded, 0, 0});
-      if (program.stages.size() == 1 && program.values_per_element == 1)
-        program.indirect_counts = program.step - 1;
-    }
-    // A plain copy is left to memcpy, which knows the caches.
-    if (program.name != "copy") program.stream = Lookup(program, {Op::kStream, 8, 8});
-  } else {
-    program.name = "reference";
-  }
-  program.block = std::min(kMaxBlock, 8 * kBlockBytes / widest_bits);
-  return program;
-}
+const Program& BuildProgram(const Request& request) { return (new Builder(request))->program(); }
 
 }  // namespace dtypekit::internal

@@ -7,7 +7,7 @@ namespace dtypekit::internal {
 namespace {
 
 struct Node {
-  Program program;
+  const Program& program;
   const Node* next;
 };
 

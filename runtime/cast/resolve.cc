@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <limits>
 
-#include "cast/float_state.hpp"
 #include "cast/targets.hpp"
+#include "dtypekit/kernels/float_state.hpp"
+#include "dtypekit/kernels/refusals.hpp"
 #include "dtypekit/registry.hpp"
 #include "engine/gpu.hpp"
 
@@ -21,19 +21,9 @@ std::string Describe(const Exact& value, const Format& format) {
   if (value.IsNan()) return "NaN";
   const char* sign = value.negative ? "-" : "";
   if (value.IsInfinity()) return fmt::format("{}inf", sign);
-  if (!format.IsFloat()) return fmt::format("{}{}", sign, value.significand);
+  if (format.IsIntegral()) return fmt::format("{}{}", sign, value.significand);
   return fmt::format("{}{}", sign,
                      std::ldexp(static_cast<double>(value.significand), value.exponent));
-}
-
-// Why the options are unusable whatever the dtypes, or null.
-const char* OptionsProblem(const CastOptions& options) {
-  if (Name(options.rounding) == nullptr) return "rounding is not a Rounding";
-  if (Name(options.overflow) == nullptr) return "overflow is not an Overflow";
-  if (Name(options.src_storage) == nullptr) return "src_storage is not a Storage";
-  if (Name(options.dst_storage) == nullptr) return "dst_storage is not a Storage";
-  if (options.num_threads < 0) return "num_threads is negative; 0 means all cores";
-  return nullptr;
 }
 
 }  // namespace
@@ -58,33 +48,12 @@ Status Resolve(DType from, DType to, const CastOptions& options, Resolved* resol
   const auto refuse = [&](Status status, std::string_view why) {
     return Fail(status, "cannot cast {} to {}: {}", src->name, dst->name, why);
   };
-  if (const char* problem = OptionsProblem(options))
-    return refuse(Status::kInvalidArgument, problem);
-  const Format& target = dst->layout.part;
-  if (from != to && (src->layout.part.IsOpaque() || target.IsOpaque())) {
-    return refuse(Status::kUnsupportedCast, "an opaque dtype only copies to itself");
-  }
-  if (src->layout.IsComplex() && !dst->layout.IsComplex() && !target.IsBool() &&
-      !options.discard_imaginary) {
-    return refuse(Status::kUnsupportedCast,
-                  "that would lose the imaginary part; set discard_imaginary to allow it");
-  }
-  if (!reference::IsValid(options.overflow, target)) {
-    return refuse(Status::kUnsupportedCast,
-                  fmt::format("overflow mode {} needs a target that {}", Name(options.overflow),
-                              options.overflow == Overflow::kWrap ? "is an integer"
-                                                                  : "has an infinity or a NaN"));
-  }
-  const auto storage = [](const Layout& layout, Storage asked) {
-    return layout.WidthBits() < 8 ? asked : Storage::kPacked;
-  };
-  Request request{src->layout,
-                  dst->layout,
-                  reference::Resolve(options.rounding, target),
-                  reference::Resolve(options.overflow, target),
-                  storage(src->layout, options.src_storage),
-                  storage(dst->layout, options.dst_storage),
-                  nullptr};
+  if (options.num_threads < 0)
+    return refuse(Status::kInvalidArgument, "num_threads is negative; 0 means all cores");
+  if (const Refusal refusal = CheckPair(*src, *dst, options))
+    return refuse(refusal.status, refusal.why);
+  Request request = MakeRequest(src->layout, dst->layout, options.rounding, options.overflow,
+                                options.src_storage, options.dst_storage);
   if (const Status status = ChooseCatalog(options.target, &request.catalog);
       status != Status::kSuccess) {
     return status;
@@ -94,8 +63,7 @@ Status Resolve(DType from, DType to, const CastOptions& options, Resolved* resol
 }
 
 Status CheckSize(const char* name, std::uint64_t num_elements, std::size_t bits) {
-  // Counting in bits everywhere else is then safe too.
-  if (num_elements <= std::numeric_limits<std::ptrdiff_t>::max() / bits) return Status::kSuccess;
+  if (FitsMemory(num_elements, bits)) return Status::kSuccess;
   return Fail(Status::kInvalidArgument, "{} elements of {} are more than memory can hold",
               num_elements, name);
 }

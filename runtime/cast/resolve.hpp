@@ -33,14 +33,6 @@ Status CheckSides(const Resolved& cast, const Stream& stream, const void* src, c
 // `where` names the element, as in "index 3".
 Status FailOutOfRange(const Resolved& cast, const Exact& value, std::string_view where);
 
-// Gives the caller `result`, and returns whether every element was converted.
-inline bool Publish(const CastReport& result, CastReport* report) {
-  const bool converted = result.error_index == CastReport::kNoIndex;
-  if (report != nullptr)
-    *report = converted ? result : CastReport{.error_index = result.error_index};
-  return converted;
-}
-
 }  // namespace dtypekit::internal
 
 #endif  // DTYPEKIT_CAST_RESOLVE_HPP_

@@ -2,8 +2,8 @@
 #ifndef DTYPEKIT_CAST_RUN_SHORT_HPP_
 #define DTYPEKIT_CAST_RUN_SHORT_HPP_
 
-#include "cast/float_state.hpp"
 #include "cast/run.hpp"
+#include "dtypekit/kernels/float_state.hpp"
 #include "engine/gpu.hpp"
 
 namespace dtypekit::internal {

@@ -102,7 +102,10 @@ ArrayFile DescribeNpy(io::InputFile& file, const CastArguments& arguments, const
       .column_major = header.fortran_order && num_long_axes > 1 && header.NumElements() > 0,
       .shape = header.shape,
       .num_elements = header.NumElements()};
-  CheckHeaderCanHold(header.type, *array.dtype, name, catalog);
+  // Values of 9 to 15 bits are padded to two bytes, but packed in single ones.
+  const bool is_wide_stream = array.IsPacked() && ItemBytes(*array.dtype) > 1;
+  CheckHeaderCanHold(header.type, is_wide_stream ? *InfoOf(DType::kUint8) : *array.dtype, name,
+                     catalog);
   if (array.dtype->layout.WidthBits() < 8 && header.type.kind != NpyType::kVoid &&
       !arguments.in.storage) {
     throw Error(
@@ -187,7 +190,7 @@ std::uint64_t ArrayFile::CountIn(std::uint64_t size_bytes, const std::string& na
     throw Error(
         "{}: its {} bytes are not a whole number of {} values, which take {} each; check "
         "--from, or pass --count",
-        name, size_bytes, dtype->name, ItemBytes(*dtype));
+        name, size_bytes, dtype->name, static_cast<double>(ElementBits()) / 8);
   }
   return count;
 }
@@ -248,6 +251,7 @@ std::string HeaderBytes(const ArrayFile& array, const Catalog& catalog) {
                       .shape = array.shape};
   if (array.IsPacked()) {
     header.type.kind = 'u';
+    header.type.size_bytes = 1;
     if (!header.shape.empty()) header.shape.back() = array.SizeBytes(header.shape.back());
   } else if (NumpyHas(array.dtype->layout, catalog)) {
     header.type.kind = NpyKind(array.dtype->layout);

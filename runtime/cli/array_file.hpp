@@ -25,7 +25,9 @@ struct ArrayFile {
   // Unknown for a raw pipe without --count, whose shape is {0} until it ends.
   std::optional<std::uint64_t> num_elements;
 
-  bool IsPacked() const { return storage == Storage::kPacked && dtype->layout.WidthBits() < 8; }
+  bool IsPacked() const {
+    return storage == Storage::kPacked && dtype->layout.WidthBits() % 8 != 0;
+  }
   std::uint64_t ElementBits() const;
   std::uint64_t SizeBytes(std::uint64_t count) const { return (count * ElementBits() + 7) / 8; }
   // How many values `size_bytes` of the file `name` hold. Throws if it ends inside one.

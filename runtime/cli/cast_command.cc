@@ -139,7 +139,7 @@ class FileCast {
     if (reordered_) reordered_->Gather(chunk.first_element, chunk.num_elements, chunk.input);
     if (from_.big_endian) {
       SwapBytes(chunk.input, from_.SizeBytes(chunk.num_elements),
-                from_.dtype->layout.part.width_bits / 8);
+                PaddedBits(from_.dtype->layout.part.width_bits) / 8);
     }
     CastOptions options = options_;
     options.first_index = chunk.first_element;

@@ -52,7 +52,9 @@ std::vector<std::uint64_t> Unravel(std::uint64_t index, const ArrayFile& array) 
 std::string Remedy(bool is_nan, const ArrayFile& from, const ArrayFile& to, CastOptions options) {
   if (is_nan) {
     return fmt::format("--overflow saturate writes {} in its place.",
-                       to.dtype->layout.part.IsInt() ? "0" : "the largest value");
+                       to.dtype->layout.part.IsFloat()  ? "the largest value"
+                       : to.dtype->layout.part.has_zero ? "0"
+                                                        : "the value nearest 0");
   }
   std::vector<std::string_view> others;
   for (const Overflow mode : kAllOverflows) {

@@ -13,7 +13,6 @@ namespace internal {
 namespace {
 
 constexpr Format kBfloat16 = kFormatOf<DType::kBfloat16>;
-constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
 
 class Dequantizer {
  public:
@@ -55,7 +54,7 @@ class Dequantizer {
                                     static_cast<int>(LaneDecoding::kSigned)};
     if (to_bfloat16_ != nullptr && to_bfloat16_->stages.size() == 1 &&
         to_bfloat16_->stages.front().id == kSignedBytes)
-      lanes_ = static_cast<const TableParams*>(to_bfloat16_->stages.front().kernel.params.get());
+      lanes_ = static_cast<const TableParams*>(to_bfloat16_->stages.front().kernel.params);
   }
 
   // `codes` and `dst` are those of the element `begin`.

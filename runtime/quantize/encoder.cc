@@ -7,7 +7,6 @@
 namespace dtypekit::internal {
 namespace {
 
-constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
 constexpr std::uint64_t kNoIndex = CastReport::kNoIndex;
 
 // A source this large is not in the caches.
@@ -80,7 +79,7 @@ std::optional<MxEncoding> Encoder::AsMx() const {
   if (!stage.id || stage.id->op != Op::kEncodeLanes) return std::nullopt;
   return MxEncoding{scheme_.params,
                     *exponents_,
-                    static_cast<const LaneEncodeParams*>(stage.kernel.params.get()),
+                    static_cast<const LaneEncodeParams*>(stage.kernel.params),
                     LaneEncoding::Of(stage.id->variant),
                     stage.id->dst_bits,
                     BytesFor(scheme_.sizes.num_elements, 16) >= kPrefetchFromBytes};

@@ -14,8 +14,6 @@
 namespace dtypekit::internal {
 namespace {
 
-constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
-
 // Toward zero, and within float32's range.
 float ToFloat(const Exact& value) {
   const auto result =

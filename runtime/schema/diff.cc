@@ -43,6 +43,13 @@ std::string LayoutDifference(const DTypeSpec& was, const DTypeSpec& now) {
   compare("nan", kNanNames[static_cast<int>(a.nan)], kNanNames[static_cast<int>(b.nan)]);
   compare("infinity", a.has_infinity, b.has_infinity);
   compare("zero", a.has_zero, b.has_zero);
+  compare("fraction_bits", a.fraction_bits, b.fraction_bits);
+  // Stored codes keep their meaning if the list only grows.
+  for (int code = 0; a.IsCodebook() && code < a.codebook->size; ++code) {
+    if (code < b.codebook->size && a.codebook->values[code] == b.codebook->values[code]) continue;
+    text += Message("{}the value of code {}", text.empty() ? "" : ", ", code);
+    break;
+  }
   return text;
 }
 

@@ -124,6 +124,7 @@ void Reader::ReadFile(const Value& root, bool is_builtin) {
   ReadEnums(root["enums"]);
   ReadBlockFormats(root["block_formats"]);
   ReadKernels(root["kernels"]);
+  TakeBuiltinCodes(root["dtypes"]);
   ReadEcosystems(root["ecosystems"]);
   if (root["dtypes"].IsMap()) {
     for (const Value& entry : root["dtypes"].Entries()) {
@@ -133,6 +134,12 @@ void Reader::ReadFile(const Value& root, bool is_builtin) {
   }
   for (const Value& item : root["mirrors"].Items()) ReadMirror(item);
   for (const Value& item : root["checks"].Items()) ReadCheck(item);
+}
+
+const Model& Reader::Builtin() {
+  if (is_builtin_) return model_;
+  if (!builtin_) builtin_ = LoadBuiltin().model;
+  return *builtin_;
 }
 
 void Reader::Finish() {

@@ -3,6 +3,7 @@
 #define DTYPEKIT_SCHEMA_MODEL_HPP_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,12 +15,14 @@
 
 namespace dtypekit::schema {
 
+// In a schema that extends the built-in one.
 inline constexpr std::int32_t kFirstUserId = 1000;
 // Under this name, mirrors and checks refer to the schema's own names and ids.
 inline constexpr std::string_view kOwnEcosystem = "dtypekit";
 
 // The schema's spellings, in the order of the C++ enums.
-inline constexpr std::string_view kEncodingNames[] = {"opaque", "bool", "int", "float"};
+inline constexpr std::string_view kEncodingNames[] = {"opaque", "bool",  "int",
+                                                      "float",  "fixed", "codebook"};
 inline constexpr std::string_view kNanNames[] = {"none", "ieee", "all_ones", "negative_zero"};
 inline constexpr std::string_view kRoleNames[] = {"primary", "secondary", "reserved", "sentinel"};
 inline constexpr std::string_view kKeyedByNames[] = {"code", "name", "code_and_bits"};
@@ -37,10 +40,13 @@ struct DTypeSpec {
   std::int32_t id = 0;
   std::string kind;
   Layout layout;
-  std::string part;  // of a complex dtype
+  std::shared_ptr<const Codebook> codebook;  // what `layout` points to
+  std::string like;                          // the built-in dtype that it takes after, if any
+  std::string part;                          // of a complex dtype
   std::string cpp_type;
   bool is_native = false;
   bool is_builtin = false;
+  bool has_own_id = false;  // see DTypeInfo
   Strings aliases;
   std::string doc;
   Location location;
@@ -73,6 +79,18 @@ struct BlockFormatSpec {
   bool has_tensor_scale = false;
   std::string doc;
   Location location;
+};
+
+// A pair of dtypes with a kernel of its own. The modes are members of the built-in enums.
+struct KernelSpec {
+  std::string from;
+  std::string to;
+  std::string rounding;
+  std::string overflow;
+  std::string storage;
+  bool is_builtin = false;
+
+  friend auto operator<=>(const KernelSpec&, const KernelSpec&) = default;
 };
 
 struct EntrySpec {
@@ -126,7 +144,7 @@ struct Model {
   std::vector<EnumSpec> enums;
   std::vector<BlockFormatSpec> block_formats;
   std::vector<EcosystemSpec> ecosystems;
-  StringPairs fused_pairs;
+  std::vector<KernelSpec> kernels;
   std::vector<MirrorSpec> mirrors;
   std::vector<CheckSpec> checks;
 };

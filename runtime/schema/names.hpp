@@ -32,6 +32,7 @@ class Scope {
   // `what` completes "... is taken", as in "the id 7". Reports a clash at `where`.
   bool Claim(const Value& where, const std::string& what, std::string_view owner,
              std::string_view remedy);
+  bool IsTaken(const std::string& what) const { return owners_.contains(what); }
   // For a name that generated code has in any case.
   void Reserve(const std::string& what) { owners_[what] = "the generated code"; }
 

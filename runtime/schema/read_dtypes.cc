@@ -5,13 +5,21 @@
 namespace dtypekit::schema {
 namespace {
 
-constexpr std::string_view kKinds[] = {"bool", "int", "float", "complex", "quantized", "opaque"};
+constexpr std::string_view kKinds[] = {"bool",      "int",    "float",   "complex",
+                                       "quantized", "opaque", "codebook"};
 
 void ExpectKeys(const Value& entry, std::string_view kind) {
-  if (kind == "float") {
+  if (entry["like"]) {
+    entry.Expect({"id", "like"}, {"cpp_type", "aliases", "codes", "doc"});
+  } else if (kind == "float") {
     entry.Expect({"id", "kind", "exponent_bits", "mantissa_bits", "bias", "nan", "infinity"},
                  {"signed", "zero", "bits", "cpp_type", "aliases", "codes", "doc"});
-  } else if (kind == "int" || kind == "quantized") {
+  } else if (kind == "int") {
+    entry.Expect({"id", "kind", "bits"},
+                 {"signed", "fraction_bits", "cpp_type", "aliases", "codes", "doc"});
+  } else if (kind == "codebook") {
+    entry.Expect({"id", "kind", "bits", "values"}, {"cpp_type", "aliases", "codes", "doc"});
+  } else if (kind == "quantized") {
     entry.Expect({"id", "kind", "bits"}, {"signed", "cpp_type", "aliases", "codes", "doc"});
   } else if (kind == "opaque") {
     entry.Expect({"id", "kind", "bits"}, {"cpp_type", "aliases", "codes", "doc"});
@@ -20,31 +28,23 @@ void ExpectKeys(const Value& entry, std::string_view kind) {
   } else if (kind == "bool") {
     entry.Expect({"id", "kind"}, {"cpp_type", "aliases", "codes", "doc"});
   } else {
-    entry.Expect({"id", "kind"},
-                 {"bits", "signed", "exponent_bits", "mantissa_bits", "bias", "nan", "infinity",
-                  "zero", "part", "cpp_type", "aliases", "codes", "doc"});
+    entry.Expect({"id", "kind"}, {"bits", "signed", "exponent_bits", "mantissa_bits", "bias", "nan",
+                                  "infinity", "zero", "part", "fraction_bits", "values", "like",
+                                  "cpp_type", "aliases", "codes", "doc"});
   }
 }
 
 template <typename Float>
 bool IsNativeFloat(const Format& format) {
-  using Limits = std::numeric_limits<Float>;
-  constexpr int kWidth = 8 * sizeof(Float);
-  return format == Format{Encoding::kFloat,
-                          kWidth,
-                          true,
-                          kWidth - Limits::digits,
-                          Limits::digits - 1,
-                          Limits::max_exponent - 1,
-                          NanEncoding::kIeee,
-                          true};
+  constexpr int kDigits = std::numeric_limits<Float>::digits;
+  return format == IeeeFormat((8 * sizeof(Float)) - kDigits, kDigits - 1);
 }
 
 // The type of C++ itself that has this very layout, or else "".
 std::string NativeType(const DTypeSpec& dtype) {
   const Format& format = dtype.layout.part;
   if (dtype.kind == "bool") return "bool";
-  if (dtype.kind == "int" && format.width_bits >= 8) {
+  if (dtype.kind == "int" && format.width_bits % 8 == 0) {
     return Message("std::{}int{}_t", format.is_signed ? "" : "u", format.width_bits);
   }
   const bool is_float = IsNativeFloat<float>(format);
@@ -67,6 +67,12 @@ std::string Describe(const DTypeSpec& dtype) {
   if (dtype.kind == "complex") return Message("Two {} values, the real part first.", dtype.part);
   if (dtype.kind == "opaque") return Message("{} uninterpreted bits.", format.width_bits);
   if (dtype.kind == "bool") return "False or true, in one byte.";
+  if (dtype.kind == "codebook")
+    return Message("A {}-bit code of a listed value.", format.width_bits);
+  if (dtype.kind == "fixed") {
+    return Message("{} {}-bit number in units of 2^-{}.", sign, format.width_bits,
+                   format.fraction_bits);
+  }
   if (dtype.kind == "float") {
     return Message("{} float with {} exponent and {} mantissa bits.", sign, format.exponent_bits,
                    format.mantissa_bits);
@@ -82,7 +88,8 @@ void Reader::ReadDTypes(const Value& section) {
   for (const Value& unnamed : section.Entries()) {
     const Value entry = unnamed.About(unnamed.key());
     const DTypeSpec* inherited = FindDType(entry.key());
-    if (inherited != nullptr && inherited->name == entry.key() && !entry["id"] && !entry["kind"]) {
+    if (inherited != nullptr && inherited->name == entry.key() && !entry["id"] && !entry["kind"] &&
+        !entry["like"]) {
       if (entry.Expect({}, {"aliases", "codes"}) && entry.Entries().empty()) {
         entry.Error("it adds nothing to the inherited dtype; give it aliases or codes");
       }
@@ -113,13 +120,16 @@ void Reader::ReadDType(const Value& entry) {
   dtype.is_builtin = is_builtin_;
   dtype_index_.emplace(dtype.name, index);
 
-  if (const auto kind = entry["kind"].Choice(kKinds)) dtype.kind = kKinds[*kind];
-  ExpectKeys(entry, dtype.kind);
-  if (!dtype.kind.empty() && dtype.kind != "complex") {
-    dtype.layout.part = ReadFormat(entry, dtype.kind);
+  if (entry["like"]) {
+    ReadLike(entry["like"], dtype);
+  } else if (const auto kind = entry["kind"].Choice(kKinds)) {
+    dtype.kind = kKinds[*kind];
   }
+  ExpectKeys(entry, dtype.kind);
+  if (!entry["like"] && !dtype.kind.empty() && dtype.kind != "complex") ReadFormat(entry, dtype);
   // `bool` is the one keyword that is fit to be a name, since it names that very type.
-  const bool is_native_bool = dtype.name == "bool" && entry["cpp_type"] && dtype.kind == "bool";
+  const bool is_native_bool =
+      dtype.name == "bool" && (entry["cpp_type"] || entry["like"]) && dtype.kind == "bool";
   const auto claim = [&](const std::string& what) {
     return scope_.Claim(entry, what, dtype.name, "choose another name");
   };
@@ -134,13 +144,35 @@ void Reader::ReadDType(const Value& entry) {
   ReadAliases(entry["aliases"], index);
 }
 
+void Reader::ReadLike(const Value& name, DTypeSpec& dtype) {
+  const auto text = name.Text();
+  if (!text) return;
+  std::vector<std::string_view> names;
+  for (const DTypeSpec& builtin : Builtin().dtypes) {
+    if (builtin.name == *text || std::ranges::count(builtin.aliases, *text) != 0) {
+      dtype.like = builtin.name;
+      dtype.kind = builtin.kind;
+      dtype.layout = builtin.layout;
+      dtype.codebook = builtin.codebook;
+      dtype.part = builtin.part;
+      return;
+    }
+    names.emplace_back(builtin.name);
+  }
+  name.Error("'{}' is no built-in dtype; {}", Printable(*text),
+             Suggest(*text, names, "`dtypekit info` lists them"));
+}
+
 void Reader::ReadId(const Value& value, DTypeSpec& dtype) {
-  const auto id = value.Integer(1);
+  const auto id = value.Integer(is_builtin_ ? 1 : 0);
   if (!id) return;
   dtype.id = *id;
-  if (!is_builtin_ && *id < kFirstUserId) {
-    value.Error("id {} is below {}, where the built-in dtypes are; use {} or more", *id,
-                kFirstUserId, kFirstUserId);
+  dtype.has_own_id = !is_builtin_ && *id < kFirstUserId;
+  if (dtype.has_own_id && model_.extends_builtin) {
+    value.Error(
+        "id {} is below {}, where the built-in dtypes are; use {} or more, or drop 'extends' and "
+        "take built-in layouts with 'like'",
+        *id, kFirstUserId, kFirstUserId);
   } else {
     scope_.Claim(value, Message("id {}", *id), dtype.name, "use an id that no dtype has ever had");
   }
@@ -163,6 +195,16 @@ void Reader::ReadAliases(const Value& list, std::size_t index) {
 }
 
 void Reader::ResolveComplex(const Value& entry, DTypeSpec& dtype) {
+  if (!dtype.like.empty()) {
+    const auto own =
+        std::ranges::find(model_.dtypes, Layout{dtype.layout.part}, &DTypeSpec::layout);
+    if (own != model_.dtypes.end()) {
+      dtype.part = own->name;
+    } else {
+      entry["like"].Error("no dtype can be its part; add one with 'like: {}'", dtype.part);
+    }
+    return;
+  }
   const DTypeSpec* part = ResolveDType(entry["part"]);
   if (part == nullptr) return;
   const int width = part->layout.part.width_bits;
@@ -181,7 +223,10 @@ void Reader::ReadCppType(const Value& entry, DTypeSpec& dtype) {
   if ((dtype.cpp_type.empty() && !where) || dtype.layout.part.width_bits == 0) return;
   const std::string& type = dtype.cpp_type;
   const std::string native = NativeType(dtype);
-  dtype.is_native = where && !native.empty() && (type == native || "std::" + type == native);
+  // A C++ type stands for one dtype, so only the first that is like a native one gets it.
+  dtype.is_native =
+      !native.empty() && (where ? type == native || "std::" + type == native
+                                : !dtype.like.empty() && !scope_.IsTaken("the C++ type " + native));
   if (dtype.is_native) {
     dtype.cpp_type = native;
   } else if (where && NamesExistingType(type)) {
@@ -193,7 +238,8 @@ void Reader::ReadCppType(const Value& entry, DTypeSpec& dtype) {
   } else if (!CheckIdentifier(where, type) || !CheckClassName(where, type)) {
     return;
   }
-  scope_.Claim(where, "the C++ type " + type, dtype.name, "give it another cpp_type");
+  scope_.Claim(where ? where : entry, "the C++ type " + type, dtype.name,
+               "give it another cpp_type");
 }
 
 const DTypeSpec* Reader::FindDType(std::string_view name) const {

@@ -1,6 +1,4 @@
-// The small enums, and the kernels' hot pairs.
-#include <set>
-
+// The small enums.
 #include "schema/reader.hpp"
 
 namespace dtypekit::schema {
@@ -48,38 +46,6 @@ void Reader::ReadEnums(const Value& section) {
           {key, value.value_or(0), member["doc"].Prose(), std::move(allows), member.location()});
     }
     model_.enums.push_back(std::move(spec));
-  }
-}
-
-void Reader::ReadKernels(const Value& section) {
-  if (!section.Expect({}, {"fused"})) return;
-  const auto read_side = [&](const Value& list) {
-    Strings names;
-    for (const Value& item : list.Items()) {
-      const DTypeSpec* dtype = ResolveDType(item);
-      if (dtype == nullptr) continue;
-      if (dtype->kind == "opaque")
-        item.Error("{} is opaque and has no casts; remove it", dtype->name);
-      names.push_back(dtype->name);
-    }
-    return names;
-  };
-  std::set seen(model_.fused_pairs.begin(), model_.fused_pairs.end());
-  std::size_t num_listed = seen.size();
-  for (const Value& group : section["fused"].Items()) {
-    if (!group.Expect({"from", "to"}, {})) continue;
-    const Strings sources = read_side(group["from"]);
-    const Strings targets = read_side(group["to"]);
-    num_listed += sources.size() * targets.size();
-    if (num_listed > kMaxFusedPairs) {
-      group.Error("the groups are past the limit of {} pairs; list fewer", kMaxFusedPairs);
-      return;
-    }
-    for (const std::string& from : sources) {
-      for (const std::string& to : targets) {
-        if (from != to && seen.emplace(from, to).second) model_.fused_pairs.emplace_back(from, to);
-      }
-    }
   }
 }
 

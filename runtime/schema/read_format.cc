@@ -6,25 +6,53 @@ namespace dtypekit::schema {
 namespace {
 
 // Every float's values must fit the machine's double.
-using Double = std::numeric_limits<double>;
-constexpr Format kDouble = {Encoding::kFloat,
-                            64,
-                            true,
-                            64 - Double::digits,
-                            Double::digits - 1,
-                            Double::max_exponent - 1,
-                            NanEncoding::kIeee,
-                            true};
+constexpr Format kDouble = IeeeFormat(11, 52);
 
 Format ReadInteger(const Value& entry) {
   const auto bits = entry["bits"].Integer(1, 64);
   const bool is_signed = entry["signed"].Bool().value_or(true);
+  const int fraction_bits = entry["fraction_bits"].Integer(0, 32).value_or(0);
   if (!bits) return {};
-  if (*bits > 8 && *bits != 16 && *bits != 32 && *bits != 64) {
-    entry["bits"].Error("an integer cannot have {} bits; use 1 to 8, 16, 32 or 64", *bits);
+  if (*bits > 16 && *bits != 32 && *bits != 64) {
+    entry["bits"].Error("an integer cannot have {} bits; use 1 to 16, 32 or 64", *bits);
     return {};
   }
-  return {Encoding::kInt, static_cast<std::uint8_t>(*bits), is_signed};
+  if (fraction_bits == 0) return IntFormat(*bits, is_signed);
+  if (*bits == 1 || *bits == 64) {
+    entry["bits"].Error("fixed point cannot have {} bits; use 2 to 16, or 32", *bits);
+    return {};
+  }
+  return FixedFormat(*bits, is_signed, fraction_bits);
+}
+
+Format ReadCodebook(const Value& entry, std::shared_ptr<const Codebook>& codebook) {
+  const auto bits = entry["bits"].Integer(1, 8);
+  const std::vector<Value> items = entry["values"].Items();
+  if (!bits || !entry["values"]) return {};
+  if (items.size() > LowBits(*bits) + 1) {
+    entry["values"].Error("{} bits have {} codes, but there are {} values; change one of them",
+                          *bits, 1 << *bits, items.size());
+    return {};
+  }
+  std::vector<std::uint32_t> values;
+  for (const Value& item : items) {
+    const std::optional<std::uint32_t> value = item.Float32Bits();
+    if (!value) continue;
+    const Exact exact = detail::DecodeFloat32(*value);
+    if (exact.IsFinite() && exact.Binade() >= Codebook::kEndExponent) {
+      item.Error("the value {} is too large; keep magnitudes below 2^{}", *item.Text(),
+                 Codebook::kEndExponent);
+    } else {
+      values.push_back(*value);
+    }
+  }
+  if (values.size() != items.size()) return {};
+  codebook = std::make_shared<Codebook>(values.data(), static_cast<int>(values.size()));
+  if (codebook->num_ranked < 2) {
+    entry["values"].Error("a codebook needs two different numbers; list one for each code");
+    return {};
+  }
+  return CodebookFormat(*bits, *codebook);
 }
 
 Format ReadOpaque(const Value& entry) {
@@ -45,9 +73,9 @@ bool CheckWidth(const Value& entry, const Format& format) {
               format.exponent_bits, format.mantissa_bits, width - padding);
   if (padding < 0 || (padding > 0 && width != 32)) {
     entry["bits"].Error("{}, but bits is {}; change one of them", sum, width);
-  } else if ((width < 2 || width > 8) && width != 16 && width != 32 && format != kDouble) {
-    entry.Error("{}, but a float has 2 to 8, 16 or 32; change them{}", sum,
-                width > 8 && width < 32 ? ", or pad it with 'bits: 32'" : "");
+  } else if ((width < 2 || width > 16) && width != 32 && format != kDouble) {
+    entry.Error("{}, but a float has 2 to 16, or 32; change them{}", sum,
+                width > 16 && width < 32 ? ", or pad it with 'bits: 32'" : "");
   } else {
     return true;
   }
@@ -104,11 +132,14 @@ Format ReadFloat(const Value& entry) {
 
 }  // namespace
 
-Format ReadFormat(const Value& entry, std::string_view kind) {
-  if (kind == "bool") return {Encoding::kBool, 8};
-  if (kind == "float") return ReadFloat(entry);
-  if (kind == "opaque") return ReadOpaque(entry);
-  return ReadInteger(entry);
+void ReadFormat(const Value& entry, DTypeSpec& dtype) {
+  const std::string& kind = dtype.kind;
+  dtype.layout.part = kind == "bool"       ? Format{Encoding::kBool, 8}
+                      : kind == "float"    ? ReadFloat(entry)
+                      : kind == "opaque"   ? ReadOpaque(entry)
+                      : kind == "codebook" ? ReadCodebook(entry, dtype.codebook)
+                                           : ReadInteger(entry);
+  if (dtype.layout.part.IsFixed()) dtype.kind = "fixed";
 }
 
 }  // namespace dtypekit::schema

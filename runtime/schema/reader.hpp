@@ -34,6 +34,7 @@ class Reader {
  private:
   void ReadDTypes(const Value& section);
   void ReadDType(const Value& entry);
+  void ReadLike(const Value& name, DTypeSpec& dtype);
   void ReadId(const Value& value, DTypeSpec& dtype);
   void ReadAliases(const Value& list, std::size_t index);
   void ResolveComplex(const Value& entry, DTypeSpec& dtype);
@@ -46,12 +47,16 @@ class Reader {
   void ReadBlockFormat(const Value& entry);
 
   void ReadEcosystems(const Value& section);
+  void TakeBuiltinCodes(const Value& section);
   void ReadCodes(const Value& codes, const DTypeSpec& dtype);
   EcosystemSpec* AddEcosystem(const Value& where);
   void CheckEntries(const EcosystemSpec& ecosystem);
 
   void ReadMirror(const Value& item);
   void ReadCheck(const Value& item);
+
+  // What `like` and the modes of `kernels` refer to.
+  const Model& Builtin();
 
   // By name or alias, reporting an unknown one.
   const DTypeSpec* ResolveDType(const Value& name) const;
@@ -67,13 +72,15 @@ class Reader {
   Model& model_;
   Problems& problems_;
   bool is_builtin_ = false;
+  std::optional<Model> builtin_;
   Scope scope_;
   std::unordered_map<std::string, std::size_t> dtype_index_;
   EcosystemSpec own_ecosystem_;
 };
 
-// The layout of an entry of `kind`, not complex. Its width is 0 after a mistake.
-Format ReadFormat(const Value& entry, std::string_view kind);
+// Fills in the layout of a dtype that has its kind, and is not complex. Its width is 0 after a
+// mistake.
+void ReadFormat(const Value& entry, DTypeSpec& dtype);
 
 }  // namespace dtypekit::schema
 

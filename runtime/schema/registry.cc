@@ -66,7 +66,7 @@ class Registry::Tables {
     schema::Problems problems;
     for (const schema::DTypeSpec& dtype : model.dtypes) {
       const DTypeInfo* builtin = InfoOf(static_cast<DType>(dtype.id));
-      if (builtin != nullptr && builtin->layout != dtype.layout) {
+      if (builtin != nullptr && !dtype.has_own_id && builtin->layout != dtype.layout) {
         problems.Add(dtype.location,
                      schema::Message("{}: id {} is this library's {}, whose layout differs; use an "
                                      "id of {} or more",
@@ -89,7 +89,8 @@ class Registry::Tables {
                        dtype.layout,
                        dtype.cpp_type.c_str(),
                        {aliases.data(), aliases.size()},
-                       dtype.doc.c_str()});
+                       dtype.doc.c_str(),
+                       dtype.has_own_id});
   }
 
   void AddEcosystem(const schema::EcosystemSpec& ecosystem) {

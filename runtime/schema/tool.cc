@@ -22,6 +22,9 @@ std::string_view NameIn(const std::string_view (&names)[kSize], Enum value) {
 json TextOrNull(const std::string& text) { return text.empty() ? json() : json(text); }
 
 json FormatJson(const Format& format) {
+  std::vector<std::uint32_t> value_bits;
+  if (format.IsCodebook())
+    value_bits.assign(format.codebook->values, format.codebook->values + format.codebook->size);
   return {{"encoding", NameIn(kEncodingNames, format.encoding)},
           {"width_bits", format.width_bits},
           {"is_signed", format.is_signed},
@@ -30,14 +33,16 @@ json FormatJson(const Format& format) {
           {"bias", format.bias},
           {"nan", NameIn(kNanNames, format.nan)},
           {"has_infinity", format.has_infinity},
-          {"has_zero", format.has_zero}};
+          {"has_zero", format.has_zero},
+          {"fraction_bits", format.fraction_bits},
+          {"value_bits", value_bits}};
 }
 
 json LimitsJson(const Format& format) {
   if (format.IsOpaque()) return {};
   const ValueLimits limits = LimitsOf(format);
   const auto exact = [&](double x) {
-    return format.IsFloat() ? json(x) : json(static_cast<std::int64_t>(x));
+    return format.IsIntegral() ? json(static_cast<std::int64_t>(x)) : json(x);
   };
   return {{"lowest", exact(limits.lowest)},
           {"max", format.IsInt() ? json(format.MaxInteger()) : exact(limits.max)},
@@ -76,6 +81,8 @@ void to_json(json& out, const DTypeSpec& dtype) {
          {"cpp_type", dtype.cpp_type},
          {"is_native", dtype.is_native},
          {"is_builtin", dtype.is_builtin},
+         {"has_own_id", dtype.has_own_id},
+         {"like", TextOrNull(dtype.like)},
          {"aliases", dtype.aliases},
          {"doc", dtype.doc},
          {"location", dtype.location}};
@@ -102,6 +109,12 @@ void to_json(json& out, const BlockFormatSpec& format) {
          {"block_size", format.block_size},
          {"fraction_bits", format.fraction_bits},
          {"has_tensor_scale", format.has_tensor_scale}};
+}
+
+void to_json(json& out, const KernelSpec& kernel) {
+  out = {{"source", kernel.from},       {"target", kernel.to},
+         {"rounding", kernel.rounding}, {"overflow", kernel.overflow},
+         {"storage", kernel.storage},   {"is_builtin", kernel.is_builtin}};
 }
 
 void to_json(json& out, const EntrySpec& entry) {
@@ -151,7 +164,7 @@ void to_json(json& out, const Model& model) {
          {"enums", model.enums},
          {"block_formats", model.block_formats},
          {"ecosystems", model.ecosystems},
-         {"fused_pairs", model.fused_pairs},
+         {"kernels", model.kernels},
          {"mirrors", model.mirrors},
          {"checks", model.checks},
          {"lossless", LosslessRows(model.dtypes)}};

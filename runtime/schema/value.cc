@@ -1,7 +1,9 @@
 #include "schema/value.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <cmath>
 
 namespace dtypekit::schema {
 namespace {
@@ -92,6 +94,21 @@ std::optional<std::int32_t> Value::Integer(std::int32_t min, std::int32_t max) c
     return {};
   }
   return static_cast<std::int32_t>(number);
+}
+
+std::optional<std::uint32_t> Value::Float32Bits() const {
+  if (!Is(Node::Type::kScalar, "a number")) return {};
+  if (Contains({"nan", "NaN", ".nan", ".NaN", ".NAN"}, node_->text)) return Codebook::kNan;
+  std::string_view text = node_->text;
+  if (text.starts_with('+')) text.remove_prefix(1);
+  float number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || !std::isfinite(number)) {
+    Error("{} has {}; write a decimal number that float32 can hold, or nan", Printable(key_),
+          Describe(*node_));
+    return {};
+  }
+  return std::bit_cast<std::uint32_t>(number);
 }
 
 std::optional<std::size_t> Value::Choice(std::span<const std::string_view> names) const {

@@ -33,6 +33,8 @@ class Value {
 
   // The same value, with messages about it and its children starting with `subject`.
   Value About(std::string_view subject) const;
+  // The same value, as if it stood under `key`, which must outlive it.
+  Value Under(std::string_view key) const { return Child(node_, key, line_); }
 
   template <typename... Args>
   void Error(fmt::format_string<Args...> format, Args&&... args) const {
@@ -45,6 +47,8 @@ class Value {
   std::optional<bool> Bool() const;
   // Decimal, or after 0x, 0o or 0b.
   std::optional<std::int32_t> Integer(std::int32_t min = kMin, std::int32_t max = kMax) const;
+  // The bits of the nearest float32. It takes `nan` and `.nan`, and no infinity.
+  std::optional<std::uint32_t> Float32Bits() const;
   // The index of its text among `names`.
   std::optional<std::size_t> Choice(std::span<const std::string_view> names) const;
 

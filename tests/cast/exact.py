@@ -33,9 +33,12 @@ def decode(f, bits):
     """NAN, or (negative, magnitude)."""
     if f.encoding == "bool":
         return False, int(bits != 0)
-    if f.encoding == "int":
+    if f.encoding == "codebook":
+        value = f.values[bits] if bits < len(f.values) else math.nan
+        return NAN if math.isnan(value) else (math.copysign(1, value) < 0, abs(Fraction(value)))
+    if f.encoding in ("int", "fixed"):
         value = bits - 2**f.width_bits if f.is_signed and bits >> (f.width_bits - 1) else bits
-        return value < 0, abs(value)
+        return value < 0, Fraction(abs(value), 2**f.fraction_bits)
     negative, code = divmod(bits >> padding(f), 2 ** (f.exponent_bits + f.mantissa_bits))
     if f.nan == "negative_zero" and negative and code == 0:
         return NAN
@@ -70,7 +73,7 @@ def neighbours(f, x):
 def to_int(value, f, rounding, overflow, noise):
     if value == NAN:
         return (False, 0), True
-    negative, x = value
+    negative, x = value[0], value[1] * 2**f.fraction_bits
     lowest = -(2 ** (f.width_bits - 1)) if f.is_signed else 0
     highest = lowest + 2**f.width_bits - 1
     if x != INF:
@@ -80,7 +83,7 @@ def to_int(value, f, rounding, overflow, noise):
     if overflow == "wrap":
         n = 0 if x == INF else (n - lowest) % 2**f.width_bits + lowest
     n = min(max(n, lowest), highest)
-    return (n < 0, abs(n)), fails
+    return (n < 0, Fraction(abs(n), 2**f.fraction_bits)), fails
 
 
 def to_float(value, f, rounding, overflow, noise):
@@ -108,8 +111,52 @@ def to_float(value, f, rounding, overflow, noise):
     return (negative, largest), True
 
 
+@functools.cache
+def listed(f):
+    """A codebook's numbers as (value, 1 unless it has a minus sign, lowest code), in order."""
+    codes = {}
+    for code, value in enumerate(f.values):
+        if not math.isnan(value):
+            codes.setdefault((Fraction(value), math.copysign(1, value) > 0), code)
+    return sorted((*key, code) for key, code in codes.items())
+
+
+def to_codebook(value, f, rounding, overflow, noise):
+    if value == NAN and any(map(math.isnan, f.values)):
+        return NAN, False
+    if value == NAN:
+        return to_codebook((False, 0), f, "nearest_even", "saturate", 0)[0], True
+    negative, x = value[0], -value[1] if value[0] else value[1]
+    entries = listed(f)
+    if equal := [entry for entry in entries if entry[0] == x]:
+        return decode(f, equal[0 if negative else -1][2]), False
+    below, above = [e for e in entries if e[0] < x], [e for e in entries if e[0] > x]
+    if not (below and above):
+        if overflow == "nonfinite" or (overflow == "saturate_keep_inf" and abs(x) == INF):
+            return NAN, True
+        return decode(f, (above or below[::-1])[0][2]), True
+    low, high = below[-1], above[0]
+    closeness = (x - low[0]) / (high[0] - low[0])
+    if rounding == "stochastic":
+        return decode(f, (high if closeness * 65536 + noise >= 65536 else low)[2]), False
+
+    def cost(e):
+        other_sign = e[1] == negative
+        return {
+            "nearest_even": (abs(x - e[0]), e[2] % 2, abs(e[0]), other_sign),
+            "nearest_away": (abs(x - e[0]), -abs(e[0]), other_sign),
+            "toward_zero": (abs(e[0]), other_sign),
+            "up": -e[0],
+            "down": e[0],
+            "odd": (1 - e[2] % 2, abs(e[0]), other_sign),
+        }[rounding]
+
+    return decode(f, min(low, high, key=cost)[2]), False
+
+
 def cast(value, f, rounding, overflow, noise):
     """The result, and whether the mode `error` fails on it."""
     if f.encoding == "bool":
         return (False, int(value == NAN or value[1] != 0)), False
-    return (to_int if f.encoding == "int" else to_float)(value, f, rounding, overflow, noise)
+    convert = {"float": to_float, "codebook": to_codebook}.get(f.encoding, to_int)
+    return convert(value, f, rounding, overflow, noise)

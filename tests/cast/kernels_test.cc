@@ -9,6 +9,7 @@
 #include <sstream>
 #include <string_view>
 
+#include "cast/random_formats.hpp"
 #include "cast/support.hpp"
 #include "dtypekit/registry.hpp"
 
@@ -135,46 +136,16 @@ TEST_CASE("no built-in pair leaves the vector path" * doctest::skip(IsQuick())) 
   }
 }
 
-// Any layout that a schema may declare. One in `wild` has a bias far from the usual.
-Format RandomFormat(std::mt19937& random, int wild) {
-  for (;;) {
-    constexpr std::uint8_t kWidths[] = {2, 3, 4, 5, 6, 7, 8, 8, 8, 16, 16, 16, 32, 32};
-    Format format{Encoding::kFloat, kWidths[random() % std::size(kWidths)], random() % 4 != 0};
-    if (random() % 8 == 0)
-      return {Encoding::kInt, static_cast<std::uint8_t>(1 + (random() % 8)), format.is_signed};
-    const int bits = format.width_bits - (format.is_signed ? 1 : 0);
-    format.exponent_bits = random() % (std::min(bits, 11) + 1);
-    format.mantissa_bits = bits - format.exponent_bits;
-    if (format.width_bits == 32 && random() % 2 == 0) format.mantissa_bits -= random() % 15;
-    const int spread = random() % wild == 0 ? 200 : 2;
-    format.bias = static_cast<std::int16_t>((1 << format.exponent_bits) / 2 - 1 +
-                                            static_cast<int>(random() % (2 * spread)) - spread);
-    format.nan = static_cast<NanEncoding>(random() % 4);
-    format.has_infinity = random() % 2 == 0;
-    format.has_zero = random() % 5 != 0;
-    if (random() % 3 == 0) {
-      // Kernels read IEEE-style sources directly, so those need more than their share.
-      format.nan = NanEncoding::kIeee;
-      format.has_infinity = format.has_zero = true;
-    }
-    const bool is_senseless =
-        (format.nan == NanEncoding::kIeee &&
-         (format.exponent_bits == 0 || (format.has_infinity && format.mantissa_bits == 0))) ||
-        (format.nan == NanEncoding::kNegativeZero && !(format.is_signed && format.has_zero)) ||
-        format.MaxFiniteCode() == 0 || format.MaxFiniteCode() > format.MagnitudeMask();
-    if (!is_senseless && IsLossless(format, InfoOf(DType::kFloat64)->layout.part)) return format;
-  }
-}
-
 void CheckRandomFormats(int count, unsigned seed) {
+  RandomFormats formats(seed);
   std::mt19937 random(seed);
   const std::vector<DTypeInfo> builtin = Distinct();
   for (int i = 0; i < count; ++i) {
     std::vector<DTypeInfo> dtypes = {builtin[random() % builtin.size()], builtin[0], builtin[0]};
     std::string names[3];
     for (const int j : {1, 2}) {
-      const Format format = RandomFormat(random, 4);
-      names[j] = fmt::format("format {:#x}", format.Key());
+      const Format format = formats.Next();
+      names[j] = fmt::format("format {:#x} (number {})", format.Key(), i);
       dtypes[j].dtype = static_cast<DType>(1000 + j);
       dtypes[j].name = names[j].c_str();
       dtypes[j].layout = {format};
@@ -183,6 +154,8 @@ void CheckRandomFormats(int count, unsigned seed) {
     const Registry registry({dtypes.data(), dtypes.size()}, {});
     CastOptions options;
     options.registry = &registry;
+    options.src_storage = i % 4 == 1 ? Storage::kPadded : Storage::kPacked;
+    options.dst_storage = i % 5 == 1 ? Storage::kPadded : Storage::kPacked;
     for (const auto& [from, to] :
          {std::pair(0, 1), std::pair(1, 0), std::pair(1, 2), std::pair(2, 2)}) {
       CheckModes(dtypes[from], dtypes[to],
@@ -191,7 +164,45 @@ void CheckRandomFormats(int count, unsigned seed) {
   }
 }
 
-TEST_CASE("random formats from a registry") { CheckRandomFormats(IsQuick() ? 20 : 150, 1); }
+TEST_CASE("random formats from a registry") { CheckRandomFormats(IsQuick() ? 30 : 300, 1); }
+
+TEST_CASE("ordinary formats of each kind stay on the vector path" * doctest::skip(IsQuick())) {
+  constexpr std::uint32_t kValues[] = {0xBF800000, 0, 0x3DCCCCCD, Codebook::kNan};
+  const Codebook codebook(kValues, 4);
+  std::vector<Format> formats = {CodebookFormat(2, codebook), FixedFormat(32, true, 31)};
+  for (int bits = 2; bits <= 16; ++bits) {
+    const int exponent_bits = (bits + 1) / 3;
+    Format real = IeeeFormat(exponent_bits, bits - 1 - exponent_bits);
+    real.nan = bits < 5 ? NanEncoding::kNone : real.nan;
+    real.has_infinity = bits >= 5;
+    formats.insert(formats.end(), {real, IntFormat(bits, bits % 2 == 0),
+                                   FixedFormat(bits, bits % 3 != 0, bits - 1)});
+  }
+  std::vector<DTypeInfo> dtypes = Distinct();
+  std::ranges::sort(dtypes, {}, &DTypeInfo::dtype);
+  const std::size_t num_builtin = dtypes.size();
+  for (const Format& format : formats)
+    dtypes.push_back(
+        {static_cast<DType>(1000 + dtypes.size()), "own", Kind::kFloat, {format}, "", {}, ""});
+  const Registry registry({dtypes.data(), dtypes.size()}, {});
+  for (std::size_t own = num_builtin; own < dtypes.size(); ++own) {
+    for (const DTypeInfo& other : dtypes) {
+      for (const Rounding rounding : {Rounding::kDefault, Rounding::kUp, Rounding::kStochastic}) {
+        const CastOptions options{
+            .rounding = rounding, .discard_imaginary = true, .registry = &registry};
+        for (const auto& [from, to] :
+             {std::pair(dtypes[own], other), std::pair(other, dtypes[own])}) {
+          CastPlan plan;
+          REQUIRE(plan.Configure(from.dtype, to.dtype, options) == Status::kSuccess);
+          if (std::string_view(plan.KernelName()) != "reference" || AvailableTargets().size == 1)
+            continue;
+          FAIL_CHECK(fmt::format("{:#x} to {:#x}, {}", from.layout.part.Key(), to.layout.part.Key(),
+                                 Name(rounding)));
+        }
+      }
+    }
+  }
+}
 
 TEST_CASE("a format whose whole range lies among float32's subnormals") {
   DTypeInfo dtypes[] = {*InfoOf(DType::kFloat32), *InfoOf(DType::kFloat8E8m0fnu)};
@@ -204,7 +215,7 @@ TEST_CASE("a format whose whole range lies among float32's subnormals") {
              {.registry = &registry});
 }
 
-TEST_CASE("many random formats" * doctest::test_suite("long")) { CheckRandomFormats(3000, 2); }
+TEST_CASE("many random formats" * doctest::test_suite("long")) { CheckRandomFormats(6000, 2); }
 
 }  // namespace
 }  // namespace dtypekit::test

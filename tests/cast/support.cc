@@ -39,7 +39,7 @@ void PutBits(std::uint8_t* bytes, std::int64_t bit, int width, std::uint64_t val
 
 int PartBits(const DTypeInfo& dtype, Storage storage) {
   const int width = dtype.layout.part.width_bits;
-  return storage == Storage::kPadded ? std::max(width, 8) : width;
+  return storage == Storage::kPadded ? (width + 7) / 8 * 8 : width;
 }
 
 Bytes Store(const Codes& codes, const DTypeInfo& dtype, Storage storage) {
@@ -90,6 +90,12 @@ Codes HardCodes(const Format& from, const Format& to, int all_up_to_bits) {
       }
     }
     for (int i = 0; i < (IsQuick() ? 4 : 24); ++i) around_tie(Decode(format, random()));
+  }
+  for (int rank = 0; to.IsCodebook() && rank + 1 < to.codebook->num_ranked; ++rank) {
+    const Exact low = Decode(to, to.codebook->order[rank]);
+    const Exact high = Decode(to, to.codebook->order[rank + 1]);
+    for (const unsigned share : {0U, 0x8000U, 0x10000U, static_cast<unsigned>(random() % 0x10000)})
+      around(reference::Between(low, high, share));
   }
   for (int exponent = -160; exponent <= 130; exponent += exponent < -20 || exponent > 66 ? 5 : 1) {
     around({Exact::Class::kFinite, false, exponent % 2 == 0 ? 1U : 3U, exponent});

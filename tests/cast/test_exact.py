@@ -3,7 +3,9 @@
 import bisect
 import dataclasses
 import itertools
+import math
 import random
+import struct
 import subprocess
 from fractions import Fraction
 
@@ -13,7 +15,7 @@ from cast import exact
 from dtypekit_codegen.load import load_model
 from dtypekit_codegen.model import Format
 
-ENCODINGS = ("opaque", "bool", "int", "float")
+ENCODINGS = ("opaque", "bool", "int", "float", "fixed", "codebook")
 NANS = ("none", "ieee", "all_ones", "negative_zero")
 
 
@@ -27,14 +29,20 @@ def model(build_dir):
 def spell(f):
     fields = dataclasses.asdict(f)
     fields |= {"encoding": ENCODINGS.index(f.encoding), "nan": NANS.index(f.nan)}
-    return " ".join(str(int(value)) for value in fields.values())
+    fields["value_bits"] = len(f.value_bits)
+    return " ".join(str(int(value)) for value in (*fields.values(), *f.value_bits))
 
 
 def landmarks(f, rng):
     """Magnitudes at which results change: values of `f` and the ties between them."""
+    if f.encoding == "codebook":
+        pairs = list(itertools.pairwise(entry[0] for entry in exact.listed(f)))
+        pairs = rng.sample(pairs, min(len(pairs), 8))
+        return [abs(x) for low, high in pairs for x in (low, (low + high) / 2, high)]
     if f.encoding != "float":
         top = 2 ** (f.width_bits - f.is_signed)
-        return [n + Fraction(half, 2) for n in (0, 1, top - 1, top, 3 * top) for half in (0, 1)]
+        units = [n + Fraction(half, 2) for n in (0, 1, top - 1, top, 3 * top) for half in (0, 1)]
+        return [x / 2**f.fraction_bits for x in units]
     count = exact.num_finite(f)
     codes = {0, 1, 2**f.mantissa_bits - 1, count - 1, count, rng.randrange(count)}
     pairs = [
@@ -47,7 +55,10 @@ def inputs(source, target, rng):
     """The codes of `source` on and around the landmarks, and its own ends, with both signs."""
     marks = landmarks(target, rng)
     size = 2**source.width_bits
+    if source.encoding == "codebook":
+        return range(size)
     if source.encoding != "float":
+        marks = [x * 2**source.fraction_bits for x in marks]
         near = [int(x) + step for x in marks for step in (-1, 0, 1)] + [size // 2, size // 2 - 1]
         return sorted({sign * n % size for n in near for sign in (1, -1)})
     count = exact.num_finite(source)
@@ -67,9 +78,9 @@ def check(build_dir, model, pairs, modes_per_input):
     cases, lines = [], []
     for source, target in pairs:
         overflows = ["saturate", "error"]
-        overflows += ["wrap"] * (target.encoding == "int")
+        overflows += ["wrap"] * (target.encoding in ("int", "fixed"))
         overflows += ["nonfinite", "saturate_keep_inf"] * (
-            target.has_infinity or target.nan != "none"
+            target.has_infinity or target.nan != "none" or any(map(math.isnan, target.values))
         )
         modes = list(itertools.product(list(numbers["rounding"])[1:], overflows))
         formats = f"{spell(source)} {spell(target)}"
@@ -113,3 +124,30 @@ def test_every_kind_of_user_format(build_dir, model):
     check(
         build_dir, model, [*itertools.product(wide, formats), *itertools.product(formats, wide)], 6
     )
+
+
+def codebook(width_bits, *values):
+    bits = struct.unpack(f"{len(values)}I", struct.pack(f"{len(values)}f", *values))
+    return Format("codebook", width_bits, True, 0, 0, 0, "none", False, True, value_bits=bits)
+
+
+def test_fixed_point_and_codebooks(build_dir, model):
+    rng = random.Random(1)
+    formats = [
+        Format(
+            "fixed" if fraction else "int", width, signed, 0, 0, 0, "none", False, True, fraction
+        )
+        for width, fraction in [(2, 1), (8, 12), (12, 0), (13, 4), (16, 15), (32, 31)]
+        for signed in (True, False)
+    ]
+    formats += [
+        codebook(1, -1, 1),
+        codebook(2, -1, 0, 1),
+        codebook(2, 3, math.nan, 2, 7),
+        codebook(3, 0.0, 0.5, 1.5, 6, -0.0, -0.5, -1.5, 0.5),
+        codebook(2, -0.25, -2.7e-17, 1, 2.0**59),
+        codebook(8, *(rng.gauss(0, 1) for _ in range(256))),
+    ]
+    wide = [model.dtype(name).format for name in ("float32", "float64", "int64", "float8_e5m2")]
+    pairs = [*itertools.product(wide + formats[-5:-2], formats), *itertools.product(formats, wide)]
+    check(build_dir, model, pairs, 4)

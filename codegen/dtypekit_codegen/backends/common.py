@@ -7,14 +7,18 @@ from ..load import load_model
 from ..model import DType, Enum, Model
 from ..render import Renderer
 
+# The built-in enums that a cast call takes or returns.
+CAST_ENUMS = ("rounding", "overflow", "storage", "status")
+
 
 def self_contained_enums(renderer: Renderer) -> list[Enum]:
     """The enums of a mirror that imports nothing, and so needs its own `kind`."""
     model = renderer.model
     if renderer.project.is_library:
         return list(model.enums)
-    kind = (model if model.extends_builtin else load_model()).enum("kind")
-    return [kind, *(enum for enum in model.enums if not enum.is_builtin)]
+    builtin = model if model.extends_builtin else load_model()
+    names = ["kind", *(CAST_ENUMS if renderer.project.is_standalone else [])]
+    return [*map(builtin.enum, names), *(enum for enum in model.enums if not enum.is_builtin)]
 
 
 def _keys(dtype: DType) -> dict[str, object]:
@@ -22,6 +26,10 @@ def _keys(dtype: DType) -> dict[str, object]:
     keys: dict[str, object] = {"id": dtype.id, "kind": dtype.kind}
     if dtype.part:
         return keys | {"part": dtype.part}
+    if dtype.kind == "fixed":
+        keys |= {"kind": "int", "signed": f.is_signed, "fraction_bits": f.fraction_bits}
+    if dtype.kind == "codebook":
+        keys["values"] = f.values
     if dtype.kind != "bool":
         keys["bits"] = f.width_bits
     if f.encoding in ("int", "float"):

@@ -8,11 +8,14 @@ from ..render import Output, Renderer
 def generate(renderer: Renderer) -> Iterator[Output]:
     model, project = renderer.model, renderer.project
     names = sorted((n, d.name) for d in model.dtypes for n in (d.name, *d.aliases))
-    num_dense = sum(dtype.id == index + 1 for index, dtype in enumerate(model.dtypes))
+    first_id = model.undefined_id + 1
+    num_dense = sum(dtype.id == index for index, dtype in enumerate(model.dtypes, first_id))
     files = ["enums.hpp", "dtype.hpp", "foreign_codes.hpp"]
     if model.block_formats:
         files.append("block_formats.hpp")
-    for file in files if project.is_library else [*files, "registry.hpp"]:
+    if not (project.is_library or project.is_standalone):
+        files.append("registry.hpp")
+    for file in files:
         yield renderer.render(
             f"cpp/{file}.jinja",
             f"cpp/{project.folder}/{file}",
@@ -21,5 +24,6 @@ def generate(renderer: Renderer) -> Iterator[Output]:
             ecosystem_table="kBuiltinEcosystems" if project.is_library else "kEcosystems",
             block_format_table="kBuiltinBlockFormats" if project.is_library else "kBlockFormats",
             sorted_names=names,
+            first_id=first_id,
             num_dense=num_dense,
         )

@@ -51,6 +51,10 @@ def generate(renderer: Renderer) -> Iterator[Output]:
     for enum in self_contained_enums(renderer):
         path = f"{folder}/{camel(enum.name)}.java"
         yield renderer.render("java/enum.java.jinja", path, enum=enum)
+    if renderer.project.is_standalone:
+        for name in ("Casts", "CastOptions"):
+            path = f"{folder}/{name}.java"
+            yield renderer.render(f"standalone/{name}.java.jinja", path, hash_field=hash_field)
     if not renderer.project.is_library:
         lines = schema_lines(renderer.model)
         yield renderer.render("java/Schema.java.jinja", f"{folder}/Schema.java", schema_lines=lines)

@@ -69,6 +69,7 @@ def _check_class_names(model: Model) -> None:
     generated = {"BlockFormatOf", "kBlockFormats"} if model.block_formats else set()
     for enum in model.enums:
         if not enum.is_builtin:
+            generated |= {"Allows"} if any(member.allows for member in enum.members) else set()
             generated |= {f"{camel(enum.name)}FromName", f"kAll{plural(camel(enum.name))}"}
     classes = [(d.location, d.cpp_type, "give it another cpp_type") for d in model.dtypes]
     classes += [(e.location, camel(e.name), "choose another name") for e in model.enums]

@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from .. import write
+from ..backends import standalone
 from ..errors import UsageError
 from ..generate import render_selected, renderer_from
 from ..model import Model
@@ -29,6 +30,8 @@ def output_folder(model: Model, args: Namespace) -> Path | None:
 
 def stale_files(folder: Path, args: Namespace) -> tuple[list[Finding], int]:
     """The findings, and the number of files compared."""
+    if not args.ecosystem and standalone.is_in(folder):
+        args = Namespace(**vars(args) | {"standalone": True})
     outputs = render_selected(renderer_from(args), args.ecosystem, args.lang)
     findings = []
     for output in write.differing(outputs, folder):

@@ -5,7 +5,7 @@
 #include "dtypekit/enums.h"
 
 /* Changes with any name, number or layout in the schema. */
-#define DTK_SCHEMA_HASH "4dbf1b12e98ccd32"
+#define DTK_SCHEMA_HASH "a4f2a706b0e44a27"
 
 /* The values are stable, and safe to store. */
 typedef int32_t dtk_dtype;
@@ -58,6 +58,7 @@ enum {
   DTK_DTYPE_BITS4X2 = 45, /* Two uninterpreted 4-bit fields in a byte. */
   DTK_DTYPE_BITS8 = 46, /* 8 uninterpreted bits. */
   DTK_DTYPE_BITS16 = 47, /* 16 uninterpreted bits. */
+  DTK_DTYPE_FLOAT8_E5M3FNU = 48, /* Unsigned E5M3, a block scale with more range than E4M3. */
 };
 
 typedef struct dtk_dtype_description {
@@ -117,6 +118,7 @@ static inline const dtk_dtype_description* dtk_dtype_at(size_t index) {
       {DTK_DTYPE_BITS4X2, "bits4x2", DTK_KIND_OPAQUE, 8},
       {DTK_DTYPE_BITS8, "bits8", DTK_KIND_OPAQUE, 8},
       {DTK_DTYPE_BITS16, "bits16", DTK_KIND_OPAQUE, 16},
+      {DTK_DTYPE_FLOAT8_E5M3FNU, "float8_e5m3fnu", DTK_KIND_FLOAT, 8},
   };
   return index < sizeof table / sizeof table[0] ? &table[index] : NULL;
 }
@@ -171,6 +173,7 @@ static inline const dtk_dtype_description* dtk_dtype_describe(dtk_dtype dtype) {
     case DTK_DTYPE_BITS4X2: return dtk_dtype_at(44);
     case DTK_DTYPE_BITS8: return dtk_dtype_at(45);
     case DTK_DTYPE_BITS16: return dtk_dtype_at(46);
+    case DTK_DTYPE_FLOAT8_E5M3FNU: return dtk_dtype_at(47);
     default: return NULL;
   }
 }
@@ -275,6 +278,7 @@ static inline dtk_dtype dtk_dtype_find(const char* name) {
       {"bits4x2", DTK_DTYPE_BITS4X2},
       {"bits8", DTK_DTYPE_BITS8},
       {"bits16", DTK_DTYPE_BITS16},
+      {"float8_e5m3fnu", DTK_DTYPE_FLOAT8_E5M3FNU},
   };
   for (size_t i = 0; name != NULL && i < sizeof names / sizeof names[0]; ++i) {
     if (strcmp(name, names[i].name) == 0) return names[i].dtype;

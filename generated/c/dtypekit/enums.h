@@ -19,6 +19,8 @@ enum {
   DTK_KIND_COMPLEX = 3, /* Two floats with the real part first. */
   DTK_KIND_QUANTIZED = 4, /* An integer whose scale and zero point are kept elsewhere. */
   DTK_KIND_OPAQUE = 5, /* Bits without a value. */
+  DTK_KIND_FIXED = 6, /* An integer that counts units of a power of two. */
+  DTK_KIND_CODEBOOK = 7, /* A code of a listed value. */
 };
 
 static inline const char* dtk_kind_name(dtk_kind value) {
@@ -29,6 +31,8 @@ static inline const char* dtk_kind_name(dtk_kind value) {
     case DTK_KIND_COMPLEX: return "complex";
     case DTK_KIND_QUANTIZED: return "quantized";
     case DTK_KIND_OPAQUE: return "opaque";
+    case DTK_KIND_FIXED: return "fixed";
+    case DTK_KIND_CODEBOOK: return "codebook";
     default: return NULL;
   }
 }
@@ -41,6 +45,8 @@ static inline bool dtk_kind_from_name(const char* name, dtk_kind* value) {
   if (strcmp(name, "complex") == 0) { *value = DTK_KIND_COMPLEX; return true; }
   if (strcmp(name, "quantized") == 0) { *value = DTK_KIND_QUANTIZED; return true; }
   if (strcmp(name, "opaque") == 0) { *value = DTK_KIND_OPAQUE; return true; }
+  if (strcmp(name, "fixed") == 0) { *value = DTK_KIND_FIXED; return true; }
+  if (strcmp(name, "codebook") == 0) { *value = DTK_KIND_CODEBOOK; return true; }
   return false;
 }
 
@@ -96,7 +102,7 @@ static inline bool dtk_status_from_name(const char* name, dtk_status* value) {
 /* Which neighbour an inexact value becomes. */
 typedef int32_t dtk_rounding;
 enum {
-  DTK_ROUNDING_DEFAULT = 0, /* nearest_even to a float and toward_zero to an integer. */
+  DTK_ROUNDING_DEFAULT = 0, /* toward_zero to an integer and else nearest_even. */
   DTK_ROUNDING_NEAREST_EVEN = 1, /* The nearer one. A tie goes to the even significand. */
   DTK_ROUNDING_NEAREST_AWAY = 2, /* The nearer one. A tie goes away from zero. */
   DTK_ROUNDING_TOWARD_ZERO = 3, /* The one of smaller magnitude. */
@@ -167,11 +173,11 @@ static inline bool dtk_overflow_from_name(const char* name, dtk_overflow* value)
   return false;
 }
 
-/* How values under 8 bits lie in memory. */
+/* How values that do not fill whole bytes lie in memory. */
 typedef int32_t dtk_storage;
 enum {
   DTK_STORAGE_PACKED = 0, /* A bit stream with the first value in the lowest bits. */
-  DTK_STORAGE_PADDED = 1, /* One value in the low bits of each byte. */
+  DTK_STORAGE_PADDED = 1, /* Each value in the low bits of one or two bytes. */
 };
 
 static inline const char* dtk_storage_name(dtk_storage value) {

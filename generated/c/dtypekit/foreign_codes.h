@@ -50,6 +50,7 @@ static inline bool dtk_to_pytorch_code(dtk_dtype dtype, int32_t* code) {
     case DTK_DTYPE_FLOAT8_E8M0FNU: *code = 44; return true;
     case DTK_DTYPE_FLOAT4_E2M1FN: *code = 45; return true;
     case DTK_DTYPE_BCOMPLEX32: *code = 46; return true;
+    case DTK_DTYPE_FLOAT8_E5M3FNU: *code = 47; return true;
     default: return false;
   }
 }
@@ -95,6 +96,7 @@ static inline dtk_dtype dtk_from_pytorch_code(int64_t code) {
     case 44: return DTK_DTYPE_FLOAT8_E8M0FNU;
     case 45: return DTK_DTYPE_FLOAT4_E2M1FN;
     case 46: return DTK_DTYPE_BCOMPLEX32;
+    case 47: return DTK_DTYPE_FLOAT8_E5M3FNU;
     default: return DTK_DTYPE_UNDEFINED;
   }
 }
@@ -140,6 +142,7 @@ static inline const char* dtk_to_pytorch_name(dtk_dtype dtype) {
     case DTK_DTYPE_FLOAT8_E8M0FNU: return "Float8_e8m0fnu";
     case DTK_DTYPE_FLOAT4_E2M1FN: return "Float4_e2m1fn_x2";
     case DTK_DTYPE_BCOMPLEX32: return "BComplex32";
+    case DTK_DTYPE_FLOAT8_E5M3FNU: return "Float8_e5m3fnu";
     default: return NULL;
   }
 }
@@ -185,6 +188,7 @@ static inline dtk_dtype dtk_from_pytorch_name(const char* name) {
   if (strcmp(name, "Float8_e8m0fnu") == 0) return DTK_DTYPE_FLOAT8_E8M0FNU;
   if (strcmp(name, "Float4_e2m1fn_x2") == 0) return DTK_DTYPE_FLOAT4_E2M1FN;
   if (strcmp(name, "BComplex32") == 0) return DTK_DTYPE_BCOMPLEX32;
+  if (strcmp(name, "Float8_e5m3fnu") == 0) return DTK_DTYPE_FLOAT8_E5M3FNU;
   return DTK_DTYPE_UNDEFINED;
 }
 
@@ -1606,6 +1610,7 @@ static inline bool dtk_to_cuda_code(dtk_dtype dtype, int32_t* code) {
     case DTK_DTYPE_FLOAT6_E2M3FN: *code = 31; return true;
     case DTK_DTYPE_FLOAT6_E3M2FN: *code = 32; return true;
     case DTK_DTYPE_FLOAT4_E2M1FN: *code = 33; return true;
+    case DTK_DTYPE_FLOAT8_E5M3FNU: *code = 34; return true;
     default: return false;
   }
 }
@@ -1636,6 +1641,7 @@ static inline dtk_dtype dtk_from_cuda_code(int64_t code) {
     case 31: return DTK_DTYPE_FLOAT6_E2M3FN;
     case 32: return DTK_DTYPE_FLOAT6_E3M2FN;
     case 33: return DTK_DTYPE_FLOAT4_E2M1FN;
+    case 34: return DTK_DTYPE_FLOAT8_E5M3FNU;
     default: return DTK_DTYPE_UNDEFINED;
   }
 }
@@ -1666,6 +1672,7 @@ static inline const char* dtk_to_cuda_name(dtk_dtype dtype) {
     case DTK_DTYPE_FLOAT6_E2M3FN: return "CUDA_R_6F_E2M3";
     case DTK_DTYPE_FLOAT6_E3M2FN: return "CUDA_R_6F_E3M2";
     case DTK_DTYPE_FLOAT4_E2M1FN: return "CUDA_R_4F_E2M1";
+    case DTK_DTYPE_FLOAT8_E5M3FNU: return "CUDA_R_8F_UE5M3";
     default: return NULL;
   }
 }
@@ -1697,6 +1704,7 @@ static inline dtk_dtype dtk_from_cuda_name(const char* name) {
   if (strcmp(name, "CUDA_R_6F_E2M3") == 0) return DTK_DTYPE_FLOAT6_E2M3FN;
   if (strcmp(name, "CUDA_R_6F_E3M2") == 0) return DTK_DTYPE_FLOAT6_E3M2FN;
   if (strcmp(name, "CUDA_R_4F_E2M1") == 0) return DTK_DTYPE_FLOAT4_E2M1FN;
+  if (strcmp(name, "CUDA_R_8F_UE5M3") == 0) return DTK_DTYPE_FLOAT8_E5M3FNU;
   return DTK_DTYPE_UNDEFINED;
 }
 
@@ -1734,6 +1742,9 @@ static inline bool dtk_to_xla_code(dtk_dtype dtype, int32_t* code) {
     case DTK_DTYPE_UINT1: *code = 31; return true;
     case DTK_DTYPE_FLOAT4_E2M1FN: *code = 32; return true;
     case DTK_DTYPE_FLOAT8_E8M0FNU: *code = 33; return true;
+    case DTK_DTYPE_FLOAT6_E3M2FN: *code = 35; return true;
+    case DTK_DTYPE_FLOAT6_E2M3FN: *code = 36; return true;
+    case DTK_DTYPE_FLOAT8_E5M3FNU: *code = 37; return true;
     default: return false;
   }
 }
@@ -1770,6 +1781,9 @@ static inline dtk_dtype dtk_from_xla_code(int64_t code) {
     case 31: return DTK_DTYPE_UINT1;
     case 32: return DTK_DTYPE_FLOAT4_E2M1FN;
     case 33: return DTK_DTYPE_FLOAT8_E8M0FNU;
+    case 35: return DTK_DTYPE_FLOAT6_E3M2FN;
+    case 36: return DTK_DTYPE_FLOAT6_E2M3FN;
+    case 37: return DTK_DTYPE_FLOAT8_E5M3FNU;
     default: return DTK_DTYPE_UNDEFINED;
   }
 }
@@ -1806,6 +1820,9 @@ static inline const char* dtk_to_xla_name(dtk_dtype dtype) {
     case DTK_DTYPE_UINT1: return "U1";
     case DTK_DTYPE_FLOAT4_E2M1FN: return "F4E2M1FN";
     case DTK_DTYPE_FLOAT8_E8M0FNU: return "F8E8M0FNU";
+    case DTK_DTYPE_FLOAT6_E3M2FN: return "F6E3M2FN";
+    case DTK_DTYPE_FLOAT6_E2M3FN: return "F6E2M3FN";
+    case DTK_DTYPE_FLOAT8_E5M3FNU: return "F8E5M3FNU";
     default: return NULL;
   }
 }
@@ -1842,6 +1859,9 @@ static inline dtk_dtype dtk_from_xla_name(const char* name) {
   if (strcmp(name, "U1") == 0) return DTK_DTYPE_UINT1;
   if (strcmp(name, "F4E2M1FN") == 0) return DTK_DTYPE_FLOAT4_E2M1FN;
   if (strcmp(name, "F8E8M0FNU") == 0) return DTK_DTYPE_FLOAT8_E8M0FNU;
+  if (strcmp(name, "F6E3M2FN") == 0) return DTK_DTYPE_FLOAT6_E3M2FN;
+  if (strcmp(name, "F6E2M3FN") == 0) return DTK_DTYPE_FLOAT6_E2M3FN;
+  if (strcmp(name, "F8E5M3FNU") == 0) return DTK_DTYPE_FLOAT8_E5M3FNU;
   return DTK_DTYPE_UNDEFINED;
 }
 
@@ -3125,6 +3145,7 @@ static inline const char* dtk_to_ml_dtypes_name(dtk_dtype dtype) {
     case DTK_DTYPE_FLOAT8_E4M3FNUZ: return "float8_e4m3fnuz";
     case DTK_DTYPE_FLOAT8_E5M2: return "float8_e5m2";
     case DTK_DTYPE_FLOAT8_E5M2FNUZ: return "float8_e5m2fnuz";
+    case DTK_DTYPE_FLOAT8_E5M3FNU: return "float8_e5m3fnu";
     case DTK_DTYPE_FLOAT8_E8M0FNU: return "float8_e8m0fnu";
     case DTK_DTYPE_INT1: return "int1";
     case DTK_DTYPE_INT2: return "int2";
@@ -3151,6 +3172,7 @@ static inline dtk_dtype dtk_from_ml_dtypes_name(const char* name) {
   if (strcmp(name, "float8_e4m3fnuz") == 0) return DTK_DTYPE_FLOAT8_E4M3FNUZ;
   if (strcmp(name, "float8_e5m2") == 0) return DTK_DTYPE_FLOAT8_E5M2;
   if (strcmp(name, "float8_e5m2fnuz") == 0) return DTK_DTYPE_FLOAT8_E5M2FNUZ;
+  if (strcmp(name, "float8_e5m3fnu") == 0) return DTK_DTYPE_FLOAT8_E5M3FNU;
   if (strcmp(name, "float8_e8m0fnu") == 0) return DTK_DTYPE_FLOAT8_E8M0FNU;
   if (strcmp(name, "int1") == 0) return DTK_DTYPE_INT1;
   if (strcmp(name, "int2") == 0) return DTK_DTYPE_INT2;

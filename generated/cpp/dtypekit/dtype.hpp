@@ -62,6 +62,7 @@ enum class DType : std::int32_t {
   kBits4x2 = 45,  // Two uninterpreted 4-bit fields in a byte.
   kBits8 = 46,  // 8 uninterpreted bits.
   kBits16 = 47,  // 16 uninterpreted bits.
+  kFloat8E5m3fnu = 48,  // Unsigned E5M3, a block scale with more range than E4M3.
 };
 
 namespace detail {
@@ -145,6 +146,7 @@ inline constexpr NamedDType kDTypeNames[] = {
     {"float8_e4m3fnuz", DType::kFloat8E4m3fnuz},
     {"float8_e5m2", DType::kFloat8E5m2},
     {"float8_e5m2fnuz", DType::kFloat8E5m2fnuz},
+    {"float8_e5m3fnu", DType::kFloat8E5m3fnu},
     {"float8_e8m0fnu", DType::kFloat8E8m0fnu},
     {"fp16", DType::kFloat16},
     {"fp32", DType::kFloat32},
@@ -386,12 +388,16 @@ inline constexpr DTypeInfo kBuiltinDTypes[] = {
      {{Encoding::kOpaque, 16, false}, 1},
      "bits16", {},
      "16 uninterpreted bits."},
+    {DType::kFloat8E5m3fnu, "float8_e5m3fnu", Kind::kFloat,
+     {{Encoding::kFloat, 8, false, 5, 3, 15, NanEncoding::kAllOnes, false, true}, 1},
+     "float8_e5m3fnu", {},
+     "Unsigned E5M3, a block scale with more range than E4M3."},
 };
 
 // Null for kUndefined, and for an id that is not listed above.
 constexpr const DTypeInfo* InfoOf(DType dtype) {
   const std::uint32_t index = static_cast<std::uint32_t>(dtype) - 1U;
-  if (index < 47) return &kBuiltinDTypes[index];
+  if (index < 48) return &kBuiltinDTypes[index];
   return nullptr;
 }
 
@@ -404,7 +410,7 @@ constexpr const char* Name(DType dtype) {
 // Takes aliases too.
 constexpr std::optional<DType> DTypeFromName(std::string_view name) {
   std::size_t low = 0;
-  for (std::size_t high = 94; low < high;) {
+  for (std::size_t high = 95; low < high;) {
     const std::size_t middle = (low + high) / 2;
     const int order = name.compare(detail::kDTypeNames[middle].name);
     if (order == 0) return detail::kDTypeNames[middle].dtype;

@@ -18,6 +18,8 @@ enum class Kind : std::int32_t {
   kComplex = 3,  // Two floats with the real part first.
   kQuantized = 4,  // An integer whose scale and zero point are kept elsewhere.
   kOpaque = 5,  // Bits without a value.
+  kFixed = 6,  // An integer that counts units of a power of two.
+  kCodebook = 7,  // A code of a listed value.
 };
 
 inline constexpr Kind kAllKinds[] = {
@@ -27,6 +29,8 @@ inline constexpr Kind kAllKinds[] = {
     Kind::kComplex,
     Kind::kQuantized,
     Kind::kOpaque,
+    Kind::kFixed,
+    Kind::kCodebook,
 };
 
 constexpr const char* Name(Kind value) {
@@ -37,6 +41,8 @@ constexpr const char* Name(Kind value) {
     case Kind::kComplex: return "complex";
     case Kind::kQuantized: return "quantized";
     case Kind::kOpaque: return "opaque";
+    case Kind::kFixed: return "fixed";
+    case Kind::kCodebook: return "codebook";
   }
   return nullptr;
 }
@@ -103,7 +109,7 @@ constexpr std::optional<Status> StatusFromName(std::string_view name) {
 
 // Which neighbour an inexact value becomes.
 enum class Rounding : std::int32_t {
-  kDefault = 0,  // nearest_even to a float and toward_zero to an integer.
+  kDefault = 0,  // toward_zero to an integer and else nearest_even.
   kNearestEven = 1,  // The nearer one. A tie goes to the even significand.
   kNearestAway = 2,  // The nearer one. A tie goes away from zero.
   kTowardZero = 3,  // The one of smaller magnitude.
@@ -183,10 +189,10 @@ constexpr std::optional<Overflow> OverflowFromName(std::string_view name) {
   return std::nullopt;
 }
 
-// How values under 8 bits lie in memory.
+// How values that do not fill whole bytes lie in memory.
 enum class Storage : std::int32_t {
   kPacked = 0,  // A bit stream with the first value in the lowest bits.
-  kPadded = 1,  // One value in the low bits of each byte.
+  kPadded = 1,  // Each value in the low bits of one or two bytes.
 };
 
 inline constexpr Storage kAllStorages[] = {

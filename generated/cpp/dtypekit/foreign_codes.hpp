@@ -60,7 +60,7 @@ inline constexpr ForeignEntry kEntriesOfPytorch[] = {
     {"Float8_e8m0fnu", 44, 0, DType::kFloat8E8m0fnu, ForeignRole::kPrimary, ""},
     {"Float4_e2m1fn_x2", 45, 0, DType::kFloat4E2m1fn, ForeignRole::kPrimary, "shapes count bytes of two values"},
     {"BComplex32", 46, 0, DType::kBcomplex32, ForeignRole::kPrimary, ""},
-    {"Float8_e5m3fnu", 47, 0, DType::kUndefined, ForeignRole::kReserved, ""},
+    {"Float8_e5m3fnu", 47, 0, DType::kFloat8E5m3fnu, ForeignRole::kPrimary, ""},
     {"Undefined", 48, 0, DType::kUndefined, ForeignRole::kSentinel, ""},
     {"NumOptions", 49, 0, DType::kUndefined, ForeignRole::kSentinel, ""},
 };
@@ -446,6 +446,7 @@ inline constexpr ForeignEntry kEntriesOfCuda[] = {
     {"CUDA_R_6F_E2M3", 31, 0, DType::kFloat6E2m3fn, ForeignRole::kPrimary, ""},
     {"CUDA_R_6F_E3M2", 32, 0, DType::kFloat6E3m2fn, ForeignRole::kPrimary, ""},
     {"CUDA_R_4F_E2M1", 33, 0, DType::kFloat4E2m1fn, ForeignRole::kPrimary, ""},
+    {"CUDA_R_8F_UE5M3", 34, 0, DType::kFloat8E5m3fnu, ForeignRole::kPrimary, ""},
 };
 
 inline constexpr ForeignEntry kEntriesOfXla[] = {
@@ -484,6 +485,9 @@ inline constexpr ForeignEntry kEntriesOfXla[] = {
     {"F4E2M1FN", 32, 0, DType::kFloat4E2m1fn, ForeignRole::kPrimary, ""},
     {"F8E8M0FNU", 33, 0, DType::kFloat8E8m0fnu, ForeignRole::kPrimary, ""},
     {"BUFFER", 34, 0, DType::kUndefined, ForeignRole::kReserved, "not an array element type"},
+    {"F6E3M2FN", 35, 0, DType::kFloat6E3m2fn, ForeignRole::kPrimary, ""},
+    {"F6E2M3FN", 36, 0, DType::kFloat6E2m3fn, ForeignRole::kPrimary, ""},
+    {"F8E5M3FNU", 37, 0, DType::kFloat8E5m3fnu, ForeignRole::kPrimary, ""},
 };
 
 inline constexpr ForeignEntry kEntriesOfTensorflow[] = {
@@ -891,6 +895,7 @@ inline constexpr ForeignEntry kEntriesOfMlDtypes[] = {
     {"float8_e4m3fnuz", 0, 0, DType::kFloat8E4m3fnuz, ForeignRole::kPrimary, ""},
     {"float8_e5m2", 0, 0, DType::kFloat8E5m2, ForeignRole::kPrimary, ""},
     {"float8_e5m2fnuz", 0, 0, DType::kFloat8E5m2fnuz, ForeignRole::kPrimary, ""},
+    {"float8_e5m3fnu", 0, 0, DType::kFloat8E5m3fnu, ForeignRole::kPrimary, ""},
     {"float8_e8m0fnu", 0, 0, DType::kFloat8E8m0fnu, ForeignRole::kPrimary, ""},
     {"int1", 0, 0, DType::kInt1, ForeignRole::kPrimary, ""},
     {"int2", 0, 0, DType::kInt2, ForeignRole::kPrimary, ""},
@@ -1052,14 +1057,14 @@ constexpr std::optional<std::string_view> ToForeignName(DType dtype, const Ecosy
 constexpr std::optional<DType> FromForeignCode(std::int64_t code, const EcosystemInfo& from,
                                                int bits = 0) {
   const auto* entry = from.FindCode(code, bits);
-  if (entry == nullptr || entry->dtype == DType::kUndefined) return std::nullopt;
+  if (entry == nullptr || !entry->HasDType()) return std::nullopt;
   return entry->dtype;
 }
 
 constexpr std::optional<DType> FromForeignName(std::string_view name, const EcosystemInfo& from,
                                                int bits = 0) {
   const auto* entry = from.FindName(name, bits);
-  if (entry == nullptr || entry->dtype == DType::kUndefined) return std::nullopt;
+  if (entry == nullptr || !entry->HasDType()) return std::nullopt;
   return entry->dtype;
 }
 

@@ -55,6 +55,7 @@ using Bits2x4Imm = Immediate<bits2x4>;
 using Bits4x2Imm = Immediate<bits4x2>;
 using Bits8Imm = Immediate<bits8>;
 using Bits16Imm = Immediate<bits16>;
+using Float8E5m3fnuImm = Immediate<float8_e5m3fnu>;
 
 }  // namespace dtypekit
 

@@ -8,9 +8,11 @@
 
 #include "dtypekit/dtype.hpp"
 #include "dtypekit/scalars/complex.hpp"
+#include "dtypekit/scalars/format.hpp"
 #include "dtypekit/scalars/math.hpp"
 #include "dtypekit/scalars/opaque.hpp"
 #include "dtypekit/scalars/real.hpp"
+#include "dtypekit/scalars/std_complex.hpp"
 #include "dtypekit/scalars/text.hpp"
 #include "dtypekit/scalars/type_list.hpp"
 
@@ -51,6 +53,7 @@ struct Bits2x4Spec;
 struct Bits4x2Spec;
 struct Bits8Spec;
 struct Bits16Spec;
+struct Float8E5m3fnuSpec;
 }  // namespace detail::spec
 
 // A signed 1-bit integer.
@@ -121,6 +124,8 @@ using bits4x2 = scalars::Opaque<detail::spec::Bits4x2Spec>;
 using bits8 = scalars::Opaque<detail::spec::Bits8Spec>;
 // 16 uninterpreted bits.
 using bits16 = scalars::Opaque<detail::spec::Bits16Spec>;
+// Unsigned E5M3, a block scale with more range than E4M3.
+using float8_e5m3fnu = scalars::Real<detail::spec::Float8E5m3fnuSpec>;
 
 namespace detail::spec {
 struct Int1Spec {
@@ -227,6 +232,9 @@ struct Bits8Spec {
 struct Bits16Spec {
   static constexpr DTypeInfo kInfo = kBuiltinDTypes[46];
 };
+struct Float8E5m3fnuSpec {
+  static constexpr DTypeInfo kInfo = kBuiltinDTypes[47];
+};
 }  // namespace detail::spec
 
 using AllTypes = TypeList<
@@ -235,7 +243,8 @@ using AllTypes = TypeList<
     float16, bfloat16, float8_e5m2, float8_e4m3, float8_e3m4, float8_e4m3fn, float8_e4m3fnuz,
     float8_e4m3b11fnuz, float8_e5m2fnuz, float8_e8m0fnu, float6_e2m3fn, float6_e3m2fn,
     float4_e2m1fn, complex32, bcomplex32, std::complex<float>, std::complex<double>, qint8,
-    quint8, qint16, quint16, qint32, quint4x2, quint2x4, bits1x8, bits2x4, bits4x2, bits8, bits16>;
+    quint8, qint16, quint16, qint32, quint4x2, quint2x4, bits1x8, bits2x4, bits4x2, bits8, bits16,
+    float8_e5m3fnu>;
 
 using IntegerTypes = TypeList<
     int1, int2, int4, std::int8_t, std::int16_t, std::int32_t, std::int64_t, uint1, uint2, uint4,
@@ -244,7 +253,7 @@ using IntegerTypes = TypeList<
 using FloatTypes = TypeList<
     double, float, tfloat32, float16, bfloat16, float8_e5m2, float8_e4m3, float8_e3m4,
     float8_e4m3fn, float8_e4m3fnuz, float8_e4m3b11fnuz, float8_e5m2fnuz, float8_e8m0fnu,
-    float6_e2m3fn, float6_e3m2fn, float4_e2m1fn>;
+    float6_e2m3fn, float6_e3m2fn, float4_e2m1fn, float8_e5m3fnu>;
 
 using ComplexTypes = TypeList<
     complex32, bcomplex32, std::complex<float>, std::complex<double>>;
@@ -261,7 +270,8 @@ inline constexpr const char* kDumpTags[] = {
     "U64", "F64", "F32", "TF32", "F16", "BF16", "F8E5M2", "F8E4M3", "F8E3M4", "F8E4M3FN",
     "F8E4M3FNUZ", "F8E4M3B11FNUZ", "F8E5M2FNUZ", "F8E8M0FNU", "F6E2M3FN", "F6E3M2FN", "F4E2M1FN",
     "Complex32", "Bcomplex32", "Complex64", "Complex128", "Qint8", "Quint8", "Qint16", "Quint16",
-    "Qint32", "Quint4x2", "Quint2x4", "Bits1x8", "Bits2x4", "Bits4x2", "Bits8", "Bits16"};
+    "Qint32", "Quint4x2", "Quint2x4", "Bits1x8", "Bits2x4", "Bits4x2", "Bits8", "Bits16",
+    "F8E5M3FNU"};
 
 }  // namespace dtypekit
 

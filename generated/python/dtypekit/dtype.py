@@ -56,6 +56,7 @@ class DType(enum.IntEnum):
     BITS4X2 = 45  # Two uninterpreted 4-bit fields in a byte.
     BITS8 = 46  # 8 uninterpreted bits.
     BITS16 = 47  # 16 uninterpreted bits.
+    FLOAT8_E5M3FNU = 48  # Unsigned E5M3, a block scale with more range than E4M3.
 
     @property
     def schema_name(self) -> str:
@@ -134,6 +135,7 @@ _FACTS: dict[DType, tuple[Kind, int, bool, tuple[str, ...]]] = {
     DType.BITS4X2: (Kind.OPAQUE, 8, False, ()),
     DType.BITS8: (Kind.OPAQUE, 8, False, ()),
     DType.BITS16: (Kind.OPAQUE, 16, False, ()),
+    DType.FLOAT8_E5M3FNU: (Kind.FLOAT, 8, False, ()),
 }
 
 _BY_NAME = {name: dtype for dtype in DType for name in (dtype.schema_name, *dtype.aliases)}

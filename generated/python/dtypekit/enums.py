@@ -31,6 +31,8 @@ class Kind(_SchemaEnum):
     COMPLEX = 3  # Two floats with the real part first.
     QUANTIZED = 4  # An integer whose scale and zero point are kept elsewhere.
     OPAQUE = 5  # Bits without a value.
+    FIXED = 6  # An integer that counts units of a power of two.
+    CODEBOOK = 7  # A code of a listed value.
 
 
 KindName = Literal[
@@ -40,6 +42,8 @@ KindName = Literal[
     "complex",
     "quantized",
     "opaque",
+    "fixed",
+    "codebook",
 ]
 
 
@@ -77,7 +81,7 @@ StatusName = Literal[
 class Rounding(_SchemaEnum):
     """Which neighbour an inexact value becomes."""
 
-    DEFAULT = 0  # nearest_even to a float and toward_zero to an integer.
+    DEFAULT = 0  # toward_zero to an integer and else nearest_even.
     NEAREST_EVEN = 1  # The nearer one. A tie goes to the even significand.
     NEAREST_AWAY = 2  # The nearer one. A tie goes away from zero.
     TOWARD_ZERO = 3  # The one of smaller magnitude.
@@ -121,10 +125,10 @@ OverflowName = Literal[
 
 
 class Storage(_SchemaEnum):
-    """How values under 8 bits lie in memory."""
+    """How values that do not fill whole bytes lie in memory."""
 
     PACKED = 0  # A bit stream with the first value in the lowest bits.
-    PADDED = 1  # One value in the low bits of each byte.
+    PADDED = 1  # Each value in the low bits of one or two bytes.
 
 
 StorageName = Literal[

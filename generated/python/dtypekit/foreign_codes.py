@@ -108,6 +108,7 @@ _ENTRIES: dict[Ecosystem, list[_Entry]] = {
         _Entry("Float8_e8m0fnu", 44, 0, DType.FLOAT8_E8M0FNU),
         _Entry("Float4_e2m1fn_x2", 45, 0, DType.FLOAT4_E2M1FN),
         _Entry("BComplex32", 46, 0, DType.BCOMPLEX32),
+        _Entry("Float8_e5m3fnu", 47, 0, DType.FLOAT8_E5M3FNU),
     ],
     Ecosystem.EXECUTORCH: [
         _Entry("Byte", 0, 0, DType.UINT8),
@@ -439,6 +440,7 @@ _ENTRIES: dict[Ecosystem, list[_Entry]] = {
         _Entry("CUDA_R_6F_E2M3", 31, 0, DType.FLOAT6_E2M3FN),
         _Entry("CUDA_R_6F_E3M2", 32, 0, DType.FLOAT6_E3M2FN),
         _Entry("CUDA_R_4F_E2M1", 33, 0, DType.FLOAT4_E2M1FN),
+        _Entry("CUDA_R_8F_UE5M3", 34, 0, DType.FLOAT8_E5M3FNU),
         _Entry("CUDA_R_8F_UE4M3", 28, 0, DType.FLOAT8_E4M3FN),
     ],
     Ecosystem.XLA: [
@@ -472,6 +474,9 @@ _ENTRIES: dict[Ecosystem, list[_Entry]] = {
         _Entry("U1", 31, 0, DType.UINT1),
         _Entry("F4E2M1FN", 32, 0, DType.FLOAT4_E2M1FN),
         _Entry("F8E8M0FNU", 33, 0, DType.FLOAT8_E8M0FNU),
+        _Entry("F6E3M2FN", 35, 0, DType.FLOAT6_E3M2FN),
+        _Entry("F6E2M3FN", 36, 0, DType.FLOAT6_E2M3FN),
+        _Entry("F8E5M3FNU", 37, 0, DType.FLOAT8_E5M3FNU),
     ],
     Ecosystem.TENSORFLOW: [
         _Entry("DT_FLOAT", 1, 0, DType.FLOAT32),
@@ -757,6 +762,7 @@ _ENTRIES: dict[Ecosystem, list[_Entry]] = {
         _Entry("float8_e4m3fnuz", None, 0, DType.FLOAT8_E4M3FNUZ),
         _Entry("float8_e5m2", None, 0, DType.FLOAT8_E5M2),
         _Entry("float8_e5m2fnuz", None, 0, DType.FLOAT8_E5M2FNUZ),
+        _Entry("float8_e5m3fnu", None, 0, DType.FLOAT8_E5M3FNU),
         _Entry("float8_e8m0fnu", None, 0, DType.FLOAT8_E8M0FNU),
         _Entry("int1", None, 0, DType.INT1),
         _Entry("int2", None, 0, DType.INT2),

@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "cast/kernels/short.cc"
 #include <hwy/foreach_target.h>
 
-#include "cast/kernels/lanes-inl.h"
+#include "cast/kernels/add-inl.h"
 #include "cast/run.hpp"
 
 HWY_BEFORE_NAMESPACE();

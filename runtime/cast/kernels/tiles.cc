@@ -6,7 +6,8 @@
 
 #include <utility>
 
-#include "cast/kernels/byte_lanes-inl.h"
+#include "cast/kernels/add-inl.h"
+#include "dtypekit/kernels/byte_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {

@@ -22,7 +22,7 @@ std::int64_t TakeFlatPart(Nest& nest) {
     return 0;
   }
   const std::int64_t count =
-      std::min(nest.src_bits, nest.dst_bits) < 8 ? nest.num_elements / 8 * 8 : nest.num_elements;
+      (nest.src_bits | nest.dst_bits) % 8 != 0 ? nest.num_elements / 8 * 8 : nest.num_elements;
   flat.start = flat.start.Plus(flat.loops[0].step, count);
   flat.num_elements = flat.loops[0].size -= count;
   nest = flat;
@@ -76,8 +76,8 @@ Status CastTensor(const TensorView& src, const TensorView& dst, CastOptions opti
     return CastOnGpu(cast, nullptr, nest, dst.values_before_padding, true, options, report);
 
   Request request = cast.program->request;
-  if (nest.src_bits < 8) request.src_storage = Storage::kPadded;
-  if (nest.dst_bits < 8) request.dst_storage = Storage::kPadded;
+  if (nest.src_bits % 8 != 0) request.src_storage = Storage::kPadded;
+  if (nest.dst_bits % 8 != 0) request.dst_storage = Storage::kPadded;
   const Program& padded = CachedProgram(request);
 
   CastReport result;

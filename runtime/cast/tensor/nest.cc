@@ -52,7 +52,7 @@ const char* Measure(const TensorView& view, int bits, Side& side) {
     if (side.end - side.lowest >= kMaxBits) return kTooLarge;
     all_bits |= side.strides[i];
   }
-  return bits >= 8 && all_bits % 8 != 0 ? "has elements that start in mid-byte" : nullptr;
+  return bits % 8 == 0 && all_bits % 8 != 0 ? "has elements that start in mid-byte" : nullptr;
 }
 
 // Each loop must step past all that the loops inside it cover. That also refuses interleaved
@@ -128,7 +128,7 @@ std::string Nest::Coordinates(std::int64_t index) const {
 }
 
 std::optional<Nest> PaddedRuns(Nest nest, std::int64_t run) {
-  if (nest.dst_bits >= 8 || run <= 0 || run * nest.dst_bits % 8 == 0) return std::nullopt;
+  if (nest.dst_bits % 8 == 0 || run <= 0 || run * nest.dst_bits % 8 == 0) return std::nullopt;
   for (Loop& loop : nest.loops) loop.step.src = 0;
   nest.Reorder();
   nest.Merge();

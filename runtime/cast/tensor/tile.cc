@@ -16,10 +16,10 @@ constexpr std::int64_t kShortRun = 16;
 
 TileMover::TileMover(int bits, const Catalog* catalog)
     : bits_(bits),
-      size_(std::max(bits / 8, 1)),
-      transpose_(catalog->Find({Op::kTranspose, std::max(bits, 8), std::max(bits, 8)})),
+      size_(PaddedBits(bits) / 8),
+      transpose_(catalog->Find({Op::kTranspose, PaddedBits(bits), PaddedBits(bits)})),
       strided_(catalog->Find({Op::kStrided, bits, bits})) {
-  if (bits >= 8) return;
+  if (bits % 8 == 0) return;
   unpack_ = &RepackingProgram(bits, Storage::kPacked, Storage::kPadded, catalog);
   pack_ = &RepackingProgram(bits, Storage::kPadded, Storage::kPacked, catalog);
 }
@@ -121,28 +121,33 @@ void TileMover::ForEachPacked(Tile tile, const Many& many, const One& one) const
 void TileMover::Gather(const std::uint8_t* tensor, const Tile& tile, std::uint8_t* dense,
                        std::uint8_t* scratch) const {
   const Target target{dense, tile.columns * size_, size_};
-  if (bits_ >= 8) {
+  if (bits_ % 8 == 0) {
     return Copy({tensor + (tile.start / 8), tile.row_stride / 8, tile.column_stride / 8}, target,
                 tile.rows, tile.columns);
   }
   if (tile.row_stride == bits_ && tile.column_stride != bits_ && tile.rows >= kShortRun) {
-    // Unpacks along the stream, and then transposes bytes.
+    // Unpacks along the stream, and then transposes the padded values.
     Gather(tensor, {tile.columns, tile.rows, tile.start, tile.column_stride, bits_}, scratch,
            nullptr);
-    return Copy({scratch, 1, tile.rows}, target, tile.rows, tile.columns);
+    return Copy({scratch, size_, tile.rows * size_}, target, tile.rows, tile.columns);
   }
   ForEachPacked(
       tile,
       [&](std::int64_t bit, std::int64_t i, std::size_t count) {
-        Run(*unpack_, {tensor + (bit / 8), dense + i, count, 0, 0}, nullptr);
+        Run(*unpack_, {tensor + (bit / 8), dense + (i * size_), count, 0, 0}, nullptr);
       },
       [=, bits = bits_](std::int64_t bit, std::int64_t i) {
-        dense[i] = static_cast<std::uint8_t>(ReadBits(tensor, bit, bits));
+        const std::uint64_t code = ReadBits(tensor, bit, bits);
+        if (bits < 8) {
+          dense[i] = static_cast<std::uint8_t>(code);
+        } else {
+          WriteBits(dense, 16 * i, 16, code);
+        }
       });
 }
 
 void TileMover::Scatter(const std::uint8_t* dense, const Tile& tile, std::uint8_t* tensor) const {
-  if (bits_ >= 8) {
+  if (bits_ % 8 == 0) {
     return Copy({dense, tile.columns * size_, size_},
                 {tensor + (tile.start / 8), tile.row_stride / 8, tile.column_stride / 8}, tile.rows,
                 tile.columns);
@@ -150,10 +155,10 @@ void TileMover::Scatter(const std::uint8_t* dense, const Tile& tile, std::uint8_
   ForEachPacked(
       tile,
       [&](std::int64_t bit, std::int64_t i, std::size_t count) {
-        Run(*pack_, {dense + i, tensor + (bit / 8), count, 0, 0}, nullptr);
+        Run(*pack_, {dense + (i * size_), tensor + (bit / 8), count, 0, 0}, nullptr);
       },
       [=, bits = bits_](std::int64_t bit, std::int64_t i) {
-        WriteBits(tensor, bit, bits, dense[i]);
+        WriteBits(tensor, bit, bits, bits < 8 ? dense[i] : ReadBits(dense, 16 * i, 16));
       });
 }
 

@@ -30,14 +30,16 @@ void WithElementSize(std::ptrdiff_t size, const Visit& visit) {
   }
 }
 
-// For elements of one width. The dense buffer has those under 8 bits padded.
+// For elements of one width. The dense buffer has them padded.
 class TileMover {
  public:
   TileMover(int bits, const Catalog* catalog);
 
   std::int64_t ElementBytes() const { return size_; }
   // Whether each row is as a dense buffer would have it, and whether the whole tile is.
-  bool HasDenseRows(const Tile& tile) const { return bits_ >= 8 && tile.column_stride == bits_; }
+  bool HasDenseRows(const Tile& tile) const {
+    return bits_ % 8 == 0 && tile.column_stride == bits_;
+  }
   bool IsDense(const Tile& tile) const {
     return HasDenseRows(tile) && (tile.rows == 1 || tile.row_stride == tile.columns * bits_);
   }

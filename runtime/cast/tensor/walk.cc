@@ -8,11 +8,11 @@
 #include <optional>
 #include <span>
 
-#include "cast/float_state.hpp"
 #include "cast/parallel.hpp"
 #include "cast/tensor/pattern.hpp"
 #include "cast/tensor/tile.hpp"
 #include "common/divide_up.hpp"
+#include "dtypekit/kernels/float_state.hpp"
 
 namespace dtypekit::internal {
 namespace {
@@ -89,7 +89,7 @@ class Walk {
   // If the columns are short, joins to them the short loops around them that follow on in the
   // destination, and leaves one loop for the rows. Does nothing if plain tiles cost less.
   void TakePattern(bool in_order) {
-    if (nest_.src_bits < 8 || columns_.size >= kShortLoop || nest_.rank == 0) return;
+    if (nest_.src_bits % 8 != 0 || columns_.size >= kShortLoop || nest_.rank == 0) return;
     const Loop& rows =
         nest_.loops[(in_order ? std::nullopt : SourceLoop()).value_or(nest_.rank - 1)];
     const std::int64_t tile_cost =
@@ -151,7 +151,7 @@ class Walk {
 
   bool TilesShareNoByte() const {
     if (nest_.in_place && nest_.src_bits != nest_.dst_bits) return false;
-    if (nest_.dst_bits >= 8) return true;
+    if (nest_.dst_bits % 8 == 0) return true;
     const bool spans_rows = tile_columns_ == columns_.size;
     std::int64_t all_bits = nest_.start.dst | (rows_.step.dst * (spans_rows ? tile_rows_ : 1));
     for (const Loop& loop : std::span(nest_.loops, nest_.rank)) all_bits |= loop.step.dst;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "dtypekit/cast_report.hpp"
 #include "dtypekit/dtype.hpp"
 #include "dtypekit/engine.hpp"
 #include "dtypekit/enums.hpp"
@@ -24,21 +25,10 @@ struct ParallelFor {
   void* context = nullptr;
 };
 
-// What a cast did beyond rounding. The parts of a complex value count separately.
-struct CastReport {
-  static constexpr std::uint64_t kNoIndex = ~std::uint64_t{0};
-
-  std::uint64_t num_clipped = 0;          // out of range: saturated, wrapped or made non-finite
-  std::uint64_t num_zeroed = 0;           // not zero, and rounded to zero
-  std::uint64_t num_unrepresentable = 0;  // NaN, to a dtype without one
-  // The element on which Overflow::kError failed, without first_index. The counts are then 0.
-  std::uint64_t error_index = kNoIndex;
-};
-
 struct CastOptions {
   Rounding rounding = Rounding::kDefault;
   Overflow overflow = Overflow::kDefault;
-  // How values under 8 bits lie in memory. Wider dtypes ignore these.
+  // How values lie in memory. Dtypes of whole bytes ignore these.
   Storage src_storage = Storage::kPacked;
   Storage dst_storage = Storage::kPacked;
   // Allows complex to real, which keeps the real part.

@@ -27,6 +27,17 @@ template <DType kDType, class Tag, class... Rest>
 struct FindTag<kDType, TypeList<Tag, Rest...>>
     : std::conditional_t<Tag::kDType == kDType, Tag, FindTag<kDType, TypeList<Rest...>>> {};
 
+// `Tags` under the ids that their types have in `All`, which is a schema's AllTypes.
+template <class Tags, class All>
+struct Renumber;
+template <class... Tags, class All>
+struct Renumber<TypeList<Tags...>, All> {
+  template <class Tag>
+  using Own = FindTag<FindDType<typename Tag::type, All>(DType{-1}), TagsOf<All>>;
+  using type = TypeList<
+      std::conditional_t<Tags::kInfo.has_own_id, Tags, TypeTag<typename Tags::type, Own<Tags>>>...>;
+};
+
 template <class Result, class Tag, class Function>
 constexpr Expected<Result> CallWith(Function& function) {
   static_assert(std::is_same_v<std::decay_t<decltype(function(Tag{}))>, Result>,
@@ -64,6 +75,12 @@ struct Dispatcher<Function, TypeList<First, Rest...>> {
     if (Offset(dtype) < kNumDense) return kCalls[Offset(dtype)](function);
     for (std::size_t i = kNumDense; i < kSize; ++i) {
       if (kDTypes[i] == dtype) return kCalls[i](function);
+    }
+    if constexpr (First::kInfo.has_own_id) {
+      Failure::Argument id;
+      id.number = static_cast<std::int32_t>(dtype);
+      return Failure{Status::kUnknownDtype, "dtype {} is not among those that this call handles",
+                     id};
     }
     return Failure{InfoOf(dtype) != nullptr ? Status::kUnimplemented : Status::kUnknownDtype,
                    "dtype {} is not among those that this call handles", dtype};

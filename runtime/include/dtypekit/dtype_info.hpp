@@ -26,6 +26,8 @@ class List {
   constexpr std::size_t size() const { return size_; }
   constexpr bool empty() const { return size_ == 0; }
   constexpr const T& operator[](std::size_t index) const { return data_[index]; }
+  constexpr const T& front() const { return data_[0]; }
+  constexpr const T& back() const { return data_[size_ - 1]; }
 
  private:
   const T* data_ = nullptr;
@@ -40,6 +42,13 @@ struct DTypeInfo {
   const char* cpp_type;  // a native type, or the generated class without its namespace
   List<const char*> aliases;
   const char* doc;
+  // Its schema stands alone and gives it an id below 1000, which a built-in dtype may have too.
+  bool has_own_id = false;
+
+  // The id, or for an own id its complement: equal to a built-in id only for that very dtype.
+  constexpr DType UniqueId() const {
+    return has_own_id ? static_cast<DType>(~static_cast<std::int32_t>(dtype)) : dtype;
+  }
 };
 
 }  // namespace dtypekit

@@ -59,7 +59,9 @@ DTK_API dtk_status dtk_registry_parse(const char* text, size_t size_bytes, dtk_r
 /* Like every dtk_*_destroy, it accepts NULL. */
 DTK_API void dtk_registry_destroy(dtk_registry* registry);
 
-/* By rising id. Past the last, DTK_DTYPE_UNDEFINED and NULL. */
+DTK_API size_t dtk_registry_num_dtypes(const dtk_registry* registry);
+/* By rising id. Past the last, DTK_DTYPE_UNDEFINED and NULL. In a schema with an id 0, every
+ * function gives -1 for DTK_DTYPE_UNDEFINED. */
 DTK_API dtk_dtype dtk_registry_dtype(const dtk_registry* registry, size_t index);
 DTK_API const char* dtk_registry_ecosystem(const dtk_registry* registry, size_t index);
 
@@ -98,7 +100,8 @@ typedef struct dtk_dtype_info {
   double min_normal;
   double min_positive;
   double epsilon;
-  uint64_t reserved[8];
+  int64_t fraction_bits; /* of fixed point */
+  uint64_t reserved[7];
 } dtk_dtype_info;
 
 DTK_API dtk_status dtk_dtype_get_info(const dtk_registry* registry, dtk_dtype dtype,

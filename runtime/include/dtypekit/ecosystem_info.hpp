@@ -26,6 +26,9 @@ struct ForeignEntry {
   DType dtype;        // DType::kUndefined if reserved or a sentinel
   ForeignRole role;
   const char* note;
+
+  // In a schema with an id 0, only this tells.
+  constexpr bool HasDType() const { return role <= ForeignRole::kSecondary; }
 };
 
 // Each look-up scans the entries, and gives nullptr if none fits. `bits` matters only under

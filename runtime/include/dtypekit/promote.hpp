@@ -22,8 +22,8 @@ namespace detail {
 
 constexpr int CategoryOf(const DTypeInfo& info) {
   if (info.layout.IsComplex()) return 3;
-  if (info.layout.part.IsFloat()) return 2;
-  return info.layout.part.IsInt() ? 1 : 0;
+  if (info.layout.part.IsBool()) return 0;
+  return info.layout.part.IsInt() ? 1 : 2;
 }
 
 constexpr bool IsNumber(const DTypeInfo& info) {
@@ -141,6 +141,11 @@ constexpr Expected<DType> Explained(DType result, const DTypeInfo& a, const DTyp
 // kUnsupportedCast where the policy has no answer. The result is `a`, `b` or a built-in dtype.
 constexpr Expected<DType> Promote(const DTypeInfo& a, const DTypeInfo& b,
                                   Promotion policy = Promotion::kExact) {
+  if (a.has_own_id || b.has_own_id) {
+    return Failure{Status::kInvalidArgument,
+                   "{} has an id below 1000, which the result could not be told from",
+                   a.has_own_id ? a.name : b.name};
+  }
   return detail::Explained(detail::PromoteByRule(a, b, policy), a, b, policy);
 }
 

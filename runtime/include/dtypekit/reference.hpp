@@ -20,7 +20,7 @@ enum class Event : std::uint8_t {
 };
 
 // The events on which Overflow::kError fails.
-constexpr bool IsError(Event event) { return event >= Event::kClipped; }
+DTYPEKIT_CONSTEXPR bool IsError(Event event) { return event >= Event::kClipped; }
 
 struct Result {
   std::uint64_t bits = 0;
@@ -33,28 +33,28 @@ struct Modes {
   std::uint16_t noise = 0;  // the random bits of Rounding::kStochastic: see noise.hpp
 };
 
-constexpr Rounding Resolve(Rounding rounding, const Format& to) {
+DTYPEKIT_CONSTEXPR Rounding Resolve(Rounding rounding, const Format& to) {
   if (rounding != Rounding::kDefault) return rounding;
-  return to.IsFloat() ? Rounding::kNearestEven : Rounding::kTowardZero;
+  return to.IsIntegral() || to.IsOpaque() ? Rounding::kTowardZero : Rounding::kNearestEven;
 }
 
-constexpr Overflow Resolve(Overflow overflow, const Format& to) {
+DTYPEKIT_CONSTEXPR Overflow Resolve(Overflow overflow, const Format& to) {
   if (overflow != Overflow::kDefault) return overflow;
   return to.has_infinity ? Overflow::kNonfinite : Overflow::kSaturate;
 }
 
-constexpr bool IsValid(Overflow overflow, const Format& to) {
+DTYPEKIT_CONSTEXPR bool IsValid(Overflow overflow, const Format& to) {
   if (to.IsBool() || to.IsOpaque()) return true;
-  if (overflow == Overflow::kWrap) return to.IsInt();
+  if (overflow == Overflow::kWrap) return to.CanWrap();
   if (overflow == Overflow::kNonfinite || overflow == Overflow::kSaturateKeepInf) {
-    return to.has_infinity || to.HasNan();
+    return to.HasNonfinite();
   }
   return true;
 }
 
 // |value| / 2^unit_exponent, rounded to an integer, modulo 2^64.
-constexpr std::uint64_t RoundToUnits(const Exact& value, int unit_exponent, Rounding rounding,
-                                     std::uint16_t noise) {
+DTYPEKIT_CONSTEXPR std::uint64_t RoundToUnits(const Exact& value, int unit_exponent,
+                                              Rounding rounding, std::uint16_t noise) {
   const int shift = unit_exponent - value.exponent;
   if (shift <= 0) return shift <= -64 ? 0 : value.significand << -shift;
 
@@ -82,14 +82,15 @@ constexpr std::uint64_t RoundToUnits(const Exact& value, int unit_exponent, Roun
   return whole + (away ? 1 : 0);
 }
 
-constexpr Result EncodeInt(const Exact& value, const Format& to, const Modes& modes) {
+// To an integer or to fixed point.
+DTYPEKIT_CONSTEXPR Result EncodeInt(const Exact& value, const Format& to, const Modes& modes) {
   if (value.IsNan()) return {0, Event::kUnrepresentable};
   const std::uint64_t limit = value.negative ? to.MinMagnitude() : to.MaxInteger();
   std::uint64_t magnitude = 0;
   bool in_range = false;
   if (value.IsFinite()) {
-    magnitude = RoundToUnits(value, 0, Resolve(modes.rounding, to), modes.noise);
-    in_range = value.IsZero() || (value.Binade() < 64 && magnitude <= limit);
+    magnitude = RoundToUnits(value, -to.fraction_bits, Resolve(modes.rounding, to), modes.noise);
+    in_range = value.IsZero() || (value.Binade() + to.fraction_bits < 64 && magnitude <= limit);
   }
   Event event = magnitude == 0 && !value.IsZero() ? Event::kZeroed : Event::kNone;
   if (!in_range) {
@@ -100,8 +101,8 @@ constexpr Result EncodeInt(const Exact& value, const Format& to, const Modes& mo
 }
 
 // The magnitude code of a finite value that is not zero, as if the exponent had no upper end.
-constexpr std::uint64_t RoundToCode(const Exact& value, const Format& to, Rounding rounding,
-                                    std::uint16_t noise) {
+DTYPEKIT_CONSTEXPR std::uint64_t RoundToCode(const Exact& value, const Format& to,
+                                             Rounding rounding, std::uint16_t noise) {
   if (value.Binade() > to.MaxExponent()) return to.MaxFiniteCode() + 1;
   const int binade = value.Binade() > to.MinExponent() ? value.Binade() : to.MinExponent();
   // The implicit bit of `units` adds one to the exponent field, and so does a carry out of it.
@@ -114,13 +115,14 @@ constexpr std::uint64_t RoundToCode(const Exact& value, const Format& to, Roundi
 }
 
 // IEEE 754 section 7.4: whether an overflow stops at the largest finite value.
-constexpr bool StopsAtLargest(Rounding rounding, bool negative) {
+DTYPEKIT_CONSTEXPR bool StopsAtLargest(Rounding rounding, bool negative) {
   return rounding == Rounding::kTowardZero || rounding == Rounding::kOdd ||
          rounding == (negative ? Rounding::kUp : Rounding::kDown);
 }
 
 // As Encode, without the padding.
-constexpr Result EncodeFloatCode(const Exact& value, const Format& to, const Modes& modes) {
+DTYPEKIT_CONSTEXPR Result EncodeFloatCode(const Exact& value, const Format& to,
+                                          const Modes& modes) {
   const std::uint64_t sign = value.negative ? to.SignMask() : 0;
   if (value.IsNan()) {
     if (to.HasNan()) return {sign | to.NanCode()};
@@ -153,17 +155,78 @@ constexpr Result EncodeFloatCode(const Exact& value, const Format& to, const Mod
   return {sign | to.MaxFiniteCode(), Event::kClipped};
 }
 
+// The point that lies `share` / 65536 of the way from `low` to `high`.
+DTYPEKIT_CONSTEXPR Exact Between(Exact low, Exact high, std::uint32_t share) {
+  low.significand *= 0x10000 - share;
+  high.significand *= share;
+  Exact sum = detail::Sum(low, high);
+  sum.exponent -= 16;
+  return sum;
+}
+
+// Whether a value strictly between a codebook's values at `rank` and `rank` + 1 becomes the second.
+DTYPEKIT_CONSTEXPR bool RoundsUp(const Exact& value, const Codebook& codebook, int rank,
+                                 Rounding rounding, std::uint16_t noise) {
+  using detail::Order;
+  const Exact low = detail::DecodeFloat32(codebook.Ranked(rank));
+  const Exact high = detail::DecodeFloat32(codebook.Ranked(rank + 1));
+  // Between -x and x, the value keeps its sign.
+  const bool are_opposite = (codebook.Ranked(rank) ^ codebook.Ranked(rank + 1)) << 1 == 0;
+  const bool is_smaller = are_opposite ? !value.negative : MagnitudeLess(high, low);
+  const bool is_larger = are_opposite ? !value.negative : !is_smaller;
+  const bool is_odd = codebook.order[rank + 1] % 2 != 0;
+  const bool parities_differ = is_odd != (codebook.order[rank] % 2 != 0);
+  switch (rounding) {
+    case Rounding::kUp: return true;
+    case Rounding::kDown: return false;
+    case Rounding::kTowardZero: return is_smaller;
+    case Rounding::kOdd: return parities_differ ? is_odd : is_smaller;
+    case Rounding::kStochastic:
+      return detail::OrderOf(value, Between(low, high, 0x10000U - noise)) != Order::kLess;
+    default: break;
+  }
+  const Order order = detail::OrderOf(value, Between(low, high, 0x8000));
+  if (order != Order::kEqual) return order == Order::kGreater;
+  if (rounding == Rounding::kNearestAway) return is_larger;
+  return parities_differ ? !is_odd : is_smaller;
+}
+
+DTYPEKIT_CONSTEXPR Result EncodeCodebook(const Exact& given, const Format& to, const Modes& modes) {
+  const Codebook& codebook = *to.codebook;
+  if (given.IsNan() && to.HasNan()) return {to.NanCode()};
+  // As in an integer, a NaN that has no code becomes what 0 does.
+  const Exact value = given.IsNan() ? Exact{} : given;
+  const Rounding rounding = Resolve(given.IsNan() ? Rounding::kDefault : modes.rounding, to);
+  const int below = detail::RankAtMost(codebook, value);
+  int rank = below < 0 ? 0 : below;
+  Event event = Event::kNone;
+  if (detail::OrderOf(detail::DecodeFloat32(codebook.Ranked(rank)), value) !=
+      detail::Order::kEqual) {
+    if (below < 0 || below + 1 == codebook.num_ranked) {
+      event = Event::kClipped;
+    } else {
+      rank += RoundsUp(value, codebook, rank, rounding, modes.noise) ? 1 : 0;
+      if (codebook.Ranked(rank) << 1 == 0) event = Event::kZeroed;
+    }
+  }
+  const bool leaves_finite = modes.overflow == Overflow::kNonfinite ||
+                             (modes.overflow == Overflow::kSaturateKeepInf && value.IsInfinity());
+  if (event == Event::kClipped && leaves_finite) return {to.NanCode(), event};
+  return {codebook.order[rank], given.IsNan() ? Event::kUnrepresentable : event};
+}
+
 // Rounds `value` once. `to` must not be opaque, and IsValid(modes.overflow, to) must hold.
 // Overflow::kError saturates; the caller fails on IsError(result.event).
-constexpr Result Encode(const Exact& value, const Format& to, const Modes& modes = {}) {
+DTYPEKIT_CONSTEXPR Result Encode(const Exact& value, const Format& to, const Modes& modes = {}) {
   if (to.IsBool()) return {value.IsZero() ? 0U : 1U};
-  if (to.IsInt()) return EncodeInt(value, to, modes);
+  if (to.CanWrap()) return EncodeInt(value, to, modes);
+  if (to.IsCodebook()) return EncodeCodebook(value, to, modes);
   const Result result = EncodeFloatCode(value, to, modes);
   return {result.bits << to.PaddingBits(), result.event};
 }
 
-constexpr Result Convert(std::uint64_t bits, const Format& from, const Format& to,
-                         const Modes& modes = {}) {
+DTYPEKIT_CONSTEXPR Result Convert(std::uint64_t bits, const Format& from, const Format& to,
+                                  const Modes& modes = {}) {
   return Encode(Decode(from, bits), to, modes);
 }
 

@@ -29,6 +29,8 @@ constexpr Parts CanonicalParts(const T& value) {
   constexpr Format kFormat = Traits<T>::kFormat;
   if constexpr (kIsComplex<T>) {
     return {CanonicalParts(value.real()).real, CanonicalParts(value.imag()).real};
+  } else if constexpr (kFormat.IsCodebook()) {
+    return {Canonical(kFormat, Traits<T>::ToBits(value)), 0};
   } else if constexpr (kFormat.HasNan()) {
     constexpr std::uint64_t kNan = kFormat.NanCode() << kFormat.PaddingBits();
     return {IsNan(value) ? kNan : Traits<T>::ToBits(value), 0};
@@ -51,7 +53,7 @@ class Scalar {
   template <class T, std::enable_if_t<kHasDType<T>, int> = 0>
   constexpr Scalar(const T& value)
       : info_(&Traits<T>::kInfo), parts_(detail::CanonicalParts(value)) {
-    if constexpr (kDTypeOf<T> == DType::kFloat32) {
+    if constexpr (Traits<T>::kUniqueId == DType::kFloat32) {
       parts_.imag = Traits<double>::ToBits(Convert<double>(value));
     }
   }
@@ -62,7 +64,7 @@ class Scalar {
     const Format& format = info.layout.part;
     Scalar scalar(info, {detail::Canonical(format, bits), 0});
     if (info.layout.IsComplex()) scalar.parts_.imag = detail::Canonical(format, imag_bits);
-    if (info.dtype == DType::kFloat32) scalar = Scalar(scalar.Get<float>());
+    if (info.UniqueId() == DType::kFloat32) scalar = Scalar(scalar.Get<float>());
     return scalar;
   }
 
@@ -120,6 +122,8 @@ class Scalar {
   constexpr bool IsComplex() const { return info_->kind == Kind::kComplex; }
   constexpr bool IsQuantized() const { return info_->kind == Kind::kQuantized; }
   constexpr bool IsOpaque() const { return info_->kind == Kind::kOpaque; }
+  constexpr bool IsFixed() const { return info_->kind == Kind::kFixed; }
+  constexpr bool IsCodebook() const { return info_->kind == Kind::kCodebook; }
 
   // Exact. -0 is zero. A quantized value counts as its storage integer; opaque bits are neither.
   constexpr bool IsZero() const { return Equals(0); }
@@ -128,14 +132,14 @@ class Scalar {
   // For a float32, the double given to Float32From or CastTo, and otherwise its own value.
   // It takes no part in equality, hashing, text or casts. Fails for other dtypes.
   constexpr Expected<double> SourceDouble() const {
-    if (dtype() == DType::kFloat32) return Traits<double>::FromBits(parts_.imag);
+    if (id() == DType::kFloat32) return Traits<double>::FromBits(parts_.imag);
     return Failure{Status::kInvalidArgument, "the scalar is {}, not float32", info_->name};
   }
 
   // The value, if its dtype is that of T.
   template <class T>
   constexpr Expected<T> As() const {
-    if (dtype() == kDTypeOf<T>) return Get<T>();
+    if (id() == Traits<std::remove_cv_t<T>>::kUniqueId) return Get<T>();
     return Failure{Status::kInvalidArgument, "the scalar is {}, not {}", info_->name,
                    Traits<T>::kInfo.name};
   }
@@ -145,8 +149,8 @@ class Scalar {
     const auto parts = detail::ConvertParts(parts_, *info_, to, options);
     if (!parts) return parts.failure();
     Scalar result = FromBits(to, parts->real, parts->imag);
-    if (to.dtype == DType::kFloat32 && dtype() == DType::kFloat64) result.parts_.imag = parts_.real;
-    if (to.dtype == DType::kFloat32 && dtype() == DType::kFloat32) result.parts_.imag = parts_.imag;
+    if (result.id() == DType::kFloat32 && id() == DType::kFloat64) result.parts_.imag = parts_.real;
+    if (result.id() == DType::kFloat32 && id() == DType::kFloat32) result.parts_.imag = parts_.imag;
     return result;
   }
   constexpr Expected<Scalar> CastTo(DType to, const ConvertOptions& options = {}) const {
@@ -168,7 +172,7 @@ class Scalar {
 
   // With the dtype: "Bool(1)", "I8(-3)", "F32(1.5)". A dtype that is not built in has its name.
   std::string DumpText() const {
-    const DTypeInfo* builtin = InfoOf(dtype());
+    const DTypeInfo* builtin = InfoOf(id());
     std::string text = builtin != nullptr ? kDumpTags[builtin - kBuiltinDTypes] : info_->name;
     return text.append("(").append(detail::PrintParts(parts_, info_->layout).view()).append(")");
   }
@@ -180,13 +184,13 @@ class Scalar {
   }
 
   friend constexpr bool operator==(const Scalar& a, const Scalar& b) {
-    return a.dtype() == b.dtype() && a.bits() == b.bits() && a.imag_bits() == b.imag_bits();
+    return a.id() == b.id() && a.bits() == b.bits() && a.imag_bits() == b.imag_bits();
   }
   friend constexpr bool operator!=(const Scalar& a, const Scalar& b) { return !(a == b); }
   // For std::map. It agrees with ==, and is not the order of the values.
   struct KeyLess {
     constexpr bool operator()(const Scalar& a, const Scalar& b) const {
-      if (a.dtype() != b.dtype()) return a.dtype() < b.dtype();
+      if (a.id() != b.id()) return a.id() < b.id();
       return a.bits() != b.bits() ? a.bits() < b.bits() : a.imag_bits() < b.imag_bits();
     }
   };
@@ -203,6 +207,8 @@ class Scalar {
 
  private:
   constexpr Scalar(const DTypeInfo& info, detail::Parts parts) : info_(&info), parts_(parts) {}
+
+  constexpr DType id() const { return info_->UniqueId(); }
 
   constexpr bool Equals(std::uint64_t integer) const {
     const Format& format = info_->layout.part;

@@ -20,24 +20,31 @@ struct ValueLimits {
   double epsilon = 0;  // the spacing of values in a binade, relative to its start; 1 for integers
 };
 
-// All 0 for an opaque format. `min_normal` is 0 for a float that has only subnormals.
+// All 0 for an opaque format. `min_normal` is 0 for a float that has only subnormals. The `epsilon`
+// of fixed point is its unit, and that of a codebook 0.
 inline ValueLimits LimitsOf(const Format& format) {
   if (format.IsOpaque()) return {};
-  if (format.IsBool()) return {0, 1, 1, 1, 1};
-  if (format.IsInt()) {
-    const double one = format.MaxInteger() > 0 ? 1 : 0;
-    return {0 - static_cast<double>(format.MinMagnitude()),
-            static_cast<double>(format.MaxInteger()), one, one, 1};
-  }
-  const auto value_of = [&](std::uint64_t code) {
-    const Exact value = Decode(format, code << format.PaddingBits());
-    return std::ldexp(static_cast<double>(value.significand), value.exponent);
+  const auto value_of = [&](std::uint64_t bits) {
+    const Exact value = Decode(format, bits);
+    const double magnitude = std::ldexp(static_cast<double>(value.significand), value.exponent);
+    return value.negative ? -magnitude : magnitude;
   };
-  const double max = value_of(format.MaxFiniteCode());
-  const std::uint64_t first_normal = format.has_zero ? LowBits(format.mantissa_bits) + 1 : 0;
-  return {format.is_signed ? -max : value_of(0), max,
-          first_normal <= format.MaxFiniteCode() ? value_of(first_normal) : 0,
-          value_of(format.has_zero ? 1 : 0), std::ldexp(1.0, -format.mantissa_bits)};
+  ValueLimits limits{value_of(LowestBits(format)), value_of(HighestBits(format))};
+  if (format.IsFloat()) {
+    const std::uint64_t first_normal = format.has_zero ? LowBits(format.mantissa_bits) + 1 : 0;
+    if (first_normal <= format.MaxFiniteCode())
+      limits.min_normal = value_of(first_normal << format.PaddingBits());
+    limits.min_positive = value_of(std::uint64_t{format.has_zero} << format.PaddingBits());
+    limits.epsilon = std::ldexp(1.0, -format.mantissa_bits);
+    return limits;
+  }
+  if (limits.max > 0) {
+    limits.min_normal = limits.min_positive = value_of(
+        format.IsCodebook() ? format.codebook->order[detail::RankAtMost(*format.codebook, {}) + 1]
+                            : 1);
+  }
+  if (!format.IsCodebook()) limits.epsilon = std::ldexp(1.0, -format.fraction_bits);
+  return limits;
 }
 
 }  // namespace dtypekit

@@ -102,10 +102,12 @@ public enum DType {
   /** 8 uninterpreted bits. In C++, {@code dtypekit::DType::kBits8}. */
   BITS8(46, "bits8", Kind.OPAQUE, 8, false, ""),
   /** 16 uninterpreted bits. In C++, {@code dtypekit::DType::kBits16}. */
-  BITS16(47, "bits16", Kind.OPAQUE, 16, false, "");
+  BITS16(47, "bits16", Kind.OPAQUE, 16, false, ""),
+  /** Unsigned E5M3, a block scale with more range than E4M3. In C++, {@code dtypekit::DType::kFloat8E5m3fnu}. */
+  FLOAT8_E5M3FNU(48, "float8_e5m3fnu", Kind.FLOAT, 8, false, "");
 
   /** Equal to the C headers' schema hash if both come from one schema. */
-  public static final String SCHEMA_HASH = "4dbf1b12e98ccd32";
+  public static final String SCHEMA_HASH = "a4f2a706b0e44a27";
 
   private static final Map<String, DType> byName = new HashMap<>();
 
@@ -217,6 +219,7 @@ public enum DType {
       case 45: return BITS4X2;
       case 46: return BITS8;
       case 47: return BITS16;
+      case 48: return FLOAT8_E5M3FNU;
       default: throw new IllegalArgumentException("unknown dtype id " + id);
     }
   }

@@ -191,6 +191,7 @@ public enum Ecosystem {
       new Entry("Float8_e8m0fnu", 44, 0, DType.FLOAT8_E8M0FNU),
       new Entry("Float4_e2m1fn_x2", 45, 0, DType.FLOAT4_E2M1FN),
       new Entry("BComplex32", 46, 0, DType.BCOMPLEX32),
+      new Entry("Float8_e5m3fnu", 47, 0, DType.FLOAT8_E5M3FNU),
     };
   }
 
@@ -564,6 +565,7 @@ public enum Ecosystem {
       new Entry("CUDA_R_6F_E2M3", 31, 0, DType.FLOAT6_E2M3FN),
       new Entry("CUDA_R_6F_E3M2", 32, 0, DType.FLOAT6_E3M2FN),
       new Entry("CUDA_R_4F_E2M1", 33, 0, DType.FLOAT4_E2M1FN),
+      new Entry("CUDA_R_8F_UE5M3", 34, 0, DType.FLOAT8_E5M3FNU),
       new Entry("CUDA_R_8F_UE4M3", 28, 0, DType.FLOAT8_E4M3FN),
     };
   }
@@ -600,6 +602,9 @@ public enum Ecosystem {
       new Entry("U1", 31, 0, DType.UINT1),
       new Entry("F4E2M1FN", 32, 0, DType.FLOAT4_E2M1FN),
       new Entry("F8E8M0FNU", 33, 0, DType.FLOAT8_E8M0FNU),
+      new Entry("F6E3M2FN", 35, 0, DType.FLOAT6_E3M2FN),
+      new Entry("F6E2M3FN", 36, 0, DType.FLOAT6_E2M3FN),
+      new Entry("F8E5M3FNU", 37, 0, DType.FLOAT8_E5M3FNU),
     };
   }
 
@@ -930,6 +935,7 @@ public enum Ecosystem {
       new Entry("float8_e4m3fnuz", 0, 0, DType.FLOAT8_E4M3FNUZ),
       new Entry("float8_e5m2", 0, 0, DType.FLOAT8_E5M2),
       new Entry("float8_e5m2fnuz", 0, 0, DType.FLOAT8_E5M2FNUZ),
+      new Entry("float8_e5m3fnu", 0, 0, DType.FLOAT8_E5M3FNU),
       new Entry("float8_e8m0fnu", 0, 0, DType.FLOAT8_E8M0FNU),
       new Entry("int1", 0, 0, DType.INT1),
       new Entry("int2", 0, 0, DType.INT2),

@@ -16,7 +16,11 @@ public enum Kind {
   /** An integer whose scale and zero point are kept elsewhere. */
   QUANTIZED(4),
   /** Bits without a value. */
-  OPAQUE(5);
+  OPAQUE(5),
+  /** An integer that counts units of a power of two. */
+  FIXED(6),
+  /** A code of a listed value. */
+  CODEBOOK(7);
 
   private final int value;
 
@@ -43,6 +47,8 @@ public enum Kind {
       case 3: return COMPLEX;
       case 4: return QUANTIZED;
       case 5: return OPAQUE;
+      case 6: return FIXED;
+      case 7: return CODEBOOK;
       default: throw new IllegalArgumentException("unknown kind " + value);
     }
   }
@@ -56,6 +62,8 @@ public enum Kind {
       case "complex": return COMPLEX;
       case "quantized": return QUANTIZED;
       case "opaque": return OPAQUE;
+      case "fixed": return FIXED;
+      case "codebook": return CODEBOOK;
       default: throw new IllegalArgumentException("unknown kind '" + name + "'");
     }
   }

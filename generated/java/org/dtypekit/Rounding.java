@@ -5,7 +5,7 @@ import java.util.Locale;
 
 /** Which neighbour an inexact value becomes. */
 public enum Rounding {
-  /** nearest_even to a float and toward_zero to an integer. */
+  /** toward_zero to an integer and else nearest_even. */
   DEFAULT(0),
   /** The nearer one. A tie goes to the even significand. */
   NEAREST_EVEN(1),

@@ -3,11 +3,11 @@ package org.dtypekit;
 
 import java.util.Locale;
 
-/** How values under 8 bits lie in memory. */
+/** How values that do not fill whole bytes lie in memory. */
 public enum Storage {
   /** A bit stream with the first value in the lowest bits. */
   PACKED(0),
-  /** One value in the low bits of each byte. */
+  /** Each value in the low bits of one or two bytes. */
   PADDED(1);
 
   private final int value;

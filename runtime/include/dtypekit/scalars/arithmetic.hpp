@@ -11,41 +11,11 @@ namespace dtypekit::detail {
 
 enum class Operation : std::uint8_t { kAdd, kSubtract, kMultiply, kDivide };
 
-// Sums and quotients below end in a sticky bit far beyond the precision of any scalar class, so
+// Sums and quotients end in a sticky bit far beyond the precision of any scalar class, so
 // they round as the true result does. Special values follow IEEE 754.
 
-constexpr Exact Negated(Exact value) {
-  value.negative = !value.negative;
-  return value;
-}
-
-// Moves the top bit of a significand that is not zero to bit `top`.
-constexpr Exact Normalized(Exact value, int top) {
-  const int shift = top + 1 - BitWidth(value.significand);
-  value.significand <<= shift;
-  value.exponent -= shift;
-  return value;
-}
-
-// For significands of up to 60 bits.
-constexpr Exact Sum(const Exact& a, const Exact& b) {
-  if (a.IsNan() || b.IsNan()) return {Exact::Class::kNan};
-  if (a.IsInfinity() && b.IsInfinity() && a.negative != b.negative) return {Exact::Class::kNan};
-  if (a.IsZero() && b.IsZero()) return {Exact::Class::kFinite, a.negative && b.negative};
-  if (a.IsInfinity() || b.IsZero()) return a;
-  if (b.IsInfinity() || a.IsZero()) return b;
-  const bool swap = MagnitudeLess(a, b);
-  Exact large = Normalized(swap ? b : a, 62);
-  const Exact small = Normalized(swap ? a : b, 62);
-  const int shift = large.exponent - small.exponent;
-  const std::uint64_t addend = (shift < 64 ? small.significand >> shift : 0) |
-                               ((small.significand & LowBits(shift)) != 0 ? 1 : 0);
-  large.significand += a.negative == b.negative ? addend : 0 - addend;
-  return large.IsZero() ? Exact{} : large;
-}
-
 // For significands of up to 32 bits.
-constexpr Exact Product(const Exact& a, const Exact& b) {
+DTYPEKIT_CONSTEXPR Exact Product(const Exact& a, const Exact& b) {
   const bool negative = a.negative != b.negative;
   if (a.IsNan() || b.IsNan()) return {Exact::Class::kNan};
   if (a.IsInfinity() || b.IsInfinity()) {
@@ -55,7 +25,7 @@ constexpr Exact Product(const Exact& a, const Exact& b) {
 }
 
 // For significands of up to 32 bits.
-constexpr Exact Quotient(const Exact& a, const Exact& b) {
+DTYPEKIT_CONSTEXPR Exact Quotient(const Exact& a, const Exact& b) {
   const bool negative = a.negative != b.negative;
   if (a.IsNan() || b.IsNan() || (a.IsInfinity() && b.IsInfinity()) || (a.IsZero() && b.IsZero())) {
     return {Exact::Class::kNan};
@@ -72,19 +42,19 @@ constexpr Exact Quotient(const Exact& a, const Exact& b) {
 }
 
 template <class T>
-constexpr T Rounded(const Exact& value) {
+DTYPEKIT_CONSTEXPR T Rounded(const Exact& value) {
   constexpr Format kFormat = Traits<T>::kFormat;
   return FromParts<T>({reference::Encode(value, kFormat).bits, 0});
 }
 
-constexpr Exact ApplyExactly(Operation operation, const Exact& a, const Exact& b) {
+DTYPEKIT_CONSTEXPR Exact ApplyExactly(Operation operation, const Exact& a, const Exact& b) {
   if (operation == Operation::kMultiply) return Product(a, b);
   if (operation == Operation::kDivide) return Quotient(a, b);
   return Sum(a, operation == Operation::kAdd ? b : Negated(b));
 }
 
 template <Operation kOperation, class A, class B>
-constexpr auto ApplyNatively(A a, B b) {
+DTYPEKIT_CONSTEXPR auto ApplyNatively(A a, B b) {
   if constexpr (kOperation == Operation::kAdd) return a + b;
   if constexpr (kOperation == Operation::kSubtract) return a - b;
   if constexpr (kOperation == Operation::kMultiply) return a * b;
@@ -93,11 +63,11 @@ constexpr auto ApplyNatively(A a, B b) {
 
 // With twice the digits and two more, a result in `wide` lies on the same side of each of
 // `narrow`'s ties as the true one, in any rounding mode, provided that it is a normal number.
-constexpr bool HasTwiceTheDigits(const Format& wide, const Format& narrow) {
+DTYPEKIT_CONSTEXPR bool HasTwiceTheDigits(const Format& wide, const Format& narrow) {
   return 2 * narrow.mantissa_bits + 3 <= wide.mantissa_bits;
 }
 
-constexpr bool CanComputeIn(const Format& narrow, const Format& wide) {
+DTYPEKIT_CONSTEXPR bool CanComputeIn(const Format& narrow, const Format& wide) {
   const int highest = narrow.MaxExponent() + 1;
   const int lowest = narrow.MinExponent() - narrow.mantissa_bits;
   const int reach = highest > -lowest ? highest : -lowest;
@@ -148,7 +118,7 @@ DTYPEKIT_INLINE T ApplyToTruncatedFloats(const T& a, const T& b) {
   return ApplyToFloats<kOperation>(a, b);
 }
 
-// Floats round as a default cast of the true result does. Integers wrap, and x / 0 is 0.
+// Integers wrap, and x / 0 is 0. The others round as a default cast of the true result does.
 template <Operation kOperation, class T>
 DTYPEKIT_INLINE T Apply(const T& a, const T& b) {
   constexpr Format kFormat = Traits<T>::kFormat;
@@ -157,6 +127,8 @@ DTYPEKIT_INLINE T Apply(const T& a, const T& b) {
     return ApplyToTruncatedFloats<kOperation>(a, b);
   } else if constexpr (kFormat.IsFloat()) {
     return ApplyToFloats<kOperation>(a, b);
+  } else if constexpr (!kFormat.IsIntegral()) {
+    return Rounded<T>(ApplyExactly(kOperation, ExactOf(a), ExactOf(b)));
   } else if constexpr (kOperation == Operation::kDivide) {
     const auto divisor = IntegerOf(b);
     if (divisor == 0) return T{};
@@ -169,35 +141,19 @@ DTYPEKIT_INLINE T Apply(const T& a, const T& b) {
   }
 }
 
-enum class Order : std::uint8_t { kLess, kEqual, kGreater, kUnordered };
-
-template <class N>
-constexpr Order OrderOf(N a, N b) {
-  if (a == b) return Order::kEqual;
-  return a < b ? Order::kLess : Order::kGreater;
-}
-
-constexpr Order OrderOf(const Exact& a, const Exact& b) {
-  if (a.IsNan() || b.IsNan()) return Order::kUnordered;
-  if (a.IsZero() && b.IsZero()) return Order::kEqual;
-  if (a.negative != b.negative) return a.negative ? Order::kLess : Order::kGreater;
-  const Exact& x = a.negative ? b : a;
-  const Exact& y = a.negative ? a : b;
-  if (x.IsInfinity() || y.IsInfinity()) return OrderOf(x.IsInfinity(), y.IsInfinity());
-  return OrderOf(MagnitudeLess(y, x), MagnitudeLess(x, y));
-}
-
 // A float's sign, exponent and mantissa.
 template <class T>
-constexpr auto CodeOf(const T& value) {
+DTYPEKIT_CONSTEXPR auto CodeOf(const T& value) {
   constexpr int kPaddingBits = Traits<T>::kFormat.PaddingBits();
   return static_cast<typename Traits<T>::Bits>(Traits<T>::ToBits(value) >> kPaddingBits);
 }
 
 template <class T>
-constexpr bool IsNan(const T& value) {
+DTYPEKIT_CONSTEXPR bool IsNan(const T& value) {
   constexpr Format kFormat = Traits<T>::kFormat;
-  if constexpr (!kFormat.HasNan()) {
+  if constexpr (kFormat.IsCodebook()) {
+    return ExactOf(value).IsNan();
+  } else if constexpr (!kFormat.HasNan()) {
     return false;
   } else if constexpr (kFormat.nan == NanEncoding::kNegativeZero) {
     return CodeOf(value) == kFormat.NanCode();
@@ -209,7 +165,7 @@ constexpr bool IsNan(const T& value) {
 
 // Numbers a float's values in rising order. Both zeros are 0.
 template <class T>
-constexpr std::int64_t RankOf(const T& value) {
+DTYPEKIT_CONSTEXPR std::int64_t RankOf(const T& value) {
   constexpr Format kFormat = Traits<T>::kFormat;
   const auto magnitude = static_cast<std::int64_t>(CodeOf(value) & kFormat.MagnitudeMask());
   const std::int64_t flip = (CodeOf(value) & kFormat.SignMask()) != 0 ? -1 : 0;
@@ -217,9 +173,11 @@ constexpr std::int64_t RankOf(const T& value) {
 }
 
 template <class A, class B>
-constexpr Order Compare(const A& a, const B& b) {
+DTYPEKIT_CONSTEXPR Order Compare(const A& a, const B& b) {
   if constexpr (std::is_same_v<A, B> && Traits<A>::kFormat.IsFloat()) {
     return IsNan(a) || IsNan(b) ? Order::kUnordered : OrderOf(RankOf(a), RankOf(b));
+  } else if constexpr (Traits<A>::kFormat.IsCodebook() || Traits<B>::kFormat.IsCodebook()) {
+    return OrderOf(ExactOf(a), ExactOf(b));  // a code past the list is NaN
   } else if constexpr (kIsLossless<A, std::int64_t> && kIsLossless<B, std::int64_t>) {
     return OrderOf(Convert<std::int64_t>(a), Convert<std::int64_t>(b));
   } else if constexpr (kIsLossless<A, float> && kIsLossless<B, float>) {

@@ -36,7 +36,7 @@ constexpr Expected<Parts> ConvertParts(const Parts& parts, const DTypeInfo& from
                    from.name, to.name};
   }
   if (source.IsOpaque() || target.IsOpaque()) {
-    if (from.dtype == to.dtype) return parts;
+    if (from.UniqueId() == to.UniqueId()) return parts;
     return Failure{Status::kUnsupportedCast, "cannot cast {} to {}: opaque bits have no value",
                    from.name, to.name};
   }

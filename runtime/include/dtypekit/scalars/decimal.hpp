@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "dtypekit/scalars/arithmetic.hpp"
+#include "dtypekit/scalars/read_double.hpp"
 
 namespace dtypekit::detail {
 
@@ -75,7 +76,7 @@ inline Order OrderOf(const Decimal& a, const Decimal& b) {
 inline std::from_chars_result ReadFloat(const char* first, const char* last, const Format& format,
                                         Exact& value) {
   double nearest = 0;
-  const std::from_chars_result result = std::from_chars(first, last, nearest);
+  const std::from_chars_result result = ReadDouble(first, last, nearest);
   if (result.ec == std::errc::invalid_argument) return result;
   const std::string_view text(first, static_cast<std::size_t>(result.ptr - first));
   if (result.ec == std::errc::result_out_of_range) {
@@ -122,6 +123,11 @@ inline std::from_chars_result ParsePart(const char* first, const char* last, con
   std::from_chars_result result{first, std::errc::invalid_argument};
   if (format.IsFloat()) {
     result = ReadFloat(first, last, format, value);
+  } else if (format.IsFixed() || format.IsCodebook()) {
+    result = ReadFloat(first, last, Traits<double>::kFormat, value);
+    // The schema's text became a float32 too, which may lie just inside it.
+    const Exact listed = ExactOf(Rounded<float>(value));
+    if (format.IsCodebook() && Holds(format, listed)) value = listed;
   } else if (!format.IsOpaque()) {
     result = ReadInteger(first, last, value);
   } else if (last - first > 2 && first[0] == '0' && first[1] == 'x') {
@@ -133,7 +139,7 @@ inline std::from_chars_result ParsePart(const char* first, const char* last, con
   // Bools and opaque bits are range-checked as the unsigned integers that they are written as.
   const Format as_written{Encoding::kInt, format.IsBool() ? std::uint8_t{1} : format.width_bits};
   const reference::Result encoded =
-      reference::Encode(value, format.IsFloat() || format.IsInt() ? format : as_written, modes);
+      reference::Encode(value, format.IsBool() || format.IsOpaque() ? as_written : format, modes);
   if (modes.overflow == Overflow::kError && reference::IsError(encoded.event)) {
     return {result.ptr, std::errc::result_out_of_range};
   }
@@ -246,10 +252,12 @@ inline void PrintPart(std::uint64_t bits, const Format& format, Text& text) {
   value.negative = false;
   if (!value.IsFinite()) {
     text.Add(value.IsNan() ? "nan" : "inf");
-  } else if (format.IsFloat() && !value.IsZero()) {
-    text.Add(Shortest(value, format).view());
-  } else {
+  } else if (format.IsIntegral() || value.IsZero()) {
     text.AddNumber(value.significand);
+  } else if (format.IsFixed()) {
+    text.AddNumber(Rounded<double>(value));
+  } else {
+    text.Add(Shortest(value, format.IsCodebook() ? Traits<float>::kFormat : format).view());
   }
 }
 

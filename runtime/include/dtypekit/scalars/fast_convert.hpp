@@ -1,7 +1,8 @@
 // Default-mode conversions in few instructions, shaped so that compilers vectorize loops over
 // them. Each equals the reference and falls back on it for formats that it does not cover.
 // Values pass through float or double, but no rounding of the hardware's reaches a result, so
-// the rounding mode, flush-to-zero and denormals-are-zero change nothing.
+// the rounding mode, flush-to-zero and denormals-are-zero change nothing. Without the hints of
+// DTYPEKIT_UNLIKELY, GCC moves float arithmetic into branches, and then cannot vectorize.
 #ifndef DTYPEKIT_SCALARS_FAST_CONVERT_HPP_
 #define DTYPEKIT_SCALARS_FAST_CONVERT_HPP_
 
@@ -15,12 +16,10 @@
 #define DTYPEKIT_HAS_F16C 1
 #endif
 
-// Inlining also keeps the linker from sharing code between files built for different CPUs.
-#define DTYPEKIT_INLINE [[gnu::always_inline]] constexpr
-// Without the hint GCC moves float arithmetic into the branch, and then cannot vectorize.
-#define DTYPEKIT_UNLIKELY(condition) __builtin_expect(condition, 0)
-
 namespace dtypekit::detail {
+
+template <class T, DType kBuiltin>
+inline constexpr bool kHasFormatOf = Traits<T>::kFormat == InfoOf(kBuiltin)->layout.part;
 
 // The bit patterns of float or double.
 template <class W>
@@ -33,15 +32,15 @@ struct Word {
   static constexpr Bits kInfinity = Traits<W>::kFormat.InfinityCode();
   static constexpr Bits kNan = Traits<W>::kFormat.NanCode();
 
-  static constexpr Bits PowerOfTwo(int exponent) {
+  static DTYPEKIT_CONSTEXPR Bits PowerOfTwo(int exponent) {
     return static_cast<Bits>(exponent + kBias) << kMantissaBits;
   }
   // For magnitudes. SSE2 compares only signed lanes.
-  static constexpr bool Greater(Bits a, Bits b) {
+  static DTYPEKIT_CONSTEXPR bool Greater(Bits a, Bits b) {
     return static_cast<Signed>(a) > static_cast<Signed>(b);
   }
   // Works under -ffinite-math-only too.
-  static constexpr bool IsNan(W x) {
+  static DTYPEKIT_CONSTEXPR bool IsNan(W x) {
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
     return Greater(BitCast<Bits>(x) & ~kSign, kInfinity);
 #else
@@ -51,27 +50,27 @@ struct Word {
 };
 
 // Whether the codes of `narrow` are those of the IEEE format `wide`, less their last bits.
-constexpr bool IsPrefixOf(const Format& narrow, const Format& wide) {
+DTYPEKIT_CONSTEXPR bool IsPrefixOf(const Format& narrow, const Format& wide) {
   return narrow.nan == NanEncoding::kIeee && narrow.has_infinity && narrow.is_signed &&
          narrow.has_zero && narrow.exponent_bits == wide.exponent_bits &&
          narrow.bias == wide.bias && narrow.mantissa_bits <= wide.mantissa_bits;
 }
 
 // Whether `wide` has all of `narrow`'s binades as normal ones, with some to spare on both sides.
-constexpr bool LiesWellInside(const Format& narrow, const Format& wide) {
+DTYPEKIT_CONSTEXPR bool LiesWellInside(const Format& narrow, const Format& wide) {
   return narrow.MinExponent() - narrow.mantissa_bits - 2 > wide.MinExponent() &&
          narrow.MaxExponent() + 3 < wide.MaxExponent();
 }
 
 template <class To, class From>
-constexpr To ConvertByReference(const From& value, const reference::Modes& modes = {}) {
+DTYPEKIT_CONSTEXPR To ConvertByReference(const From& value, const reference::Modes& modes = {}) {
   constexpr Format kTo = Traits<To>::kFormat;
   return FromParts<To>({reference::Encode(ExactOf(value), kTo, modes).bits, 0});
 }
 
 template <class T>
 struct FloatTable {
-  constexpr FloatTable() {
+  DTYPEKIT_CONSTEXPR FloatTable() {
     for (unsigned code = 0; code < sizeof(bits) / sizeof(bits[0]); ++code) {
       bits[code] = static_cast<std::uint32_t>(
           reference::Convert(code, Traits<T>::kFormat, Traits<float>::kFormat).bits);
@@ -100,10 +99,10 @@ DTYPEKIT_INLINE W Widen(const T& value) {
   if constexpr (IsPrefixOf(kFrom, kWide)) {
     return BitCast<W>(static_cast<Bits>(code << kShift));
 #ifdef DTYPEKIT_HAS_F16C
-  } else if constexpr (std::is_same_v<W, float> && Traits<T>::kDType == DType::kFloat16) {
+  } else if constexpr (std::is_same_v<W, float> && kHasFormatOf<T, DType::kFloat16>) {
     return __builtin_ia32_vcvtph2ps(Halves{static_cast<short>(code)})[0];
 #endif
-  } else if constexpr (std::is_same_v<W, float> && Traits<T>::kDType == DType::kFloat8E8m0fnu) {
+  } else if constexpr (std::is_same_v<W, float> && kHasFormatOf<T, DType::kFloat8E8m0fnu>) {
     // The code is float's exponent field. Both ends need the top mantissa bit: 2^-127 and NaN.
     const bool is_end = ((code + 1) & kFrom.NanCode()) < 2;
     return BitCast<W>(code << kShift | (is_end ? Bits{1} << (kShift - 1) : 0));
@@ -147,7 +146,7 @@ DTYPEKIT_INLINE W Widen(const T& value) {
 }
 
 template <int kShift, class Bits>
-constexpr Bits ShiftToNearestEven(Bits bits) {
+DTYPEKIT_CONSTEXPR Bits ShiftToNearestEven(Bits bits) {
   return (bits + ((Bits{1} << (kShift - 1)) - 1) + ((bits >> kShift) & 1)) >> kShift;
 }
 
@@ -197,12 +196,12 @@ DTYPEKIT_INLINE T NarrowToFloat(W x) {
     const Bits code = Wide::IsNan(x) ? Bits{kTo.NanCode()} : ShiftToNearestEven<kShift>(bits);
     return FromParts<T>({code << kTo.PaddingBits(), 0});
 #ifdef DTYPEKIT_HAS_F16C
-  } else if constexpr (std::is_same_v<W, float> && Traits<T>::kDType == DType::kFloat16) {
+  } else if constexpr (std::is_same_v<W, float> && kHasFormatOf<T, DType::kFloat16>) {
     constexpr int kNearestEven = 0;  // and not the caller's mode
     const short code = __builtin_ia32_vcvtps2ph(Floats{x}, kNearestEven)[0];
     return FromParts<T>({static_cast<std::uint16_t>(code), 0});
 #endif
-  } else if constexpr (std::is_same_v<W, float> && Traits<T>::kDType == DType::kFloat8E8m0fnu) {
+  } else if constexpr (std::is_same_v<W, float> && kHasFormatOf<T, DType::kFloat8E8m0fnu>) {
     // Ties go up. The lowest one, 1.5 * 2^-127, is subnormal; negative values lie below it.
     constexpr Bits kHalf = Bits{1} << (kShift - 1);
     constexpr Bits kMax = kTo.MaxFiniteCode();
@@ -242,7 +241,7 @@ using IntFor = std::conditional_t<Traits<T>::kFormat.MaxInteger() <= LowBits(31)
                                                      std::int64_t, std::uint64_t>>;
 
 template <class T>
-constexpr IntFor<T> IntegerOf(const T& value) {
+DTYPEKIT_CONSTEXPR IntFor<T> IntegerOf(const T& value) {
   if constexpr (std::is_integral_v<T>) {
     return value;
   } else if constexpr (Traits<T>::kFormat.IsBool()) {
@@ -256,7 +255,7 @@ constexpr IntFor<T> IntegerOf(const T& value) {
 
 // Keeps the low bits.
 template <class T, class Int>
-constexpr T FromInteger(Int value) {
+DTYPEKIT_CONSTEXPR T FromInteger(Int value) {
   return FromParts<T>({static_cast<std::uint64_t>(value), 0});
 }
 
@@ -303,10 +302,19 @@ DTYPEKIT_INLINE To ConvertReal(const From& value) {
   constexpr Format kFrom = Traits<From>::kFormat;
   constexpr Format kTo = Traits<To>::kFormat;
   if (__builtin_is_constant_evaluated()) return ConvertByReference<To>(value);
-  if constexpr (kFrom == kTo) {
+  if constexpr (kFrom == kTo && !kFrom.IsCodebook()) {
     return FromParts<To>(ToParts(value));
   } else if constexpr (kTo.IsBool()) {
     return FromInteger<To>(!ExactOf(value).IsZero());
+  } else if constexpr (kTo.IsFixed() || kTo.IsCodebook()) {
+    return ConvertByReference<To>(value);
+  } else if constexpr (kFrom.IsCodebook()) {
+    constexpr const Codebook& kCodebook = *kFrom.codebook;
+    return ConvertReal<To>(BitCast<float>(kCodebook.values[Traits<From>::ToBits(value)]));
+  } else if constexpr (kFrom.IsFixed()) {
+    using W = FloatFor<From>;
+    constexpr W kUnit = BitCast<W>(Word<W>::PowerOfTwo(-kFrom.fraction_bits));
+    return ConvertReal<To>(static_cast<W>(IntegerOf(value)) * kUnit);
   } else if constexpr (kFrom.IsFloat()) {
     using W = std::conditional_t<kTo.width_bits == 64 && kTo.IsFloat(), double, FloatFor<From>>;
     if constexpr (kTo.IsFloat()) {

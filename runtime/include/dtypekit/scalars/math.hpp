@@ -11,13 +11,13 @@ namespace dtypekit {
 namespace detail {
 
 template <class T>
-constexpr T FromCode(std::uint64_t code) {
+DTYPEKIT_CONSTEXPR T FromCode(std::uint64_t code) {
   constexpr int kPaddingBits = Traits<T>::kFormat.PaddingBits();
   return FromInteger<T>(code << kPaddingBits);
 }
 
 // floor(log10(value)), for a positive value. Near enough to be exact for 32 significant bits.
-constexpr int FloorLog10(const Exact& value) {
+DTYPEKIT_CONSTEXPR int FloorLog10(const Exact& value) {
   auto scaled = static_cast<double>(value.significand);
   int log = 0;
   for (int exponent = value.exponent; exponent != 0 || scaled >= 10;) {
@@ -36,49 +36,51 @@ constexpr int FloorLog10(const Exact& value) {
   return log;
 }
 
-constexpr Exact PowerOfTwo(int exponent) { return {Exact::Class::kFinite, false, 1, exponent}; }
+DTYPEKIT_CONSTEXPR Exact PowerOfTwo(int exponent) {
+  return {Exact::Class::kFinite, false, 1, exponent};
+}
 
 }  // namespace detail
 
 namespace scalars {
 
 template <class Spec>
-constexpr bool isnan(Real<Spec> x) {
+DTYPEKIT_CONSTEXPR bool isnan(Real<Spec> x) {
   return detail::IsNan(x);
 }
 
 template <class Spec>
-constexpr bool isinf(Real<Spec> x) {
+DTYPEKIT_CONSTEXPR bool isinf(Real<Spec> x) {
   return detail::ExactOf(x).IsInfinity();
 }
 
 template <class Spec>
-constexpr bool isfinite(Real<Spec> x) {
+DTYPEKIT_CONSTEXPR bool isfinite(Real<Spec> x) {
   return detail::ExactOf(x).IsFinite();
 }
 
 // The NaN that takes the place of -0 has no sign.
 template <class Spec>
-constexpr bool signbit(Real<Spec> x) {
+DTYPEKIT_CONSTEXPR bool signbit(Real<Spec> x) {
   constexpr bool kNanHasSign = Traits<Real<Spec>>::kFormat.nan != NanEncoding::kNegativeZero;
   return detail::ExactOf(x).negative && (kNanHasSign || !isnan(x));
 }
 
 // The lowest signed integer wraps to itself.
 template <class Spec>
-constexpr Real<Spec> abs(Real<Spec> x) {
+DTYPEKIT_CONSTEXPR Real<Spec> abs(Real<Spec> x) {
   return signbit(x) ? -x : x;
 }
 
 // Leaves `magnitude` as it is where the format lacks the other sign of it.
 template <class Spec>
-constexpr Real<Spec> copysign(Real<Spec> magnitude, Real<Spec> sign) {
+DTYPEKIT_CONSTEXPR Real<Spec> copysign(Real<Spec> magnitude, Real<Spec> sign) {
   return signbit(magnitude) == signbit(sign) ? magnitude : -magnitude;
 }
 
 // The neighbour of `from` in the direction of `toward`.
 template <class Spec>
-constexpr Real<Spec> nextafter(Real<Spec> from, Real<Spec> toward) {
+DTYPEKIT_CONSTEXPR Real<Spec> nextafter(Real<Spec> from, Real<Spec> toward) {
   constexpr Format kFormat = Traits<Real<Spec>>::kFormat;
   if (isnan(from)) return from;
   if (isnan(toward) || from == toward) return toward;
@@ -89,6 +91,11 @@ constexpr Real<Spec> nextafter(Real<Spec> from, Real<Spec> toward) {
     const auto magnitude =
         static_cast<std::uint64_t>(rank < 0 ? -rank - (kFormat.has_zero ? 0 : 1) : rank);
     return detail::FromCode<Real<Spec>>(magnitude | (negative ? kFormat.SignMask() : 0));
+  } else if constexpr (kFormat.IsCodebook()) {
+    constexpr const Codebook& kCodebook = *kFormat.codebook;
+    int rank = detail::RankAtMost(kCodebook, detail::ExactOf(from)) + step;
+    if (Real<Spec>::FromBits(kCodebook.order[rank]) == from) rank += step;  // the other zero
+    return Real<Spec>::FromBits(kCodebook.order[rank]);
   } else {
     return detail::FromInteger<Real<Spec>>(detail::IntegerOf(from) + step);
   }
@@ -106,7 +113,13 @@ using scalars::signbit;
 
 }  // namespace dtypekit
 
-// Members that do not apply are zero, as for the native types.
+// A call of std::abs would be ambiguous between its overloads for float and for the integers.
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): it takes only our own types
+namespace std {
+using dtypekit::scalars::abs;
+}
+
+// Members that do not apply have all bits clear, as for the native types.
 template <class Spec>
 // NOLINTNEXTLINE(bugprone-std-namespace-modification): a specialisation for our own type
 class std::numeric_limits<dtypekit::scalars::Real<Spec>> {
@@ -116,28 +129,28 @@ class std::numeric_limits<dtypekit::scalars::Real<Spec>> {
   static constexpr int kMinExponent = kFormat.MinExponent();
   static constexpr int kMantissaBits = kFormat.mantissa_bits;
 
-  static constexpr int Log10OfPowerOfTwo(int exponent) {
+  static DTYPEKIT_CONSTEXPR int Log10OfPowerOfTwo(int exponent) {
     return dtypekit::detail::FloorLog10(dtypekit::detail::PowerOfTwo(exponent));
   }
   template <int kExponent>
-  static constexpr T PowerOfTwo() {
+  static DTYPEKIT_CONSTEXPR T PowerOfTwo() {
     constexpr T kValue = dtypekit::detail::Rounded<T>(dtypekit::detail::PowerOfTwo(kExponent));
     return kIsFloat ? kValue : T{};
   }
   template <bool kApplies, std::uint64_t kCode>
-  static constexpr T FromCode() {
-    constexpr int kPaddingBits = kIsFloat ? kFormat.PaddingBits() : 0;
+  static DTYPEKIT_CONSTEXPR T FromCode() {
+    constexpr int kPaddingBits = kFormat.PaddingBits();
     return dtypekit::detail::FromInteger<T>(kApplies ? kCode << kPaddingBits : 0);
   }
 
  public:
   static constexpr bool is_specialized = true;
   static constexpr bool is_signed = kFormat.is_signed;
-  static constexpr bool is_integer = !kIsFloat;
+  static constexpr bool is_integer = kFormat.IsInt();
   static constexpr bool is_exact = !kIsFloat;
   static constexpr bool is_bounded = true;
-  static constexpr bool is_modulo = !kIsFloat;
-  static constexpr bool is_iec559 = dtypekit::Traits<T>::kDType == dtypekit::DType::kFloat16;
+  static constexpr bool is_modulo = is_integer;
+  static constexpr bool is_iec559 = dtypekit::detail::kHasFormatOf<T, dtypekit::DType::kFloat16>;
   static constexpr bool has_infinity = kFormat.has_infinity;
   static constexpr bool has_quiet_NaN = kFormat.HasNan();
   static constexpr bool has_signaling_NaN =
@@ -148,7 +161,7 @@ class std::numeric_limits<dtypekit::scalars::Real<Spec>> {
   static constexpr bool traps = false;
   static constexpr bool tinyness_before = false;
   static constexpr std::float_round_style round_style =
-      kIsFloat ? std::round_to_nearest : std::round_toward_zero;
+      is_integer ? std::round_toward_zero : std::round_to_nearest;
 
   static constexpr int radix = 2;
   static constexpr int digits =
@@ -161,23 +174,32 @@ class std::numeric_limits<dtypekit::scalars::Real<Spec>> {
   static constexpr int max_exponent10 =
       kIsFloat ? dtypekit::detail::FloorLog10(dtypekit::Largest(kFormat)) : 0;
 
-  static constexpr T max() noexcept {
-    return FromCode<true, kIsFloat ? kFormat.MaxFiniteCode() : kFormat.MaxInteger()>();
+  static DTYPEKIT_CONSTEXPR T max() noexcept {
+    constexpr auto kBits = dtypekit::HighestBits(kFormat);
+    return dtypekit::detail::FromInteger<T>(kBits);
   }
-  static constexpr T lowest() noexcept {
-    return FromCode<is_signed, kIsFloat ? kFormat.SignMask() | kFormat.MaxFiniteCode()
-                                        : kFormat.MinMagnitude()>();
+  static DTYPEKIT_CONSTEXPR T lowest() noexcept {
+    constexpr auto kBits = dtypekit::LowestBits(kFormat);
+    return dtypekit::detail::FromInteger<T>(kBits);
   }
-  static constexpr T min() noexcept { return kIsFloat ? PowerOfTwo<kMinExponent>() : lowest(); }
+  static DTYPEKIT_CONSTEXPR T min() noexcept {
+    return kIsFloat ? PowerOfTwo<kMinExponent>() : lowest();
+  }
   // Without a zero, the smallest value is code 0.
-  static constexpr T denorm_min() noexcept { return FromCode<kIsFloat && kFormat.has_zero, 1>(); }
-  static constexpr T epsilon() noexcept { return PowerOfTwo<-kMantissaBits>(); }
-  static constexpr T round_error() noexcept { return PowerOfTwo<-1>(); }
-  static constexpr T infinity() noexcept {
+  static DTYPEKIT_CONSTEXPR T denorm_min() noexcept {
+    return FromCode<kIsFloat && kFormat.has_zero, 1>();
+  }
+  static DTYPEKIT_CONSTEXPR T epsilon() noexcept {
+    return kIsFloat ? PowerOfTwo<-kMantissaBits>() : FromCode<kFormat.IsFixed(), 1>();
+  }
+  static DTYPEKIT_CONSTEXPR T round_error() noexcept { return PowerOfTwo<-1>(); }
+  static DTYPEKIT_CONSTEXPR T infinity() noexcept {
     return FromCode<has_infinity, kFormat.InfinityCode()>();
   }
-  static constexpr T quiet_NaN() noexcept { return FromCode<has_quiet_NaN, kFormat.NanCode()>(); }
-  static constexpr T signaling_NaN() noexcept {
+  static DTYPEKIT_CONSTEXPR T quiet_NaN() noexcept {
+    return FromCode<has_quiet_NaN, kFormat.NanCode()>();
+  }
+  static DTYPEKIT_CONSTEXPR T signaling_NaN() noexcept {
     return has_signaling_NaN ? FromCode<true, kFormat.InfinityCode() + 1>() : quiet_NaN();
   }
 };

@@ -17,16 +17,18 @@ class Opaque {
   using Bits = detail::UintFor<Spec::kInfo.layout.part.width_bits>;
 
   Opaque() = default;
-  static constexpr Opaque FromBits(Bits bits) { return Opaque(static_cast<Bits>(bits & kUsed)); }
-  constexpr Bits bits() const { return bits_ & kUsed; }
+  static DTYPEKIT_CONSTEXPR Opaque FromBits(Bits bits) {
+    return Opaque(static_cast<Bits>(bits & kUsed));
+  }
+  DTYPEKIT_CONSTEXPR Bits bits() const { return bits_ & kUsed; }
 
-  friend constexpr bool operator==(Opaque a, Opaque b) { return a.bits() == b.bits(); }
-  friend constexpr bool operator!=(Opaque a, Opaque b) { return !(a == b); }
+  friend DTYPEKIT_CONSTEXPR bool operator==(Opaque a, Opaque b) { return a.bits() == b.bits(); }
+  friend DTYPEKIT_CONSTEXPR bool operator!=(Opaque a, Opaque b) { return !(a == b); }
 
  private:
   static constexpr Bits kUsed = LowBits(Spec::kInfo.layout.part.width_bits);
 
-  constexpr explicit Opaque(Bits bits) : bits_(bits) {}
+  DTYPEKIT_CONSTEXPR explicit Opaque(Bits bits) : bits_(bits) {}
 
   Bits bits_;
 };
@@ -36,8 +38,8 @@ class Opaque {
 template <class Spec>
 struct Traits<scalars::Opaque<Spec>> : detail::TraitsOfSpec<Spec> {
   using Bits = typename scalars::Opaque<Spec>::Bits;
-  static constexpr Bits ToBits(scalars::Opaque<Spec> value) { return value.bits(); }
-  static constexpr scalars::Opaque<Spec> FromBits(Bits bits) {
+  static DTYPEKIT_CONSTEXPR Bits ToBits(scalars::Opaque<Spec> value) { return value.bits(); }
+  static DTYPEKIT_CONSTEXPR scalars::Opaque<Spec> FromBits(Bits bits) {
     return scalars::Opaque<Spec>::FromBits(bits);
   }
 };
@@ -47,7 +49,7 @@ struct Traits<scalars::Opaque<Spec>> : detail::TraitsOfSpec<Spec> {
 template <class Spec>
 // NOLINTNEXTLINE(bugprone-std-namespace-modification): a specialisation for our own type
 struct std::hash<dtypekit::scalars::Opaque<Spec>> {
-  constexpr std::size_t operator()(dtypekit::scalars::Opaque<Spec> value) const noexcept {
+  DTYPEKIT_CONSTEXPR std::size_t operator()(dtypekit::scalars::Opaque<Spec> value) const noexcept {
     return value.bits();
   }
 };

@@ -82,9 +82,9 @@ class Scanner {
     constexpr std::string_view kDigits = "0123456789";
     if (format.IsOpaque()) return TakeAll("x0123456789abcdefABCDEF");
     if (!Skip("+")) Take("-");
-    if (format.IsFloat() && (TakeWord("infinity") || TakeWord("nan"))) return;
+    if (!format.IsIntegral() && (TakeWord("infinity") || TakeWord("nan"))) return;
     TakeAll(kDigits);
-    if (!format.IsFloat()) return;
+    if (format.IsIntegral()) return;
     if (Take(".")) TakeAll(kDigits);
     if (!Take("eE")) return;
     Take("+-");
@@ -140,7 +140,7 @@ std::ostream& operator<<(std::ostream& stream, const T& value) {
   constexpr auto kStyles = std::ios::floatfield | std::ios::showpos | std::ios::showpoint;
   if constexpr (Traits<T>::kFormat.IsInt()) {
     return stream << detail::IntegerOf(value);
-  } else if constexpr (Traits<T>::kFormat.IsFloat()) {
+  } else if constexpr (!Traits<T>::kFormat.IsOpaque()) {
     if (stream.precision() != kDefaultPrecision || (stream.flags() & kStyles) != 0) {
       using Wide = std::conditional_t<detail::kIsComplex<T>, std::complex<double>, double>;
       return stream << Convert<Wide>(value);

@@ -29,7 +29,7 @@ inline constexpr bool kHasDType<T, std::void_t<decltype(Traits<std::remove_cv_t<
 // Whether `to` has every value of `from`, with its infinities, NaN and negative zero. As in a
 // cast, a quantized dtype counts as its storage integer.
 constexpr bool CanCastLosslessly(const DTypeInfo& from, const DTypeInfo& to) {
-  if (from.layout.part.IsOpaque()) return from.dtype == to.dtype;
+  if (from.layout.part.IsOpaque()) return from.UniqueId() == to.UniqueId();
   if (from.layout.num_parts > to.layout.num_parts) return false;
   // A real value needs a zero for its imaginary part.
   if (from.layout.num_parts < to.layout.num_parts && !to.layout.part.has_zero) return false;
@@ -48,7 +48,7 @@ inline constexpr bool kIsLossless = CanCastLosslessly(Traits<From>::kInfo, Trait
 namespace detail {
 
 template <class To, class From>
-constexpr To BitCast(const From& from) {
+DTYPEKIT_CONSTEXPR To BitCast(const From& from) {
   return __builtin_bit_cast(To, from);
 }
 
@@ -64,30 +64,27 @@ template <class Spec>
 struct TraitsOfSpec {
   static constexpr DTypeInfo kInfo = Spec::kInfo;
   static constexpr DType kDType = kInfo.dtype;
+  static constexpr DType kUniqueId = kInfo.UniqueId();
   static constexpr Kind kKind = kInfo.kind;
   static constexpr Format kFormat = kInfo.layout.part;
 };
 
 template <class T>
 inline constexpr bool kIsNativeReal =
-    (std::is_integral_v<T> && sizeof(std::conditional_t<std::is_integral_v<T>, T, char>) <= 8) ||
+    (std::is_integral_v<T> && !std::is_volatile_v<T> &&
+     sizeof(std::conditional_t<std::is_integral_v<T>, T, char>) <= 8) ||
     std::is_same_v<T, float> || std::is_same_v<T, double>;
 
 template <class T>
 constexpr Format NativeFormat() {
   using Limits = std::numeric_limits<T>;
-  Format format{std::is_same_v<T, bool> ? Encoding::kBool : Encoding::kInt, sizeof(T) * 8,
-                Limits::is_signed};
+  constexpr int kBits = sizeof(T) * 8;
   if constexpr (std::is_floating_point_v<T>) {
     static_assert(Limits::is_iec559);
-    format.encoding = Encoding::kFloat;
-    format.mantissa_bits = Limits::digits - 1;
-    format.exponent_bits = sizeof(T) * 8 - Limits::digits;
-    format.bias = Limits::max_exponent - 1;
-    format.nan = NanEncoding::kIeee;
-    format.has_infinity = true;
+    return IeeeFormat(kBits - Limits::digits, Limits::digits - 1);
+  } else {
+    return {std::is_same_v<T, bool> ? Encoding::kBool : Encoding::kInt, kBits, Limits::is_signed};
   }
-  return format;
 }
 
 constexpr DType NativeDType(const Layout& layout) {
@@ -108,7 +105,7 @@ inline constexpr bool kIsComplex = false;
 template <class T>
 inline constexpr bool kIsComplex<T, std::void_t<typename Traits<T>::Part>> = true;
 
-// A bool, an integer, a float or a quantized integer.
+// Any one number: not complex, and not opaque.
 template <class T, class = void>
 inline constexpr bool kIsReal = false;
 template <class T>
@@ -122,7 +119,7 @@ struct Parts {
 };
 
 template <class T>
-constexpr Parts ToParts(const T& value) {
+DTYPEKIT_CONSTEXPR Parts ToParts(const T& value) {
   if constexpr (kIsComplex<T>) {
     using Part = Traits<typename Traits<T>::Part>;
     return {Part::ToBits(value.real()), Part::ToBits(value.imag())};
@@ -132,7 +129,7 @@ constexpr Parts ToParts(const T& value) {
 }
 
 template <class T>
-constexpr T FromParts(const Parts& parts) {
+DTYPEKIT_CONSTEXPR T FromParts(const Parts& parts) {
   if constexpr (kIsComplex<T>) {
     using Part = typename Traits<T>::Part;
     return T(FromParts<Part>({parts.real, 0}), FromParts<Part>({parts.imag, 0}));
@@ -142,7 +139,7 @@ constexpr T FromParts(const Parts& parts) {
 }
 
 template <class T>
-constexpr Exact ExactOf(const T& value) {
+DTYPEKIT_CONSTEXPR Exact ExactOf(const T& value) {
   constexpr Format kFormat = Traits<T>::kFormat;
   return Decode(kFormat, Traits<T>::ToBits(value));
 }
@@ -154,14 +151,14 @@ struct Traits<T, std::enable_if_t<detail::kIsNativeReal<T>>>
     : detail::TraitsOfSpec<detail::NativeSpec<T, 1>> {
   using Bits = detail::UintFor<sizeof(T) * 8>;
 
-  static constexpr Bits ToBits(T value) {
+  static DTYPEKIT_CONSTEXPR Bits ToBits(T value) {
     if constexpr (std::is_integral_v<T>) {
       return static_cast<Bits>(value);
     } else {
       return detail::BitCast<Bits>(value);
     }
   }
-  static constexpr T FromBits(Bits bits) {
+  static DTYPEKIT_CONSTEXPR T FromBits(Bits bits) {
     if constexpr (std::is_integral_v<T>) {
       return static_cast<T>(bits);
     } else {

@@ -43,15 +43,13 @@ constexpr void ForEach([[maybe_unused]] Function& function, TypeList<Tags...> /*
 }
 
 template <class T, class... Set>
-constexpr DType FindDType() {
+constexpr DType FindDType([[maybe_unused]] DType absent = DType::kUndefined) {
   if constexpr (sizeof...(Set) == 0) {
     return Traits<T>::kDType;
   } else {
-    DType dtype = DType::kUndefined;
-    const auto match = [&dtype](auto tag) {
-      if (std::is_same_v<typename decltype(tag)::type, T> && dtype == DType::kUndefined) {
-        dtype = tag.kDType;
-      }
+    DType dtype = absent;
+    const auto match = [&](auto tag) {
+      if (std::is_same_v<typename decltype(tag)::type, T> && dtype == absent) dtype = tag.kDType;
     };
     ForEach(match, typename Flatten<TypeList<>, Set...>::type{});
     return dtype;
