@@ -146,9 +146,9 @@ def _gaps(
     is_renamed = all(finding.expected in in_use for finding in due) and all(
         member.value == entry.code for member, entry in comparison.pairs()
     )
-    # What is no dtype tends to be left out as a group.
+    # What is no dtype tends to be left out as a small group.
     reserved = {entry.name for entry in comparison.ecosystem.entries if not entry.dtypes}
-    if sum(finding.name in reserved for finding in missing) > 1:
+    if 1 < sum(finding.name in reserved for finding in missing) < _MIN_FOR_GAPS:
         due = [finding for finding in due if finding.name not in reserved]
     # A wrapper whose members are defined as the original's has picked the ones it wants.
     picked = [m.name != e.name and f"= {e.name}" in found.context for m, e in comparison.pairs()]

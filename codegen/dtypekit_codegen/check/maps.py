@@ -102,8 +102,9 @@ class Maps:
             }
             known = self._vocabulary.meanings(set(codes.values()))
             meanings |= {name: known.get(code, frozenset()) for name, code in codes.items()}
+        one_bit = _ONE_BIT & {dtype.name for dtype in self._model.dtypes}
         for name, meaning in meanings.items():  # compilers use these for one another
-            meanings[name] = meaning | _ONE_BIT if meaning & _ONE_BIT - {"bool"} else meaning
+            meanings[name] = meaning | one_bit if meaning & one_bit - {"bool"} else meaning
         vague = {name: kind for name, kind in kinds.items() if kind}
         for name, kind in vague.items():
             meanings[name] = frozenset(d.name for d in self._model.dtypes if d.kind == kind)
@@ -325,8 +326,9 @@ def _is_carrier(source: DType, target: DType) -> bool:
                 is_halved and source.format.is_signed != is_unsigned
             )
         case "float":
-            return target.name == "float32" or _is_raw(source, target)
-    return target.name == "complex64"
+            is_single = target.kind == "float" and target.format.mantissa_bits == 23
+            return is_single or _is_raw(source, target)
+    return target.kind == "complex" and target.width_bits == 64
 
 
 def as_enum(vocabulary: Vocabulary, table: Table) -> Enum | None:
