@@ -73,7 +73,7 @@ for _function in (*_torch_calls.CONSTANT, _registry.info):
 for _maker in ("float_format", "fixed_format", "codebook_format", "block_format"):
     _substitute_format(getattr(_formats, _maker))
 
-# After a graph break the public function itself runs, and must be left alone with all that it calls.
+# After a graph break the public function itself runs. It and all that it calls must not be traced.
 for _function in (
     _round.round_through,
     _quantize.quantize,
