@@ -79,12 +79,14 @@ endfunction()
 
 find_package(Threads REQUIRED)
 
-dtypekit_require(hwy::hwy hwy MINIMUM 1.2 RELEASE google/highway 1.4.0
-  OPTIONS HWY_ENABLE_CONTRIB=OFF HWY_ENABLE_EXAMPLES=OFF HWY_ENABLE_INSTALL=OFF HWY_ENABLE_TESTS=OFF)
 dtypekit_require(fmt::fmt-header-only fmt MINIMUM 11 RELEASE fmtlib/fmt 12.2.0 HEADERS include)
-dtypekit_require(Taskflow::Taskflow Taskflow MINIMUM 4 RELEASE taskflow/taskflow v4.0.0 HEADERS .)
-# DLPack's package reports version 0.6 whatever its release, so no minimum can be asked for.
-dtypekit_require(dlpack::dlpack dlpack RELEASE dmlc/dlpack v1.3 HEADERS include)
+if(NOT DTYPEKIT_BOOTSTRAP)
+  dtypekit_require(hwy::hwy hwy MINIMUM 1.2 RELEASE google/highway 1.4.0
+    OPTIONS HWY_ENABLE_CONTRIB=OFF HWY_ENABLE_EXAMPLES=OFF HWY_ENABLE_INSTALL=OFF HWY_ENABLE_TESTS=OFF)
+  dtypekit_require(Taskflow::Taskflow Taskflow MINIMUM 4 RELEASE taskflow/taskflow v4.0.0 HEADERS .)
+  # DLPack's package reports version 0.6 whatever its release, so no minimum can be asked for.
+  dtypekit_require(dlpack::dlpack dlpack RELEASE dmlc/dlpack v1.3 HEADERS include)
+endif()
 
 if(NOT DTYPEKIT_CAST_ONLY)
   dtypekit_require(yaml-cpp::yaml-cpp yaml-cpp MINIMUM 0.8 RELEASE jbeder/yaml-cpp 0.8.0

@@ -71,7 +71,11 @@ void PrintLayout(const Layout& layout) {
   const Format& format = layout.part;
   io::Print("\n{}\n", layout.IsComplex() ? "Layout of each part, real first" : "Layout");
   PrintFact("bits", format.width_bits);
-  if (format.IsInt()) PrintFact("signed", format.is_signed ? "yes, two's complement" : "no");
+  if (format.IsInt() || format.IsFixed())
+    PrintFact("signed", format.is_signed ? "yes, two's complement" : "no");
+  if (format.IsFixed()) PrintFact("fraction", fmt::format("{} bits", format.fraction_bits));
+  if (format.IsCodebook())
+    PrintFact("values", fmt::format("{}, which --codes lists", format.codebook->size));
   if (!format.IsFloat()) return;
   PrintFact("high to low", BitPicture(format));
   PrintFact("exponent", fmt::format("{} bits, bias {}", format.exponent_bits, format.bias));

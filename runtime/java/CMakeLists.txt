@@ -44,6 +44,7 @@ file(GENERATE OUTPUT ${native}/index.properties CONTENT
 set(pom ${contents}/META-INF/maven/org.dtypekit/dtypekit/pom.xml)
 configure_file(pom.xml.in ${pom} @ONLY)
 configure_file(manifest.in manifest @ONLY)
+file(GLOB notices CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/notices/*)
 
 file(GLOB sources CONFIGURE_DEPENDS org/dtypekit/*.java ${PROJECT_SOURCE_DIR}/generated/java/org/dtypekit/*.java)
 add_custom_command(OUTPUT ${output}/dtypekit.jar
@@ -52,8 +53,9 @@ add_custom_command(OUTPUT ${output}/dtypekit.jar
   COMMAND ${Java_JAVAC_EXECUTABLE} --release 17 -encoding UTF-8 -Xlint:all
           $<$<BOOL:${DTYPEKIT_WERROR}>:-Werror> -d classes ${sources}
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${contents} classes
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/notices classes/META-INF/notices
   COMMAND ${Java_JAR_EXECUTABLE} --create --file ${output}/dtypekit.jar --manifest manifest -C classes .
-  DEPENDS dtypekit_jni ${sources} ${pom} ${native}/index.properties ${CMAKE_CURRENT_BINARY_DIR}/manifest
+  DEPENDS dtypekit_jni ${sources} ${notices} ${pom} ${native}/index.properties ${CMAKE_CURRENT_BINARY_DIR}/manifest
   COMMENT "Building dtypekit.jar" COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_command(OUTPUT ${output}/dtypekit-javadoc.jar ${output}/dtypekit.pom
   COMMAND ${CMAKE_COMMAND} -E rm -rf javadoc

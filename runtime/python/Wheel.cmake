@@ -2,9 +2,8 @@
 
 install(FILES ${sources} DESTINATION dtypekit)
 install(FILES _dtypekit_commands.py DESTINATION .)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/codegen/dtypekit_codegen DESTINATION .
-        PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/schema DESTINATION dtypekit)
+dtypekit_install_generator(.)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/schema ${PROJECT_SOURCE_DIR}/notices DESTINATION dtypekit)
 
 set_target_properties(dtypekit_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
 set_target_properties(dtypekit_cli dtypekit_schema_tool PROPERTIES INSTALL_RPATH $ORIGIN/../lib)

@@ -63,3 +63,9 @@ def test_pom_and_javadoc_are_installed(jar, prefix):
     with zipfile.ZipFile(prefix / "share/java/dtypekit-javadoc.jar") as archive:
         assert "org/dtypekit/Casts.html" in archive.namelist()
     assert (prefix / "share/java/dtypekit.jar").read_bytes() == jar.read_bytes()
+
+
+def test_the_jar_has_the_notices(jar, source_dir):
+    with zipfile.ZipFile(jar) as archive:
+        for notice in (source_dir / "notices").iterdir():
+            assert archive.read(f"META-INF/notices/{notice.name}") == notice.read_bytes()

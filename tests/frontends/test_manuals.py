@@ -95,6 +95,11 @@ def test_a_clean_venv(way, source_dir, tmp_path):
 
     (package,) = tmp_path.glob("venv/lib/*/site-packages/dtypekit")
     assert (package / "py.typed").exists()
+    notices = [{path.name for path in folder.glob("notices/*")} for folder in (package, source_dir)]
+    assert notices[0] == notices[1]
+    schema = source_dir / "examples/runtime/rt.yaml"
+    run(programs / "dtypekit", "generate", "--schema", schema, "--standalone", "--out", "layer")
+    assert list(tmp_path.glob("layer/**/vector-inl.h"))
     for binary in [*package.glob("*.so"), *package.glob("bin/*")]:
         found = [word for word in run("/usr/bin/ldd", binary).split() if word.startswith("/")]
         assert all(path.startswith((str(package), "/lib", "/usr/lib")) for path in found), found

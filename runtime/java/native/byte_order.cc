@@ -57,7 +57,10 @@ Status CastInByteOrder(const Side& src, const Side& dst, std::uint64_t num_eleme
   const Layout from = registry.Find(src.dtype)->layout;
   const Layout to = registry.Find(dst.dtype)->layout;
   const auto bytes = [](const Layout& layout, Storage storage, std::uint64_t count) {
-    return ((count * std::max(layout.WidthBits(), storage == Storage::kPadded ? 8 : 0)) + 7) / 8;
+    return ((count *
+             (storage == Storage::kPadded ? PaddedBits(layout.WidthBits()) : layout.WidthBits())) +
+            7) /
+           8;
   };
   const auto src_bytes = [&](std::uint64_t count) {
     return bytes(from, options.src_storage, count);
@@ -69,7 +72,8 @@ Status CastInByteOrder(const Side& src, const Side& dst, std::uint64_t num_eleme
                         dst.data < src.data + src_bytes(num_elements);
   const bool at_once = overlaps || options.num_threads != 1 || options.overflow == Overflow::kError;
   const std::uint64_t piece =
-      at_once ? num_elements : 8 * kPieceBytes / std::max({from.WidthBits(), to.WidthBits(), 8});
+      at_once ? num_elements
+              : 8 * kPieceBytes / PaddedBits(std::max(from.WidthBits(), to.WidthBits()));
 
   alignas(64) std::uint8_t small[kPieceBytes];
   std::unique_ptr<std::uint8_t[]> large;
@@ -86,7 +90,7 @@ Status CastInByteOrder(const Side& src, const Side& dst, std::uint64_t num_eleme
     std::uint8_t* output = dst.data + dst_bytes(begin);
     if (src.big_endian) {
       std::uint8_t* staged = large ? large.get() : small;
-      Swap(from.part.width_bits, input, staged, src_bytes(count));
+      Swap(PaddedBits(from.part.width_bits), input, staged, src_bytes(count));
       input = staged;
     }
     shifted.first_index = options.first_index + begin;
@@ -95,7 +99,7 @@ Status CastInByteOrder(const Side& src, const Side& dst, std::uint64_t num_eleme
                                report != nullptr ? &part : nullptr);
     if (status != Status::kSuccess) return status;
     if (report != nullptr) internal::Accumulate(part, *report);
-    if (dst.big_endian) Swap(to.part.width_bits, output, output, dst_bytes(count));
+    if (dst.big_endian) Swap(PaddedBits(to.part.width_bits), output, output, dst_bytes(count));
     begin += count;
   } while (begin < num_elements);
   return Status::kSuccess;

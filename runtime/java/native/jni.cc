@@ -52,7 +52,7 @@ std::string DescribeDTypes(const Registry& registry) {
 }
 
 jbyteArray DescribeEntry(JNIEnv* env, const EcosystemInfo& ecosystem, const ForeignEntry* entry) {
-  if (entry == nullptr || entry->dtype == DType::kUndefined) return ToBytes(env, "");
+  if (entry == nullptr || !entry->HasDType()) return ToBytes(env, "");
   const std::string code = ecosystem.keyed_by == KeyedBy::kName ? "" : std::to_string(entry->code);
   return ToBytes(env, fmt::format("{1}{0}{2}{0}{3}", kField, static_cast<int>(entry->dtype),
                                   entry->name, code));
@@ -102,7 +102,7 @@ DTYPEKIT_JNI(jint, read, jlong registry, jbyteArray bytes, jboolean is_path) {
 DTYPEKIT_JNI(jint, lookup, jlong registry, jbyteArray name) {
   DType dtype{};
   const Status status = FromHandle(registry)->Lookup(Text(env, name).View(), &dtype);
-  return status == Status::kSuccess ? static_cast<jint>(dtype) : 0;
+  return status == Status::kSuccess ? static_cast<jint>(dtype) : -1;
 }
 
 DTYPEKIT_JNI(jbyteArray, dtypes, jlong registry) {
@@ -114,7 +114,7 @@ DTYPEKIT_JNI(jbyteArray, foreign, jlong registry, jbyteArray ecosystem, jint dty
   const EcosystemInfo* found = FromHandle(registry)->FindEcosystem(Text(env, ecosystem).View());
   if (found == nullptr) return nullptr;
   const ForeignEntry* entry = nullptr;
-  if (dtype != 0) {
+  if (dtype >= 0) {
     entry = found->Find(static_cast<DType>(dtype));
   } else {
     entry = name != nullptr ? found->FindName(Text(env, name).View(), bits)

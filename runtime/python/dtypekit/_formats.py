@@ -122,6 +122,9 @@ def block_format(
     With `tensor_scale`, a float32 also scales the whole tensor, as in NVFP4.
     """
     element, scale, block_size = info(element), info(scale), operator.index(block_size)
+    fraction_bits = element.fraction_bits
+    if fraction_bits:  # a block format counts these itself
+        element = fixed_format(element.width_bits, signed=element.is_signed)
     dtypes: dict[str, object] = {}
     for dtype in (element, scale):
         if dtype in _entries:
@@ -133,6 +136,7 @@ def block_format(
         "element": element.name,
         "scale": scale.name,
         "block_size": block_size,
+        "fraction_bits": fraction_bits,
         "tensor_scale": bool(tensor_scale),
     }
     name = f"block{abs(block_size)}_{element.name}"[:54].rstrip("_")

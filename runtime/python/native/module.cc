@@ -5,6 +5,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
+#include <optional>
 #include <tuple>
 
 #include "dtypekit/registry.hpp"
@@ -27,12 +29,19 @@ PyObject* ExceptionFor(Status status) {
   }
 }
 
-// Users store pickles, so fields may only be added to these.
+// Users store pickles, so fields may only be added to these. Where one of them matters, the
+// fraction bits, the bits of a codebook's values and has_own_id follow the state.
 using FormatState = std::tuple<int, int, bool, int, int, int, int, bool, bool>;
 using TypeState =
     std::tuple<int, std::string, int, FormatState, int, std::vector<std::string>, std::string>;
+constexpr std::size_t kStateSize = std::tuple_size_v<TypeState>;
 
-TypeState GetState(const Type& type) {
+std::vector<std::uint32_t> CodebookBits(const Type& type) {
+  if (type.codebook == nullptr) return {};
+  return {type.codebook->values, type.codebook->values + type.codebook->size};
+}
+
+nb::object GetState(const Type& type) {
   const Format& f = type.layout.part;
   const FormatState format{static_cast<int>(f.encoding),
                            f.width_bits,
@@ -43,37 +52,45 @@ TypeState GetState(const Type& type) {
                            static_cast<int>(f.nan),
                            f.has_infinity,
                            f.has_zero};
-  return {static_cast<int>(type.id),
-          type.name,
-          static_cast<int>(type.kind),
-          format,
-          type.layout.num_parts,
-          type.aliases,
-          type.doc};
+  nb::object state =
+      nb::cast(TypeState{static_cast<int>(type.id), type.name, static_cast<int>(type.kind), format,
+                         type.layout.num_parts, type.aliases, type.doc});
+  if (!f.IsFixed() && !f.IsCodebook() && !type.has_own_id) return state;
+  return state + nb::make_tuple(f.fraction_bits, CodebookBits(type), type.has_own_id);
 }
 
-void SetState(Type& type, const TypeState& state) {
-  const auto& [id, name, kind, format, num_parts, aliases, doc] = state;
+void SetState(Type& type, const nb::sequence& state) {
+  const auto& [id, name, kind, format, num_parts, aliases, doc] =
+      nb::cast<TypeState>(state[nb::slice(kStateSize)]);
   const auto& [encoding, width, is_signed, exponent, mantissa, bias, nan, infinity, zero] = format;
   const auto byte = [](int value) { return static_cast<std::uint8_t>(value); };
-  const Format part{static_cast<Encoding>(encoding),
-                    byte(width),
-                    is_signed,
-                    byte(exponent),
-                    byte(mantissa),
-                    static_cast<std::int16_t>(bias),
-                    static_cast<NanEncoding>(nan),
-                    infinity,
-                    zero};
-  new (&type) Type(static_cast<DType>(id), name, static_cast<Kind>(kind), {part, byte(num_parts)},
-                   aliases, doc);
+  Format part{static_cast<Encoding>(encoding),
+              byte(width),
+              is_signed,
+              byte(exponent),
+              byte(mantissa),
+              static_cast<std::int16_t>(bias),
+              static_cast<NanEncoding>(nan),
+              infinity,
+              zero};
+  if (part.IsFixed()) part.fraction_bits = nb::cast<std::uint8_t>(state[kStateSize]);
+  std::optional<Codebook> codebook;
+  if (part.IsCodebook()) {
+    const auto bits = nb::cast<std::vector<std::uint32_t>>(state[kStateSize + 1]);
+    if (bits.empty() || bits.size() > Codebook::kMaxSize)
+      throw nb::value_error("the state is not that of a codebook");
+    part.codebook = &codebook.emplace(bits.data(), static_cast<int>(bits.size()));
+  }
+  new (&type)
+      Type(static_cast<DType>(id), name, static_cast<Kind>(kind), {part, byte(num_parts)}, aliases,
+           doc, nb::len(state) > kStateSize && nb::cast<bool>(state[kStateSize + 2]));
 }
 
 // Integer limits are Python ints, since a double cannot hold those of 64 bits.
 nb::object Limit(const Type& type, double ValueLimits::* which) {
   const Format& format = type.layout.part;
   const double value = LimitsOf(format).*which;
-  if (format.IsFloat()) return nb::float_(value);
+  if (format.IsFloat() || format.IsFixed() || format.IsCodebook()) return nb::float_(value);
   if (format.IsInt() && which == &ValueLimits::max) return nb::int_(format.MaxInteger());
   return nb::steal(PyLong_FromDouble(value));
 }
@@ -111,6 +128,13 @@ void BindType(nb::module_& module) {
       .def_prop_ro("width_bits", [](const Type& t) { return t.layout.WidthBits(); })
       .def_prop_ro("num_parts", [](const Type& t) { return t.layout.num_parts; })
       .def_prop_ro("has_nan", [](const Type& t) { return t.layout.part.HasNan(); })
+      .def_prop_ro("values",
+                   [](const Type& t) {
+                     nb::list values;
+                     for (const std::uint32_t bits : CodebookBits(t))
+                       values.append(std::bit_cast<float>(bits));
+                     return nb::tuple(values);
+                   })
       .def("__eq__", &Type::operator==, nb::is_operator())
       .def("__hash__", [](const Type& t) { return std::hash<std::string>()(t.name) >> 1; })
       .def("_has_layout_of",
@@ -127,6 +151,7 @@ void BindType(nb::module_& module) {
   field("is_signed", &Format::is_signed);
   field("exponent_bits", &Format::exponent_bits);
   field("mantissa_bits", &Format::mantissa_bits);
+  field("fraction_bits", &Format::fraction_bits);
   field("bias", &Format::bias);
   field("has_infinity", &Format::has_infinity);
   field("has_zero", &Format::has_zero);
@@ -146,9 +171,9 @@ const EcosystemInfo& Ecosystem(const Registry& registry, const std::string& name
   return *found;
 }
 
-// 0 for no dtype.
+// -1 for no dtype.
 int IdOf(const ForeignEntry* entry) {
-  return entry == nullptr ? 0 : static_cast<int>(entry->dtype);
+  return entry == nullptr || !entry->HasDType() ? -1 : static_cast<int>(entry->dtype);
 }
 
 void BindSchema(nb::module_& module) {
@@ -163,7 +188,8 @@ void BindSchema(nb::module_& module) {
              nb::list types;
              for (const DTypeInfo& info : self.dtypes()) {
                types.append(Type(info.dtype, info.name, info.kind, info.layout,
-                                 {info.aliases.begin(), info.aliases.end()}, info.doc));
+                                 {info.aliases.begin(), info.aliases.end()}, info.doc,
+                                 info.has_own_id));
              }
              return types;
            })

@@ -4,6 +4,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -18,26 +19,34 @@ namespace nb = nanobind;
 // Python's DTypeInfo. It owns all that a cast needs, so it outlives its registry and pickles.
 struct Type {
   Type(DType type_id, std::string type_name, Kind type_kind, Layout type_layout,
-       std::vector<std::string> type_aliases, std::string type_doc)
+       std::vector<std::string> type_aliases, std::string type_doc, bool own_id)
       : id(type_id),
         kind(type_kind),
         layout(type_layout),
-        is_builtin(InfoOf(id) != nullptr && InfoOf(id)->layout == layout),
+        has_own_id(own_id),
+        is_builtin(!own_id && InfoOf(id) != nullptr && InfoOf(id)->layout == layout),
         name(std::move(type_name)),
         aliases(std::move(type_aliases)),
-        doc(std::move(type_doc)) {}
+        doc(std::move(type_doc)) {
+    if (!layout.part.IsCodebook()) return;
+    codebook = std::make_shared<const Codebook>(*layout.part.codebook);
+    layout.part.codebook = codebook.get();
+  }
 
   bool operator==(const Type& other) const {
-    return this == &other || (id == other.id && layout == other.layout && name == other.name);
+    return this == &other || (id == other.id && has_own_id == other.has_own_id &&
+                              layout == other.layout && name == other.name);
   }
 
   DType id;
   Kind kind;
   Layout layout;
+  bool has_own_id;
   bool is_builtin;
   std::string name;
   std::vector<std::string> aliases;
   std::string doc;
+  std::shared_ptr<const Codebook> codebook;  // which `layout` points to, if any
   // Each library's own dtype, or None. Null until a cast first needs it.
   nb::object in_numpy;
   nb::object in_torch;

@@ -28,7 +28,7 @@ struct Operand {
 
   std::int64_t ElementBits() const {
     const int bits = type->layout.WidthBits();
-    return storage == Storage::kPadded ? std::max(bits, 8) : bits;
+    return storage == Storage::kPadded ? PaddedBits(bits) : bits;
   }
 
   // A broadcast array can have more elements than any result could.

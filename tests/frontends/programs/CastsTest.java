@@ -210,6 +210,43 @@ public class CastsTest {
     refused(IOException.class, "absent.yaml", () -> Registry.load(Path.of("absent.yaml")));
   }
 
+  static void ownIdsAndOddWidths() {
+    Registry rt = Registry.parse("""
+        dtypes:
+          f32: {id: 0, like: float32}
+          fp12: {id: 1, kind: float, exponent_bits: 5, mantissa_bits: 6, bias: 15, nan: ieee, infinity: true}
+          q15: {id: 2, kind: int, bits: 16, fraction_bits: 15}
+          tern: {id: 3, kind: codebook, bits: 2, values: [-1, 0, 1]}
+        ecosystems:
+          acme: {entries: {F: {code: 7, dtype: f32}, TEXT: {code: 8}}}
+        """);
+    equal(List.of(rt.info("f32").id(), rt.toCode("acme", 0).getAsInt()), List.of(0, 7));
+    equal(rt.fromCode("acme", 7, 0).get().name(), "f32");
+    equal(rt.fromName("acme", "TEXT", 0).isPresent(), false);
+    float[] values = new float[9001];
+    for (int i = 0; i < values.length; i++) values[i] = -(i % 7 % 2) + 0f;
+    for (Storage storage : Storage.values()) {
+      CastOptions options = DEFAULT.withRegistry(rt).withSrcStorage(storage).withDstStorage(storage);
+      for (DTypeInfo dtype : rt.dtypes()) {
+        for (ByteBuffer codes : buffers((int) dtype.sizeBytes(values.length, storage))) {
+          float[] back = new float[values.length];
+          Casts.cast(values, 0, codes, dtype.id(), options);
+          Casts.cast(codes, dtype.id(), back, 0, values.length, options);
+          equal(back, values);
+        }
+      }
+    }
+    CastOptions own = DEFAULT.withRegistry(rt);
+    ByteBuffer big = ByteBuffer.allocate(3);
+    Casts.cast(new float[] {1, -2}, 0, big, 1, own);
+    equal(big.array(), new byte[] {(byte) 0xC0, 0x03, (byte) 0xC0});
+    short[] padded = new short[1];
+    Casts.cast(new float[] {1}, 0, padded, 1, own.withDstStorage(Storage.PADDED));
+    Casts.cast(new float[] {1}, 0, big, 1, own.withDstStorage(Storage.PADDED));
+    equal(new short[] {padded[0], big.getShort(0)}, new short[] {0x3C0, 0x3C0});
+    refused(IllegalArgumentException.class, "own ids", () -> Casts.cast(big, BOOL, big, INT1, own));
+  }
+
   public static void main(String[] args) {
     for (int count : new int[] {0, 1, 7, 2500}) {
       everyKindOfBuffer(count, DEFAULT);
@@ -222,6 +259,7 @@ public class CastsTest {
     refusals();
     reports();
     registries();
+    ownIdsAndOddWidths();
     System.out.println("passed");
   }
 }

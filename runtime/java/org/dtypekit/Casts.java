@@ -29,7 +29,7 @@ public final class Casts {
 
   /** Converts all of {@code src}. */
   public static void cast(Object src, DType from, Object dst, DType to, CastOptions options) {
-    cast(src, id(from, "from"), dst, id(to, "to"), options);
+    cast(src, id(from, "from", options), dst, id(to, "to", options), options);
   }
 
   /** Converts the first {@code count} values in the default modes. */
@@ -49,7 +49,7 @@ public final class Casts {
    */
   public static void cast(
       Object src, DType from, Object dst, DType to, long count, CastOptions options) {
-    cast(src, id(from, "from"), dst, id(to, "to"), count, options);
+    cast(src, id(from, "from", options), dst, id(to, "to", options), count, options);
   }
 
   /** Converts all of {@code src} between dtypes of the options' registry, given by id. */
@@ -71,13 +71,14 @@ public final class Casts {
   /** The same with options. */
   public static CastReport castWithReport(
       Object src, DType from, Object dst, DType to, CastOptions options) {
-    return castWithReport(src, id(from, "from"), dst, id(to, "to"), options);
+    return castWithReport(src, id(from, "from", options), dst, id(to, "to", options), options);
   }
 
   /** The same for the first {@code count} values. */
   public static CastReport castWithReport(
       Object src, DType from, Object dst, DType to, long count, CastOptions options) {
-    return castWithReport(src, id(from, "from"), dst, id(to, "to"), count, options);
+    int fromId = id(from, "from", options);
+    return castWithReport(src, fromId, dst, id(to, "to", options), count, options);
   }
 
   /** The same for all of {@code src}, between dtypes of the options' registry. */
@@ -98,7 +99,7 @@ public final class Casts {
 
   /** The bytes that {@code count} packed values occupy. */
   public static long sizeBytes(DType dtype, long count) {
-    return Registry.builtin().info(id(dtype, "dtype")).sizeBytes(count, Storage.PACKED);
+    return Registry.builtin().info(id(dtype, "dtype", CastOptions.DEFAULT)).sizeBytes(count, Storage.PACKED);
   }
 
   /** The SIMD targets that this build, this CPU and DTYPEKIT_TARGET allow, best first. */
@@ -110,11 +111,11 @@ public final class Casts {
     return names;
   }
 
-  private static int id(DType dtype, String role) {
+  private static int id(DType dtype, String role, CastOptions options) {
     if (dtype == null) {
       throw new NullPointerException(role + " is null");
     }
-    return dtype.id();
+    return Objects.requireNonNull(options, "options is null").registry.idOf(dtype);
   }
 
   private static void runAll(

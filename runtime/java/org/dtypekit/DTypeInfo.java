@@ -54,11 +54,11 @@ public record DTypeInfo(
   }
 
   int storedBits(Storage storage) {
-    return storage == Storage.PADDED ? Math.max(widthBits, 8) : widthBits;
+    return storage == Storage.PADDED ? (widthBits + 7) / 8 * 8 : widthBits;
   }
 
-  int partBits() {
-    return numParts == 1 ? widthBits : widthBits / 2;
+  int partBits(Storage storage) {
+    return numParts == 1 ? storedBits(storage) : widthBits / 2;
   }
 
   /** Reads the fields that DescribeDTypes in jni.cc writes. */

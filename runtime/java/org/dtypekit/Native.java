@@ -109,14 +109,14 @@ final class Native {
 
   static native int read(long registry, byte[] pathOrText, boolean isPath);
 
-  /** The id, or 0 and a last error. */
+  /** The id, or -1 and a last error. */
   static native int lookup(long registry, byte[] name);
 
   static native byte[] dtypes(long registry);
 
   /**
-   * Finds an entry by dtype, else by name, else by code. Gives its dtype, name and code; nothing if
-   * there is none; or null if there is no such ecosystem.
+   * Finds an entry by dtype unless that is -1, else by name, else by code. Gives its dtype, name and
+   * code; nothing if there is none; or null if there is no such ecosystem.
    */
   static native byte[] foreign(
       long registry, byte[] ecosystem, int dtype, byte[] name, long code, int bits);

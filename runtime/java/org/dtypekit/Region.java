@@ -37,12 +37,12 @@ record Region(Object base, long offsetBytes, long sizeBytes, int flags) {
     }
 
     /** Integers hold the bits of any dtype of their width, and bytes those of any at all. */
-    boolean holds(DTypeInfo dtype) {
+    boolean holds(DTypeInfo dtype, Storage storage) {
       return switch (this) {
         case BYTE -> true;
         case BOOLEAN -> dtype.kind() == Kind.BOOL;
-        case FLOAT, DOUBLE -> dtype.partBits() == bits && dtype.exponentBits() != 0;
-        default -> dtype.partBits() == bits;
+        case FLOAT, DOUBLE -> dtype.partBits(storage) == bits && dtype.exponentBits() != 0;
+        default -> dtype.partBits(storage) == bits;
       };
     }
   }
@@ -61,7 +61,7 @@ record Region(Object base, long offsetBytes, long sizeBytes, int flags) {
       throw new NullPointerException(role + " is null");
     }
     Unit unit = unitOf(memory);
-    if (unit == null || !unit.holds(dtype)) {
+    if (unit == null || !unit.holds(dtype, storage)) {
       throw wrongType(role, memory, unit, dtype);
     }
     int flags = unit.ordinal() << Native.UNIT_SHIFT | (storage == Storage.PADDED ? Native.PADDED : 0);
@@ -73,7 +73,9 @@ record Region(Object base, long offsetBytes, long sizeBytes, int flags) {
     if (writing && buffer.isReadOnly()) {
       throw new ReadOnlyDestination();
     }
-    if (dtype.partBits() > 8 && orderOf(buffer) == ByteOrder.BIG_ENDIAN) {
+    // A bit stream has no byte order to choose.
+    int partBits = dtype.partBits(storage);
+    if (partBits > 8 && partBits % 8 == 0 && orderOf(buffer) == ByteOrder.BIG_ENDIAN) {
       flags |= Native.BIG_ENDIAN;
     }
     int position = buffer.position();

@@ -102,7 +102,7 @@ public final class Registry {
   /** Takes a name or an alias, and throws IllegalArgumentException for anything else. */
   public DTypeInfo info(String name) {
     int id = Native.lookup(handle, Native.terminated(name));
-    if (id == 0) {
+    if (id < 0) {
       throw new IllegalArgumentException(Native.text(Native.lastError()));
     }
     DTypeInfo found = info(id);
@@ -125,12 +125,12 @@ public final class Registry {
 
   /** As {@link Ecosystem#fromCode(long, int)}. */
   public Optional<DTypeInfo> fromCode(String ecosystem, long code, int bits) {
-    return foreign(ecosystem, 0, null, code, bits).map(entry -> info(Integer.parseInt(entry[0])));
+    return foreign(ecosystem, -1, null, code, bits).map(entry -> info(Integer.parseInt(entry[0])));
   }
 
   /** As {@link Ecosystem#fromName(String, int)}. */
   public Optional<DTypeInfo> fromName(String ecosystem, String name, int bits) {
-    return foreign(ecosystem, 0, Native.terminated(name), 0, bits)
+    return foreign(ecosystem, -1, Native.terminated(name), 0, bits)
         .map(entry -> info(Integer.parseInt(entry[0])));
   }
 
@@ -141,6 +141,16 @@ public final class Registry {
       throw new IllegalArgumentException("unknown ecosystem '" + ecosystem + "'");
     }
     return entry.length == 0 ? Optional.empty() : Optional.of(Native.text(entry).split(FIELD));
+  }
+
+  /** Throws if this schema has ids of its own, and means another dtype by that of {@code dtype}. */
+  int idOf(DType dtype) {
+    if (this != BUILTIN && !info(dtype.id()).name().equals(dtype.schemaName())) {
+      throw new IllegalArgumentException(
+          "in this registry the id of %s means %s; pass the registry's own ids"
+              .formatted(dtype.schemaName(), info(dtype.id()).name()));
+    }
+    return dtype.id();
   }
 
   /** 0 for the built-in one, which casts need not look into. */
