@@ -32,6 +32,13 @@ def test_numbers_and_their_neighbours(cli, dtype):
         assert fate["error"] == pytest.approx(float(value) - float(text), abs=1e-16)
 
 
+def test_fixed_point_and_codebooks(cli, source_dir):
+    schema = "--schema", source_dir / "examples/runtime/rt.yaml"
+    assert ask(cli, *schema, "q15", "0.3")[0]["result"]["code"] == round(0.3 * 2**15)
+    assert [code["value"] for code in ask(cli, *schema, "tern", "--codes")[:3]] == ["-1", "0", "1"]
+    assert "fraction            15 bits" in cli("info", *schema, "q15").stdout
+
+
 def test_modes_events_and_one_rounding(cli):
     def result(*args):
         (fate,) = ask(cli, *args)
