@@ -120,7 +120,7 @@ def test_tensor_names_and_configs_are_escaped(cli, folder):
         ("cast --to float16 NAME/x out", 2),
         ("convert NAME/x out --to float16", 2),
         ("diff a.yaml NAME.yaml", 0),
-        ("info a NAME", 2),
+        ("info int8 NAME", 2),
         ("generate --lang c --out NAME", 0),
         ("generate --out out NAME", 2),
         ("generate --schema NAME.py --out out", 2),
