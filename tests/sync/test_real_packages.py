@@ -135,7 +135,7 @@ PACKAGES = {
     ),
     "openvino==2026.5.1": (None, {("ov_common.h", "F8E5M3")}),
     "ai-edge-litert==2.5.1": (None, set()),
-    "jaxlib==0.12.2": (None, set()),
+    "jaxlib==0.12.2": (None, {("c_api.h", "F6E3M2FN"), ("c_api.h", "F6E2M3FN")}),
     "gguf==0.19.0": ("llama.cpp=9222=cpu*", set()),
     "torch==2.16.0": (None, set()),
     TENSORFLOW: (
