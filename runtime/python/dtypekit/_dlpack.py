@@ -1,5 +1,6 @@
 """Any other library with DLPack, such as JAX. Results reach it through its array namespace."""
 
+import functools
 import math
 import sys
 from typing import Any
@@ -11,6 +12,8 @@ from . import _native, _numpy
 from ._native import DTypeInfo
 from ._registry import BUILTIN, info
 from ._view import View
+from .dtype import DType
+from .foreign_codes import Ecosystem
 
 _ALIGNMENT = 64  # JAX copies memory that has less
 
@@ -27,10 +30,16 @@ def describe(capsule: object) -> tuple[View, bool]:
     return View(capsule, start, dtype, padded, shape, steps, place), writable
 
 
+@functools.cache
+def _crosses_dlpack(own: np.dtype[Any]) -> bool:
+    """It lacks some dtypes, and libraries disagree on those under 8 bits, but not on ml_dtypes."""
+    dtype = info(own)
+    return dtype.width_bits >= 8 and Ecosystem.DLPACK.to_name(DType(dtype.id)) is not None
+
+
 def view(x: Any, *, writing: bool) -> View:
     own = getattr(x, "dtype", None)
-    if isinstance(own, np.dtype) and info(own).width_bits < 8 and not writing:
-        # Libraries disagree on how these cross DLPack, and agree on ml_dtypes.
+    if isinstance(own, np.dtype) and not _crosses_dlpack(own) and not writing:
         return _numpy.view(np.asarray(x), writing=False)
     try:
         capsule = x.__dlpack__(max_version=(1, 3))
