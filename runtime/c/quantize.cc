@@ -3,15 +3,21 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 
 #include "c/bridge.hpp"
 #include "engine/gpu.hpp"
+
+struct dtk_dequantize_plan {
+  dtypekit::DequantizePlan plan;
+};
 
 namespace dtypekit::c {
 namespace {
 
 static_assert(sizeof(dtk_quantize_options) ==
-              offsetof(dtk_quantize_options, target) + sizeof(char*));
+              offsetof(dtk_quantize_options, num_importances) + sizeof(std::uint64_t));
+static_assert(DTK_MAX_QUANTIZED_PARTS == kMaxStoredTensors);
 
 // Between dtk_quantized and QuantizedTensor, either way.
 template <typename To, typename From>
@@ -31,6 +37,7 @@ To Converted(const From& from) {
   to.fraction_bits = from.fraction_bits;
   to.tensor_scale = from.tensor_scale;
   to.gpu_tensor_scale = from.gpu_tensor_scale;
+  copy(to.format, from.format);
   to.rank = from.rank;
   std::ranges::copy(from.sizes, to.sizes);
   std::ranges::copy(from.block, to.block);
@@ -40,17 +47,30 @@ To Converted(const From& from) {
 // Each calls `work` with the C++ form.
 template <typename Work>
 dtk_status WithTensor(const dtk_quantized& tensor, const Work& work) {
-  if (std::ranges::any_of(tensor.reserved, [](std::uint32_t word) { return word != 0; })) {
+  if (tensor.reserved[0] != 0 || tensor.more_reserved != 0) {
     return Invalid(
         "a tensor's reserved words are not 0; start from dtk_quantized_init or from all zeros");
   }
   auto own = Converted<QuantizedTensor>(tensor);
+  if (tensor.extras == nullptr) return work(own);
+  if (QuantizedParts parts; PartsOf(own, &parts) == Status::kSuccess) {
+    for (const QuantizedPart& part : parts) {
+      if (part.slot >= 3) own.Buffer(part.slot) = tensor.extras[part.slot - 3];
+    }
+  }
   return work(own);
 }
 
 template <typename Work>
 dtk_status WithOptions(const dtk_quantize_options* options, const Work& work) {
   if (options == nullptr) return ToC(work(QuantizeOptions()));
+  // A caller that knows of no importance has a shorter struct.
+  dtk_quantize_options whole = {};
+  if (options->struct_size == offsetof(dtk_quantize_options, importance)) {
+    std::memcpy(&whole, options, offsetof(dtk_quantize_options, importance));
+    whole.struct_size = sizeof whole;
+    options = &whole;
+  }
   const dtk_status status = CheckOtherRelease(*options, "DTK_QUANTIZE_OPTIONS_INIT");
   if (status != DTK_SUCCESS) return status;
   return ToC(work(QuantizeOptions{
@@ -66,7 +86,9 @@ dtk_status WithOptions(const dtk_quantize_options* options, const Work& work) {
       .parallel_for = StreamOf(options->stream).parallel_for,
       .registry = options->registry != nullptr ? &options->registry->registry : nullptr,
       .target = options->target,
-      .stream = StreamOf(options->stream).stream}));
+      .stream = StreamOf(options->stream).stream,
+      .importance = options->importance,
+      .num_importances = options->num_importances}));
 }
 
 template <typename Work>
@@ -97,10 +119,10 @@ dtk_status dtk_quantized_init(const dtk_registry* registry, const char* format, 
                               const int64_t* sizes, dtk_quantized* tensor) {
   DTK_REQUIRE(format);
   DTK_REQUIRE(tensor);
-  const BlockFormatInfo* info = RegistryOf(registry).FindBlockFormat(format);
-  if (info == nullptr) return Invalid("unknown block format '{}'", format);
+  const BlockFormatInfo* info = nullptr;
   QuantizedTensor own;
-  const Status status = MakeQuantizedTensor(*info, rank, sizes, &own);
+  Status status = LookUpBlockFormat(RegistryOf(registry), format, &info);
+  if (status == Status::kSuccess) status = MakeQuantizedTensor(*info, rank, sizes, &own);
   if (status == Status::kSuccess) *tensor = Converted<dtk_quantized>(own);
   return ToC(status);
 }
@@ -114,6 +136,26 @@ dtk_status dtk_quantized_size_bytes(const dtk_registry* registry, const dtk_quan
     if (data != nullptr) *data = sizes.data_bytes;
     if (scales != nullptr) *scales = sizes.scale_bytes;
     if (zero_points != nullptr) *zero_points = sizes.zero_point_bytes;
+    return ToC(status);
+  });
+}
+
+dtk_status dtk_quantized_parts(const dtk_quantized* tensor, dtk_quantized_part* parts,
+                               int32_t* count) {
+  DTK_REQUIRE(tensor);
+  DTK_REQUIRE(parts);
+  DTK_REQUIRE(count);
+  return WithTensor(*tensor, [&](const QuantizedTensor& own) {
+    QuantizedParts found;
+    const Status status = PartsOf(own, &found);
+    *count = found.count;
+    std::ranges::transform(found, parts, [](const QuantizedPart& part) {
+      dtk_quantized_part converted{
+          part.name, part.slot,      static_cast<dtk_dtype>(part.dtype), part.is_optional, part.rank,
+          {},        part.size_bytes};
+      std::ranges::copy(part.sizes, converted.sizes);
+      return converted;
+    });
     return ToC(status);
   });
 }
@@ -135,6 +177,31 @@ dtk_status dtk_dequantize(const dtk_quantized* src, void* dst, dtk_dtype to,
     });
   });
 }
+
+dtk_status dtk_dequantize_plan_create(const dtk_quantized* src, dtk_dtype to,
+                                      const dtk_quantize_options* options,
+                                      dtk_dequantize_plan** plan) {
+  DTK_REQUIRE(src);
+  DTK_REQUIRE(plan);
+  *plan = nullptr;
+  return WithTensor(*src, [&](const QuantizedTensor& tensor) {
+    return WithOptions(options, [&](const QuantizeOptions& own) {
+      DequantizePlan made;
+      const Status status = DequantizePlan::Make(tensor, static_cast<DType>(to), &made, own);
+      if (status != Status::kSuccess) return status;
+      *plan = new (std::nothrow) dtk_dequantize_plan{std::move(made)};
+      return *plan != nullptr ? status : internal::Fail(Status::kOutOfMemory, "out of memory");
+    });
+  });
+}
+
+dtk_status dtk_dequantize_plan_run(dtk_dequantize_plan* plan, uint64_t first_row, uint64_t num_rows,
+                                   void* dst) {
+  DTK_REQUIRE(plan);
+  return ToC(plan->plan.Run(first_row, num_rows, dst));
+}
+
+void dtk_dequantize_plan_destroy(dtk_dequantize_plan* plan) { delete plan; }
 
 dtk_status dtk_requantize(const dtk_quantized* src, dtk_quantized* dst,
                           const dtk_quantize_options* options, dtk_quantize_report* report) {

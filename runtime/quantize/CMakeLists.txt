@@ -1,7 +1,10 @@
 dtypekit_add_component(quantize
-  SOURCES kernels/loops.cc kernels/vectors.cc
-          block_scales.cc cells.cc decoder.cc dequantize.cc encoder.cc grid.cc kernels.cc quantize.cc
-          ragged.cc report.cc scheme.cc source.cc
+  SOURCES kernels/loops.cc kernels/vectors.cc layout/kernels.cc search/kernels.cc
+          block_scales.cc buffers.cc cells.cc decoder.cc dequantize.cc describe.cc encoder.cc grid.cc
+          kernels.cc plan.cc quantize.cc ragged.cc report.cc scale_tiles.cc scheme.cc source.cc
+          layout/codec.cc layout/dequantize.cc layout/fitter.cc layout/geometry.cc layout/panel.cc
+          layout/quantize.cc layout/reader.cc layout/writer.cc
+          search/batch.cc search/levels.cc search/refiner.cc
   LIBRARIES hwy::hwy)
 # The same targets as the casts.
 target_compile_definitions(dtypekit_quantize PRIVATE
@@ -10,4 +13,5 @@ target_compile_definitions(dtypekit_quantize PRIVATE
 target_compile_options(dtypekit_quantize PRIVATE -ffp-contract=off -fno-trapping-math)
 # These count on the compiler to vectorize their loops.
 set_source_files_properties(kernels/loops.cc kernels/vectors.cc block_scales.cc cells.cc decoder.cc dequantize.cc
+  layout/fitter.cc layout/quantize.cc search/batch.cc search/refiner.cc
   PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

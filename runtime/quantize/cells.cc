@@ -45,6 +45,11 @@ void CellReader::Resize(std::size_t size, CellArrays& arrays) const {
   if (zero_points_ != nullptr) arrays.zero_points.Reserve(size);
 }
 
+void CellReader::Reserve(CellBuffers& buffers) const {
+  Resize(std::max(kMaxKeptRow, kRun + 1), buffers.decoded);
+  Resize((2 * kMaxKeptRow) + kRun, buffers.spread);
+}
+
 Cells CellReader::CellsOf(const CellArrays& arrays, int shift, const FactorRange& range) const {
   const bool can_divide =
       has_reciprocals_ && range.lowest >= kLowestDivisor && range.largest <= kLargestDivisor;

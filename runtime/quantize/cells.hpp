@@ -27,6 +27,9 @@ class CellReader {
   const block_scale::Params& params() const { return params_; }
   const Kernels& kernels() const { return kernels_; }
 
+  // So that Read never allocates.
+  void Reserve(CellBuffers& buffers) const;
+
  private:
   void Resize(std::size_t size, CellArrays& arrays) const;
   void Decode(std::size_t first_scale, std::size_t count, CellBuffers& buffers) const;

@@ -91,7 +91,8 @@ void Encoder::ChooseShortcuts(bool from_bfloat16) {
   if (factors_.kernels().shortcuts == nullptr || narrow_ != nullptr || element.width_bits > 8)
     return;
 
-  if (scheme_.params.is_power_of_two && RoundsTinyValuesToZero(scheme_.rounding))
+  // A search may choose a scale so low that the exponents overflow.
+  if (scheme_.params.is_power_of_two && !scheme_.searches && RoundsTinyValuesToZero(scheme_.rounding))
     exponents_ = factors_.AsExponents();
   if (exponents_) PlanExponents(from_bfloat16);
 

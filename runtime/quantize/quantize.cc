@@ -10,7 +10,10 @@
 #include "engine/gpu.hpp"
 #include "quantize/block_scales.hpp"
 #include "quantize/encoder.hpp"
+#include "quantize/layout/calls.hpp"
 #include "quantize/ragged.hpp"
+#include "quantize/scale_tiles.hpp"
+#include "quantize/search/refiner.hpp"
 #include "quantize/source.hpp"
 
 namespace dtypekit {
@@ -22,13 +25,16 @@ constexpr std::uint64_t kNoIndex = CastReport::kNoIndex;
 class Quantizer {
  public:
   Quantizer(const Source& source, const QuantizedTensor& tensor, const Scheme& scheme,
-            const QuantizeOptions& options, Casts& casts, QuantizeReport* report)
+            const QuantizeOptions& options, const Importance& importance, Casts& casts,
+            QuantizeReport* report)
       : source_(source),
         decoder_(tensor, scheme, casts),
         finder_(decoder_, casts),
         encoder_(decoder_, options, source.IsBfloat16(), casts),
         threads_(casts.options()),
-        report_(report) {}
+        report_(report) {
+    if (scheme.searches) refiner_ = std::make_unique<Refiner>(source, decoder_, importance, casts);
+  }
 
   std::uint64_t WithGivenScales() const { return EncodeAll(0, decoder_.grid().NumElements()); }
 
@@ -42,6 +48,8 @@ class Quantizer {
       std::uint64_t failed = kNoIndex;
       for (std::size_t begin = 0; begin < count && failed == kNoIndex; begin += slab) {
         FindScalesOnThreads(begin, std::min(begin + slab, count));
+        if (refiner_ != nullptr)
+          refiner_->Refine(begin, std::min(begin + slab, count), *refiner_->MakeBatch(), *Workspace::Make());
         failed = EncodeAll(begin, std::min(begin + slab, count));
       }
       return failed;
@@ -50,6 +58,7 @@ class Quantizer {
     return Reporting(Tasks(0, count, slab), [&](std::size_t begin, std::size_t end,
                                                 Workspace& workspace, QuantizeReport* report) {
       Extents extents;
+      const std::unique_ptr<Batch> batch = refiner_ != nullptr ? refiner_->MakeBatch() : nullptr;
       std::uint64_t failed = kNoIndex;
       for (; begin < end && failed == kNoIndex; begin += slab) {
         if (mx) {
@@ -62,6 +71,7 @@ class Quantizer {
         finder_.Reset(begin, stop, extents);
         Scan(begin, stop, extents, workspace);
         finder_.Store(extents, workspace);
+        if (refiner_ != nullptr) refiner_->Refine(begin, stop, *batch, workspace);
         failed = Encode(begin, stop, workspace, report);
       }
       return failed;
@@ -146,6 +156,7 @@ class Quantizer {
   Decoder decoder_;
   ScaleFinder finder_;
   Encoder encoder_;
+  std::unique_ptr<Refiner> refiner_;  // for ScaleRule::kMinError
   const CastOptions& threads_;
   QuantizeReport* report_;
 };
@@ -162,7 +173,10 @@ Status QuantizeEmpty(const QuantizedTensor& dst, const Scheme& scheme,
   stand_in.rank = 1;
   stand_in.sizes[0] = static_cast<std::int64_t>(count);
   stand_in.block[0] = 1;
-  return Quantize(zeros.data(), DType::kFloat32, &stand_in, options);
+  QuantizeOptions unweighted = options;
+  unweighted.importance = nullptr;
+  unweighted.num_importances = 0;
+  return Quantize(zeros.data(), DType::kFloat32, &stand_in, unweighted);
 }
 
 Status FailOnLostNan(const Scheme& scheme, std::uint64_t index) {
@@ -209,6 +223,15 @@ Status QuantizeFrom(const Source& source, std::span<const Buffer> read, Quantize
     if (const Status status = CheckTensorScale(options.tensor_scale); status != Status::kSuccess)
       return status;
   }
+  if (scheme.searches && options.stream.IsGpu()) {
+    return Fail(Status::kUnimplemented,
+                "the scale rule min_error has not been built for CUDA; use arrays on the CPU");
+  }
+  Importance importance;
+  const std::size_t row_length = dst.rank == 0 ? 1 : dst.sizes[dst.rank - 1];
+  if (const Status status = Importance::Of(options, count, row_length, &importance);
+      status != Status::kSuccess)
+    return status;
   if (report != nullptr) *report = {};
   if (options.stream.IsGpu()) return QuantizeOnGpu(source, dst, scheme, options, casts, report);
 
@@ -219,23 +242,48 @@ Status QuantizeFrom(const Source& source, std::span<const Buffer> read, Quantize
       if (any == nullptr) return casts.status();
       tensor_scale = TensorScale(
           scheme.tensor_rule,
-          source.MaxMagnitude(count, KernelsFor(*any->request.catalog), casts.options()));
+          source.MaxMagnitude(KernelsFor(*any->request.catalog), casts.options()));
     }
     SetTensorScale(scheme.tensor_rule, dst.tensor_scale = tensor_scale, scheme.params);
   }
   if (count == 0) return QuantizeEmpty(dst, scheme, options);
 
   // Padding would shift the noise, count in the report, and meet a given scale of 0.
-  const bool may_pad = !is_given && report == nullptr && scheme.rounding != Rounding::kStochastic;
+  const bool may_pad = !is_given && !scheme.searches && report == nullptr && scheme.rounding != Rounding::kStochastic;
   const std::optional<RaggedRows> rows =
       may_pad ? RaggedRows::Of(dst, scheme, casts) : std::nullopt;
-  const Quantizer quantizer(source, rows ? rows->padded() : dst, scheme, options, casts, report);
+  const Quantizer quantizer(source, rows ? rows->padded() : dst, scheme, options, importance, casts, report);
   if (casts.status() != Status::kSuccess) return casts.status();
   if (rows) {
     quantizer.OnRaggedRows(*rows);
     return Status::kSuccess;
   }
   return FailOnLostNan(scheme, is_given ? quantizer.WithGivenScales() : quantizer.WithNewScales());
+}
+
+// Into a tensor of any kind. `from` is the dtype that recipes take the values to have.
+Status QuantizeAny(const Source& source, DType from, std::span<const Buffer> read,
+                   QuantizedTensor& dst, const QuantizeOptions& options, Casts& casts,
+                   QuantizeReport* report) {
+  if (const Status status = CheckOnCpu(dst, options); status != Status::kSuccess) return status;
+  if (HasLayout(dst)) return QuantizeLayout(source, read, dst, options, casts, report);
+  if (!HasScaleTiles(dst)) {
+    Scheme scheme;
+    const Status status = MakeScheme(dst, from, options, &scheme);
+    if (status != Status::kSuccess) return status;
+    return QuantizeFrom(source, read, dst, scheme, options, casts, report);
+  }
+  TiledScales tiled;
+  QuantizedTensor plain;
+  Status status = tiled.Measure(dst, options.registry);
+  if (status == Status::kSuccess) status = tiled.MakePlain(read, &plain);
+  if (status != Status::kSuccess) return status;
+  const bool is_given = options.scale_rule == ScaleRule::kGiven;
+  if (is_given) tiled.Load();
+  status = QuantizeAny(source, from, read, plain, options, casts, report);
+  if (status == Status::kSuccess && !is_given) tiled.Store();
+  dst.tensor_scale = plain.tensor_scale;
+  return status;
 }
 
 template <class Body>
@@ -255,39 +303,50 @@ using internal::Source;
 Status Quantize(const void* src, DType from, QuantizedTensor* dst, const QuantizeOptions& options,
                 QuantizeReport* report) noexcept {
   return internal::Call(dst, [&] {
-    Scheme scheme;
-    if (const Status status = MakeScheme(*dst, from, options, &scheme); status != Status::kSuccess)
+    QuantizedSizes sizes;
+    if (const Status status = SizesOf(*dst, &sizes, options.registry); status != Status::kSuccess)
       return status;
     Casts casts(options);
-    const Source source(src, from, casts);
+    const Source source(src, from, sizes.num_elements, casts);
     if (casts.status() != Status::kSuccess) return casts.status();
     const Buffer read[] = {
-        {"src", src, internal::BytesFor(scheme.sizes.num_elements, source.decode()->src_bits)}};
-    return internal::QuantizeFrom(source, read, *dst, scheme, options, casts, report);
+        {"src", src, internal::BytesFor(sizes.num_elements, source.decode()->src_bits)}};
+    return internal::QuantizeAny(source, from, read, *dst, options, casts, report);
   });
 }
 
 Status Requantize(const QuantizedTensor& src, QuantizedTensor* dst, const QuantizeOptions& options,
                   QuantizeReport* report) noexcept {
   return internal::Call(dst, [&] {
-    Scheme from;
-    Scheme to;
-    Status status =
-        MakeScheme(src, DType::kFloat32,
-                   {.scale_rule = ScaleRule::kGiven, .registry = options.registry}, &from);
-    if (status == Status::kSuccess) status = MakeScheme(*dst, DType::kFloat32, options, &to);
+    QuantizedSizes from;
+    QuantizedSizes to;
+    Status status = internal::CheckOnCpu(src, options);
+    if (status == Status::kSuccess) status = SizesOf(src, &from, options.registry);
+    if (status == Status::kSuccess) status = SizesOf(*dst, &to, options.registry);
     if (status != Status::kSuccess) return status;
-    if (from.sizes.num_elements != to.sizes.num_elements) {
-      return internal::Fail(Status::kInvalidArgument,
-                            "the source has {} elements and the destination {}",
-                            from.sizes.num_elements, to.sizes.num_elements);
+    if (from.num_elements != to.num_elements) {
+      return internal::Refuse("the source has {} elements and the destination {}",
+                              from.num_elements, to.num_elements);
     }
-    if (from.sizes.num_elements == 0)
-      return Quantize(nullptr, DType::kFloat32, dst, options, report);
+    if (src.format != nullptr || from.num_elements == 0) {
+      internal::Scratch<float> values;
+      values.Reserve(from.num_elements);
+      status = Dequantize(src, values.data(), DType::kFloat32,
+                          {.num_threads = options.num_threads,
+                           .parallel_for = options.parallel_for,
+                           .registry = options.registry,
+                           .target = options.target});
+      if (status != Status::kSuccess) return status;
+      return Quantize(values.data(), DType::kFloat32, dst, options, report);
+    }
+    Scheme scheme;
+    status = MakeScheme(src, DType::kFloat32,
+                        {.scale_rule = ScaleRule::kGiven, .registry = options.registry}, &scheme);
+    if (status != Status::kSuccess) return status;
     Casts casts(options);
-    const internal::Decoder decoder(src, from, casts);
-    return internal::QuantizeFrom(Source(decoder), BuffersOf(src, from), *dst, to, options, casts,
-                                  report);
+    const internal::Decoder decoder(src, scheme, casts);
+    return internal::QuantizeAny(Source(decoder), DType::kFloat32, BuffersOf(src, scheme), *dst,
+                                 options, casts, report);
   });
 }
 
@@ -295,7 +354,7 @@ Status MaxMagnitude(const void* src, DType from, std::uint64_t num_elements, flo
                     const QuantizeOptions& options) noexcept {
   return internal::Call(max_magnitude, [&] {
     Casts casts(options);
-    const Source source(src, from, casts);
+    const Source source(src, from, num_elements, casts);
     Status status = casts.status();
     if (status == Status::kSuccess)
       status = internal::CheckSize("the source's dtype", num_elements, source.decode()->src_bits);
@@ -310,8 +369,7 @@ Status MaxMagnitude(const void* src, DType from, std::uint64_t num_elements, flo
       internal::Gpu().MaxMagnitude(options.stream, source.ForGpu(), num_elements, max_magnitude);
       return status;
     }
-    *max_magnitude = source.MaxMagnitude(
-        num_elements, KernelsFor(*source.decode()->request.catalog), casts.options());
+    *max_magnitude = source.MaxMagnitude(KernelsFor(*source.decode()->request.catalog), casts.options());
     return status;
   });
 }
@@ -319,11 +377,10 @@ Status MaxMagnitude(const void* src, DType from, std::uint64_t num_elements, flo
 Status TensorScaleFor(float max_magnitude, DType from, const QuantizedTensor& dst,
                       float* tensor_scale, const QuantizeOptions& options) noexcept {
   return internal::Call(tensor_scale, [&] {
+    if (!dst.has_tensor_scale) return internal::Refuse("this format has no tensor scale");
     Scheme scheme;
     if (const Status status = MakeScheme(dst, from, options, &scheme); status != Status::kSuccess)
       return status;
-    if (!dst.has_tensor_scale)
-      return internal::Fail(Status::kInvalidArgument, "this format has no tensor scale");
     if (!std::isfinite(max_magnitude) || max_magnitude < 0) {
       return internal::Fail(Status::kInvalidArgument,
                             "the largest magnitude is {}; it must be finite and not negative",

@@ -27,11 +27,6 @@ float PowerOfTwo(int exponent) { return ToFloat({Exact::Class::kFinite, false, 1
 
 bool Is16BitFloat(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBfloat16; }
 
-template <class... Args>
-Status Refuse(fmt::format_string<const Args&...> format, const Args&... args) {
-  return Fail<Args...>(Status::kInvalidArgument, format, args...);
-}
-
 Status FindDTypes(const QuantizedTensor& tensor, const Registry* registry, Scheme& s) {
   const DType zero_point =
       tensor.zero_point_dtype == DType::kUndefined ? tensor.dtype : tensor.zero_point_dtype;
@@ -60,24 +55,16 @@ Status Measure(const QuantizedTensor& tensor, Scheme& s) {
   if (tensor.rank < 0 || tensor.rank > kMaxRank) {
     return Refuse("the rank is {}; it must be from 0 to {}", tensor.rank, kMaxRank);
   }
-  // Sizes in bits then fit, for every dtype.
-  constexpr std::uint64_t kMaxElements = std::numeric_limits<std::ptrdiff_t>::max() / 128;
   QuantizedSizes& sizes = s.sizes;
-  sizes.num_elements = sizes.num_scales = 1;
-  std::uint64_t bound = 1;
+  std::size_t num_elements = 0;
+  if (const Status status = CountElements(tensor, &num_elements); status != Status::kSuccess)
+    return status;
+  sizes.num_elements = num_elements;
+  sizes.num_scales = 1;
   for (int axis = 0; axis < tensor.rank; ++axis) {
     const std::int64_t size = tensor.sizes[axis];
     const std::int64_t block = tensor.block[axis];
-    if (size < 0 || block < 0) {
-      return Refuse("axis {} has the size {} and the block {}; neither may be negative", axis, size,
-                    block);
-    }
-    if (__builtin_mul_overflow(bound, std::max<std::int64_t>(size, 1), &bound) ||
-        bound > kMaxElements) {
-      return Refuse("the tensor has more elements than memory can hold");
-    }
     sizes.scale_sizes[axis] = block == 0 ? 1 : static_cast<std::int64_t>(DivideUp(size, block));
-    sizes.num_elements *= size;
     sizes.num_scales *= sizes.scale_sizes[axis];
   }
   sizes.data_bytes = BytesFor(sizes.num_elements, StorageBits(s.element->layout, tensor.storage));
@@ -99,19 +86,6 @@ Status Describe(const QuantizedTensor& tensor, const Registry* registry, Scheme&
   const Status status = Measure(tensor, s);
   if (tensor.zero_points == nullptr) s.zero_point = nullptr;
   return status;
-}
-
-Status CheckOptions(const QuantizeOptions& options) {
-  if (Name(options.scale_rule) == nullptr) return Refuse("scale_rule is not a ScaleRule");
-  if (options.overflow == Overflow::kWrap || options.overflow == Overflow::kError) {
-    return Refuse("the overflow mode {} is for plain casts; the report counts clipped values",
-                  Name(options.overflow));
-  }
-  const DType precision = options.precision;
-  if (precision != DType::kUndefined && precision != DType::kFloat32 && !Is16BitFloat(precision)) {
-    return Refuse("precision must be float32, float16 or bfloat16");
-  }
-  return Status::kSuccess;
 }
 
 bool IsPowerOfTwo(ScaleRule rule) {
@@ -194,6 +168,54 @@ void SetProportional(Scheme& s) {
 
 }  // namespace
 
+Status CheckOptions(const QuantizeOptions& options) {
+  if (Name(options.scale_rule) == nullptr) return Refuse("scale_rule is not a ScaleRule");
+  if (options.overflow == Overflow::kWrap || options.overflow == Overflow::kError) {
+    return Refuse("the overflow mode {} is for plain casts; the report counts clipped values",
+                  Name(options.overflow));
+  }
+  const DType precision = options.precision;
+  if (precision != DType::kUndefined && precision != DType::kFloat32 && !Is16BitFloat(precision)) {
+    return Refuse("precision must be float32, float16 or bfloat16");
+  }
+  return Status::kSuccess;
+}
+
+Status CountElements(const QuantizedTensor& tensor, std::size_t* count) {
+  // Sizes in bits then fit, for every dtype.
+  constexpr std::uint64_t kMaxElements = std::numeric_limits<std::ptrdiff_t>::max() / 128;
+  std::uint64_t bound = 1;
+  *count = 1;
+  for (int axis = 0; axis < tensor.rank; ++axis) {
+    const std::int64_t size = tensor.sizes[axis];
+    const std::int64_t block = tensor.block[axis];
+    if (size < 0 || block < 0) {
+      return Refuse("axis {} has the size {} and the block {}; neither may be negative", axis, size,
+                    block);
+    }
+    if (__builtin_mul_overflow(bound, std::max<std::int64_t>(size, 1), &bound) ||
+        bound > kMaxElements) {
+      return Refuse("the tensor has more elements than memory can hold");
+    }
+    *count *= size;
+  }
+  return Status::kSuccess;
+}
+
+Status CheckOnCpu(const QuantizedTensor& tensor, const QuantizeOptions& options) {
+  if (tensor.format == nullptr || !options.stream.IsGpu()) return Status::kSuccess;
+  return Fail(Status::kUnimplemented, "{} has not been built for CUDA; use arrays on the CPU",
+              tensor.format->name);
+}
+
+Status SizesOfPlain(const QuantizedTensor& tensor, const Registry* registry,
+                    QuantizedSizes* sizes) {
+  Scheme scheme;
+  const Status status = Describe(tensor, registry, scheme);
+  if (status == Status::kSuccess) *sizes = scheme.sizes;
+  return status;
+}
+
 const DTypeInfo* FindOwnOrBuiltin(DType dtype, const Registry* registry) {
   const DTypeInfo* own = registry == nullptr ? nullptr : registry->Find(dtype);
   return own != nullptr ? own : FindDType(dtype, nullptr);
@@ -215,13 +237,24 @@ Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptio
 
   const bool is_compressed_tensors = s.recipe == Recipe::kCompressedTensors;
   s.rule = options.scale_rule;
-  if (s.rule == ScaleRule::kDefault) {
+  if (s.rule == ScaleRule::kExtreme) {
+    return Refuse("the scale rule extreme is for formats with negative scales, such as q4_0");
+  }
+  s.searches = s.rule == ScaleRule::kMinError ||
+               (s.rule == ScaleRule::kDefault && options.importance != nullptr);
+  if (s.searches && s.ElementFormat().width_bits > 16) {
+    return Refuse("the scale rule min_error needs elements of up to 16 bits, not {}",
+                  s.element->name);
+  }
+  if (s.searches && s.zero_point != nullptr && s.ScaleFormat().mantissa_bits != 0) {
+    s.rule = ScaleRule::kMinMax;
+  } else if (s.searches || s.rule == ScaleRule::kDefault) {
     const ScaleRule for_powers = is_compressed_tensors ? ScaleRule::kEven : ScaleRule::kRceil;
     s.rule = s.ScaleFormat().mantissa_bits == 0 ? for_powers : ScaleRule::kSymmetric;
   }
   if (const Status status = CheckRule(s); status != Status::kSuccess) return status;
   if (IsPowerOfTwo(s.rule)) {
-    SetPowerOfTwo(s, is_compressed_tensors && options.scale_rule == ScaleRule::kDefault);
+    SetPowerOfTwo(s, is_compressed_tensors && (s.searches || options.scale_rule == ScaleRule::kDefault));
   } else if (s.rule != ScaleRule::kGiven) {
     SetProportional(s);
   }
@@ -272,35 +305,3 @@ Status CheckTensorScale(float tensor_scale) {
 }
 
 }  // namespace dtypekit::internal
-
-namespace dtypekit {
-
-Status SizesOf(const QuantizedTensor& tensor, QuantizedSizes* sizes,
-               const Registry* registry) noexcept {
-  if (sizes == nullptr) return internal::Refuse("sizes is null");
-  internal::Scheme scheme;
-  const Status status = internal::Describe(tensor, registry, scheme);
-  if (status == Status::kSuccess) *sizes = scheme.sizes;
-  return status;
-}
-
-Status MakeQuantizedTensor(const BlockFormatInfo& format, int rank, const std::int64_t* sizes,
-                           QuantizedTensor* tensor) noexcept {
-  if (rank < 1 || rank > kMaxRank) {
-    return internal::Refuse("{} needs a rank from 1 to {}, not {}", format.name, kMaxRank, rank);
-  }
-  if (sizes == nullptr || tensor == nullptr)
-    return internal::Refuse("the sizes or the tensor is null");
-  QuantizedTensor made{.dtype = format.element,
-                       .scale_dtype = format.scale,
-                       .rank = rank,
-                       .fraction_bits = format.fraction_bits,
-                       .has_tensor_scale = format.has_tensor_scale};
-  std::copy_n(sizes, rank, made.sizes);
-  std::fill_n(made.block, rank - 1, 1);
-  made.block[rank - 1] = format.block_size;
-  *tensor = made;
-  return Status::kSuccess;
-}
-
-}  // namespace dtypekit

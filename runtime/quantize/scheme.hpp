@@ -2,10 +2,16 @@
 #ifndef DTYPEKIT_QUANTIZE_SCHEME_HPP_
 #define DTYPEKIT_QUANTIZE_SCHEME_HPP_
 
+#include "common/fail.hpp"
 #include "dtypekit/quantize.hpp"
 #include "quantize/rules.hpp"
 
 namespace dtypekit::internal {
+
+template <class... Args>
+Status Refuse(fmt::format_string<const Args&...> format, const Args&... args) {
+  return Fail<Args...>(Status::kInvalidArgument, format, args...);
+}
 
 struct Scheme {
   const DTypeInfo* element = nullptr;
@@ -15,6 +21,7 @@ struct Scheme {
 
   // None of these is left at its default, but for a recipe without a tensor scale.
   ScaleRule rule = ScaleRule::kGiven;
+  bool searches = false;  // for less error, starting from `rule`
   Recipe recipe = Recipe::kDefault;
   Rounding rounding = Rounding::kNearestEven;
   Overflow overflow = Overflow::kSaturate;
@@ -52,6 +59,12 @@ inline bool ForbidsNan(const Scheme& scheme, const QuantizeOptions& options) {
 }
 
 Status CheckTensorScale(float tensor_scale);
+Status CheckOptions(const QuantizeOptions& options);
+// Checks the sizes and the block. The rank must be valid.
+Status CountElements(const QuantizedTensor& tensor, std::size_t* count);
+// Formats with a layout or with scales in tiles have no CUDA kernels.
+Status CheckOnCpu(const QuantizedTensor& tensor, const QuantizeOptions& options);
+Status SizesOfPlain(const QuantizedTensor& tensor, const Registry* registry, QuantizedSizes* sizes);
 
 }  // namespace dtypekit::internal
 

@@ -1,9 +1,8 @@
 #include "quantize/source.hpp"
 
 #include <bit>
+#include <cstring>
 #include <vector>
-
-#include "engine/gpu.hpp"
 
 namespace dtypekit::internal {
 
@@ -22,9 +21,25 @@ Values Source::Read(std::size_t begin, std::size_t count, Workspace& workspace) 
   return {AsBytes(workspace.source), false};
 }
 
-float Source::MaxMagnitude(std::size_t count, const Kernels& kernels,
-                           const CastOptions& options) const {
-  const Tasks tasks(0, count, kRun);
+void Source::Copy(std::size_t begin, std::size_t count, float* dst, Workspace& workspace) const {
+  if (decoder_ == nullptr && decode_->SrcElementBits() % 8 == 0)
+    return CastRun(*decode_, data_, begin, dst, 0, count);
+  // These can only be read from the start of a byte. Short stretches read little more than that.
+  while (count > 0) {
+    const std::size_t first = begin / kMaxStep * kMaxStep;
+    const std::size_t length = std::min(count, first + kRun - begin);
+    const std::size_t read = std::min(DivideUp(begin + length, kMaxStep) * kMaxStep, size_) - first;
+    workspace.ForgetSource();
+    std::memcpy(dst, Read(first, read, workspace).From(begin - first).data, length * sizeof(float));
+    begin += length;
+    count -= length;
+    dst += length;
+  }
+  workspace.ForgetSource();
+}
+
+float Source::MaxMagnitude(const Kernels& kernels, const CastOptions& options) const {
+  const Tasks tasks(0, size_, kRun);
   std::vector<std::int32_t> maxima(tasks.size() + 1);
   const auto measure = kernels.loops->max_finite_magnitude[IsBfloat16() ? 1 : 0];
   tasks.Run(options,
@@ -44,32 +59,6 @@ std::array<Buffer, 4> BuffersOf(const QuantizedTensor& tensor, const Scheme& sch
             scheme.zero_point == nullptr ? 0 : sizes.zero_point_bytes},
            {"gpu_tensor_scale", tensor.gpu_tensor_scale,
             tensor.gpu_tensor_scale == nullptr ? 0 : sizeof(float), true}}};
-}
-
-Status CheckBuffers(std::span<const Buffer> read, std::span<const Buffer> written,
-                    const Stream& stream) {
-  const auto address = [](const Buffer& buffer) {
-    return reinterpret_cast<std::uintptr_t>(buffer.data);
-  };
-  for (const std::span<const Buffer> side : {read, written}) {
-    for (const Buffer& a : side) {
-      if (a.size_bytes == 0) continue;
-      if (a.data == nullptr) return Fail(Status::kInvalidArgument, "{} is null", a.name);
-      if (a.is_gpu_float && (!stream.IsGpu() || address(a) % sizeof(float) != 0)) {
-        return Fail(Status::kInvalidArgument, "{} needs a GPU's stream, and a float's alignment",
-                    a.name);
-      }
-      if (const Status status = CheckSide(stream, a.name, a.data); status != Status::kSuccess)
-        return status;
-      for (const Buffer& b : written) {
-        if (&a != &b && b.size_bytes != 0 && address(a) < address(b) + b.size_bytes &&
-            address(b) < address(a) + a.size_bytes) {
-          return Fail(Status::kOverlap, "{} and {} overlap", a.name, b.name);
-        }
-      }
-    }
-  }
-  return Status::kSuccess;
 }
 
 }  // namespace dtypekit::internal

@@ -120,6 +120,8 @@ struct Workspace {
   CellBuffers steps;         // to decode
   CellBuffers source_steps;  // to decode a source that is quantized too
 
+  void ForgetSource() { source_begin = ~std::size_t{0}; }
+
   // The process keeps one spare, since allocating takes as long as quantizing a run.
   struct Recycle {
     void operator()(Workspace* workspace) const { delete spare.exchange(workspace); }
@@ -129,7 +131,7 @@ struct Workspace {
   static std::unique_ptr<Workspace, Recycle> Make() {
     std::unique_ptr<Workspace, Recycle> made(spare.exchange(nullptr));
     if (made == nullptr) made.reset(new Workspace);
-    made->source_begin = ~std::size_t{0};
+    made->ForgetSource();
     for (CellBuffers* buffers : {&made->factors, &made->steps, &made->source_steps})
       buffers->kept_row.reset();
     return made;

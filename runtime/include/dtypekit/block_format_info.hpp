@@ -5,12 +5,22 @@
 
 #include <cstdint>
 
+#include "dtypekit/block_layout.hpp"
 #include "dtypekit/dtype_info.hpp"
 
 namespace dtypekit {
 
 enum class BlockFormat : std::int32_t;  // enums.hpp
+enum class ScaleRule : std::int32_t;    // enums.hpp
 
+// What another system calls a block format.
+struct ForeignFormat {
+  const char* ecosystem;
+  const char* entry;
+};
+
+// A *plain* format is elements of a dtype and an array of scales. Any other has a `layout`, and
+// then no element or scale dtype.
 struct BlockFormatInfo {
   BlockFormat format;
   const char* name;
@@ -19,6 +29,11 @@ struct BlockFormatInfo {
   std::int32_t block_size;
   std::int32_t fraction_bits;  // an element counts in units of 2^-fraction_bits
   bool has_tensor_scale;
+  ScaleTiles scale_tiles = {};
+  const BlockLayout* layout = nullptr;
+  ScaleRule encoder = {};  // the default rule of a format with a layout
+  List<ForeignFormat> foreign = {};
+  const char* doc = "";
 };
 
 // The limits below keep every step of a recipe within float32's range.

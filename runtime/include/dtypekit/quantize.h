@@ -3,6 +3,7 @@
 #ifndef DTYPEKIT_QUANTIZE_H_
 #define DTYPEKIT_QUANTIZE_H_
 
+#include "dtypekit/blocks.h"
 #include "dtypekit/dtypekit.h"
 
 #ifdef __cplusplus
@@ -26,7 +27,10 @@ typedef struct dtk_quantized {
   int64_t sizes[DTK_MAX_RANK];
   int64_t block[DTK_MAX_RANK]; /* 0 is the whole axis */
   int32_t rank;
-  uint32_t reserved[6];
+  uint32_t reserved[1];
+  const void* format; /* dtk_quantized_init sets it; its registry must stay alive */
+  void** extras;      /* your array of a layout's further buffers, or NULL */
+  uint32_t more_reserved;
   int32_t gpu_tensor_scale_is_set;
   float* gpu_tensor_scale; /* or NULL */
 } dtk_quantized;
@@ -39,6 +43,23 @@ DTK_API dtk_status dtk_quantized_init(const dtk_registry* registry, const char* 
 DTK_API dtk_status dtk_quantized_size_bytes(const dtk_registry* registry,
                                             const dtk_quantized* tensor, uint64_t* data,
                                             uint64_t* scales, uint64_t* zero_points);
+
+/* One buffer of a format with a layout (docs/weight-formats.md), as its own library stores it. */
+typedef struct dtk_quantized_part {
+  const char* name;
+  int32_t slot; /* 0 is `data`, 1 `scales`, 2 `zero_points`, and 3 + i is `extras[i]` */
+  dtk_dtype dtype;
+  int32_t is_optional; /* then the buffer may be NULL */
+  int32_t rank;
+  int64_t sizes[DTK_MAX_RANK + 1];
+  uint64_t size_bytes;
+} dtk_quantized_part;
+
+#define DTK_MAX_QUANTIZED_PARTS 8
+
+/* Lists them in `parts`, which has room for DTK_MAX_QUANTIZED_PARTS. A plain format has none. */
+DTK_API dtk_status dtk_quantized_parts(const dtk_quantized* tensor, dtk_quantized_part* parts,
+                                       int32_t* count);
 
 /* Start from DTK_QUANTIZE_OPTIONS_INIT. NULL means the same. It grows as dtk_cast_options does. */
 typedef struct dtk_quantize_options {
@@ -56,6 +77,8 @@ typedef struct dtk_quantize_options {
   const dtk_registry* registry;
   const dtk_stream* stream;
   const char* target;
+  const float* importance; /* or NULL */
+  uint64_t num_importances;
 } dtk_quantize_options;
 
 #define DTK_QUANTIZE_OPTIONS_INIT \
@@ -72,7 +95,9 @@ typedef struct dtk_quantize_options {
    0,                             \
    NULL,                          \
    NULL,                          \
-   NULL}
+   NULL,                          \
+   NULL,                          \
+   0}
 
 /* How far the dequantized values lie from the source. Wherever one is taken, it may be NULL. */
 typedef struct dtk_quantize_report {
@@ -92,9 +117,19 @@ DTK_API dtk_status dtk_quantize(const void* src, dtk_dtype from, dtk_quantized* 
                                 const dtk_quantize_options* options, dtk_quantize_report* report);
 DTK_API dtk_status dtk_dequantize(const dtk_quantized* src, void* dst, dtk_dtype to,
                                   const dtk_quantize_options* options);
-/* As dtk_dequantize to float32 and then dtk_quantize, without that buffer. */
+/* As dtk_dequantize to float32 and then dtk_quantize. */
 DTK_API dtk_status dtk_requantize(const dtk_quantized* src, dtk_quantized* dst,
                                   const dtk_quantize_options* options, dtk_quantize_report* report);
+
+/* Dequantizes windows of rows without allocating, for one thread at a time. The buffers of `src`
+ * must outlive it. */
+typedef struct dtk_dequantize_plan dtk_dequantize_plan;
+DTK_API dtk_status dtk_dequantize_plan_create(const dtk_quantized* src, dtk_dtype to,
+                                              const dtk_quantize_options* options,
+                                              dtk_dequantize_plan** plan);
+DTK_API dtk_status dtk_dequantize_plan_run(dtk_dequantize_plan* plan, uint64_t first_row,
+                                           uint64_t num_rows, void* dst);
+DTK_API void dtk_dequantize_plan_destroy(dtk_dequantize_plan* plan);
 
 /* For one tensor scale over several calls: the largest finite magnitude of some values, and the
  * tensor scale that dtk_quantize would derive from it. */

@@ -10,8 +10,13 @@
 
 namespace dtypekit {
 
+inline constexpr int kMaxExtras = kMaxStoredTensors - 1;
+
 // A row-major tensor whose values are (element - zero point) * scale, with one scale per block.
 // It describes buffers and owns none. Any alignment works.
+//
+// In a format with a layout (docs/weight-formats.md), MakeQuantizedTensor describes it and PartsOf
+// lists its buffers. Where the format allows, change `scale_dtype` and the last entry of `block`.
 struct QuantizedTensor {
   // Elements under 8 bits are one bit stream, without padding between rows, unless kPadded.
   void* data = nullptr;
@@ -42,9 +47,22 @@ struct QuantizedTensor {
   // wait to derive it, and only reads it if it is set already or the scales are given.
   float* gpu_tensor_scale = nullptr;
   bool gpu_tensor_scale_is_set = false;
+
+  // Set for a format with a layout or with scales in tiles. Its registry must stay alive.
+  const BlockFormatInfo* format = nullptr;
+  // A layout's buffers that are none of the first three, such as MLX's biases.
+  void* extras[kMaxExtras] = {};
+
+  // Buffer `slot`: `data`, `scales`, `zero_points` and then the extras.
+  constexpr void*& Buffer(int slot) {
+    return slot == 0 ? data : slot == 1 ? scales : slot == 2 ? zero_points : extras[slot - 3];
+  }
+  constexpr void* Buffer(int slot) const {
+    return slot == 0 ? data : slot == 1 ? scales : slot == 2 ? zero_points : extras[slot - 3];
+  }
 };
 
-// Dequantize reads only the fields from `rounding` on.
+// Dequantize reads only the fields from `rounding` to `stream`.
 struct QuantizeOptions {
   ScaleRule scale_rule = ScaleRule::kDefault;
   // The tensor scale to use, in the recipe's convention. 0 derives it from the data, which takes
@@ -70,6 +88,11 @@ struct QuantizeOptions {
   const Registry* registry = nullptr;
   const char* target = nullptr;
   Stream stream = {};
+
+  // For ScaleRule::kMinError, which they make the default: what each value's squared error is
+  // multiplied by. One for each value of a row, or of the tensor. Finite, and not negative.
+  const float* importance = nullptr;
+  std::uint64_t num_importances = 0;
 };
 
 // How far the dequantized values, in float32, lie from the source. Reports of parts add up.
@@ -107,6 +130,32 @@ struct QuantizedSizes {
 [[nodiscard]] DTK_API Status SizesOf(const QuantizedTensor& tensor, QuantizedSizes* sizes,
                                      const Registry* registry = nullptr) noexcept;
 
+// One buffer of a tensor in a format with a layout, as its own library stores it.
+struct QuantizedPart {
+  const char* name = nullptr;
+  int slot = 0;  // for QuantizedTensor::Buffer
+  DType dtype = DType::kUndefined;
+  bool is_optional = false;  // then the buffer may be null
+  int rank = 0;
+  std::int64_t sizes[kMaxRank + 1] = {};
+  std::uint64_t size_bytes = 0;
+};
+
+struct QuantizedParts {
+  int count = 0;  // 0 for a format without a layout
+  QuantizedPart parts[kMaxStoredTensors];
+
+  const QuantizedPart* begin() const { return parts; }
+  const QuantizedPart* end() const { return parts + count; }
+};
+
+// Checks the description as SizesOf does.
+[[nodiscard]] DTK_API Status PartsOf(const QuantizedTensor& tensor, QuantizedParts* parts) noexcept;
+
+// As Registry::FindBlockFormat, but fails with a message that says why there is none.
+[[nodiscard]] DTK_API Status LookUpBlockFormat(const Registry& registry, const char* name,
+                                               const BlockFormatInfo** format) noexcept;
+
 // Fills dst's data from row-major values of a real dtype, which are read as float32. It also
 // fills the scales, zero points and tensor scale, unless the rule is ScaleRule::kGiven. A block
 // with an infinity or a NaN then gets a NaN scale. No two buffers may overlap. Thread-safe.
@@ -118,7 +167,30 @@ struct QuantizedSizes {
 [[nodiscard]] DTK_API Status Dequantize(const QuantizedTensor& src, void* dst, DType to,
                                         const QuantizeOptions& options = {}) noexcept;
 
-// As Dequantize to float32 and then Quantize, without that buffer. Both have as many elements.
+// Dequantizes windows of rows, on the calling thread and without allocating. A row is the last
+// axis. One thread may use a plan at a time.
+class DTK_API DequantizePlan {
+ public:
+  DequantizePlan() noexcept = default;
+  DequantizePlan(DequantizePlan&& other) noexcept : state_(other.state_) { other.state_ = nullptr; }
+  DequantizePlan& operator=(DequantizePlan&& other) noexcept;
+  ~DequantizePlan();
+
+  // The buffers of `src` must stay alive. Their contents may change, but for the tensor scale and
+  // a group index, which are read now.
+  [[nodiscard]] static Status Make(const QuantizedTensor& src, DType to, DequantizePlan* plan,
+                                   const QuantizeOptions& options = {}) noexcept;
+
+  // Writes what Dequantize gives for these rows, from the start of `dst`.
+  [[nodiscard]] Status Run(std::uint64_t first_row, std::uint64_t num_rows, void* dst) noexcept;
+
+ private:
+  class State;
+  State* state_ = nullptr;
+};
+
+// As Dequantize to float32 and then Quantize. Both have as many elements. Only a source with a
+// layout or with scales in tiles passes through such a buffer.
 [[nodiscard]] DTK_API Status Requantize(const QuantizedTensor& src, QuantizedTensor* dst,
                                         const QuantizeOptions& options = {},
                                         QuantizeReport* report = nullptr) noexcept;

@@ -1,0 +1,244 @@
+// min_error works in two stages. Least squares finds each block's best scale and offset as if any
+// could be stored. Then the neighbours that can be stored are measured against each other.
+#include "quantize/layout/fitter.hpp"
+
+#include <bit>
+#include <cfloat>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace dtypekit::internal {
+namespace {
+
+float Finite(float x) { return std::min(std::max(x, -FLT_MAX), FLT_MAX); }
+
+// The scale that takes values from `low` to `high` into some levels, and clips none.
+class Covering {
+ public:
+  // With `may_negate`, the value of largest magnitude goes to the level of largest magnitude.
+  Covering(float lowest, float highest, bool may_negate)
+      : far_end_(-lowest >= highest ? lowest : highest),
+        lowest_(lowest < 0 ? lowest : -kInfinity),
+        highest_(highest > 0 ? highest : kInfinity),
+        may_negate_(may_negate) {}
+
+  float operator()(float low, float high) const {
+    const float extreme = -low > high ? low : high;
+    const bool takes_high = high * -lowest_ >= -low * highest_ || lowest_ == -kInfinity;
+    const float value = may_negate_ ? extreme : takes_high ? std::max(high, 0.0F) : low;
+    return Finite(value / (may_negate_ ? far_end_ : takes_high ? highest_ : lowest_));
+  }
+
+ private:
+  static constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+  float far_end_;
+  float lowest_;
+  float highest_;
+  bool may_negate_;
+};
+
+float Binade(float x) {
+  return std::bit_cast<float>(std::bit_cast<std::int32_t>(x) & block_scale::kInfinityBits);
+}
+
+}  // namespace
+
+Fitter::Fitter(const LayoutContext& context)
+    : geometry_(context.geometry),
+      layout_(*geometry_.layout),
+      kernels_(SearchKernelsFor(context.catalog->target())),
+      scale_(layout_.operands[0].scale),
+      offset_(std::max(layout_.operands[0].zero, layout_.operands[0].bias)) {
+  wide_levels_.reserve(layout_.num_operands);
+  for (int i = 0; i < layout_.num_operands; ++i) {
+    const DType wide = geometry_.operands[i].wide_dtype;
+    levels_[i] = wide == DType::kUndefined
+                     ? &context.compiled->levels[i]
+                     : &wide_levels_.emplace_back(Levels::OfFormat(InfoOf(wide)->layout.part));
+  }
+  if (offset_ == kNoOperand) return;
+  const BlockOperand& element = layout_.operands[0];
+  offset_kind_ = element.zero != kNoOperand ? OffsetKind::kZero : OffsetKind::kBias;
+  const bool only_lowers =
+      (element.subtracts_bias || element.zero != kNoOperand) && LevelsOf(offset_).lowest >= 0;
+  highest_offset_ = only_lowers ? 0 : std::numeric_limits<float>::infinity();
+}
+
+std::size_t Fitter::BlocksPerOuterScale() const {
+  std::size_t count = 1;
+  for (const int operand : {scale_, offset_}) {
+    if (operand != kNoOperand && layout_.operands[operand].scale != kNoOperand)
+      count = std::lcm(count, geometry_.operands[layout_.operands[operand].scale].per);
+  }
+  return count;
+}
+
+Status Fitter::SetRule(ScaleRule rule) {
+  const char* const name = geometry_.format->name;
+  const BlockOperand& element = layout_.operands[0];
+  const int scale_bias = layout_.operands[scale_].bias;
+  const bool has_offset = offset_ != kNoOperand;
+  if ((element.zero != kNoOperand && element.bias != kNoOperand) ||
+      (has_offset && (geometry_.operands[offset_].per != geometry_.Scale().per ||
+                      layout_.operands[offset_].bias != kNoOperand)) ||
+      (element.zero != kNoOperand && layout_.operands[element.zero].scale != kNoOperand) ||
+      (scale_bias != kNoOperand && (geometry_.operands[scale_bias].per != 0 || !layout_.operands[scale_bias].IsWide())) ||
+      BlocksPerOuterScale() == 0) {
+    return Fail(Status::kUnimplemented,
+                "{} can only be decoded: the encoders need a scale and at most one zero, bias or "
+                "min, which the same values share",
+                name);
+  }
+  rule_ = rule;
+  const bool may_negate = layout_.allows_negative_scales;
+  starts_from_extreme_ = may_negate && (rule == ScaleRule::kExtreme || rule == ScaleRule::kMinError);
+  if (rule == ScaleRule::kMinError) {
+    PlanSearch();
+    return Status::kSuccess;
+  }
+  const bool suits = has_offset ? rule == ScaleRule::kMinMax
+                                : rule == ScaleRule::kSymmetric || rule == ScaleRule::kFloor ||
+                                      starts_from_extreme_;
+  if (suits) return Status::kSuccess;
+  return Refuse("the scale rule of {} cannot be {}; use {} or min_error", name, Name(rule),
+                has_offset   ? "min_max"
+                : may_negate ? "symmetric, extreme, floor"
+                             : "symmetric, floor");
+}
+
+void Fitter::PlanSearch() {
+  const Levels& elements = LevelsOf(0);
+  const BlockOperand& scale = layout_.operands[scale_];
+  const std::size_t length = geometry_.Scale().per;
+  // Such scales are so coarse that there is nothing between them to fit.
+  if (!scale.IsWide() && scale.scale == kNoOperand && offset_ == kNoOperand) {
+    candidates_ = RatiosToTry(elements, LevelsOf(scale_), length);
+    return;
+  }
+
+  // Trials move the extreme value by fractions of the gap between the outermost levels.
+  const bool is_table = elements.kind != Levels::Kind::kIntegers;
+  const float span = elements.highest - elements.lowest;
+  const float reach = offset_ != kNoOperand ? span / 2 : std::fabs(elements.FarEnd());
+  const float gap = (is_table ? elements.table[1] - elements.table[0] : 1) / reach;
+  const auto add = [&](float base, std::initializer_list<float> gaps, float shift = 0) {
+    for (const float count : gaps) trials_.push_back({base * std::max(1 + (count * gap), 0.25F), shift});
+  };
+  if (offset_ != kNoOperand) {
+    add(1, {0, -0.3F, -0.15F, 0.15F, 0.3F, 0.5F});
+    for (const float shift : {-0.25F, 0.25F}) add(1, {-0.2F, 0.1F, 0.4F}, shift);
+  } else {
+    add(1, {0, -0.75F, -0.5F, -0.25F, 0.25F, 0.5F});
+    if (!is_table) add(1, {-1, 0.8F});
+    if (!is_table && span > 16) add(1, {-1.4F, -1.8F, -2.3F, -2.9F});
+    if (starts_from_extreme_ && elements.NearEnd() * elements.FarEnd() < 0 && span / gap < 32 * reach)
+      add(elements.NearEnd() / elements.FarEnd(), {0, -0.35F, 0.35F});
+  }
+  // Long blocks gain from clipping more.
+  if (length > 32) add(1, {0.75F, 1, 1.5F});
+  if (length > 256) add(1, {2, 3, 4, 6});
+  num_refits_ = 1;
+
+  const auto is_coarse = [&](int operand) {
+    return operand != kNoOperand && LevelsOf(operand).kind == Levels::Kind::kIntegers;
+  };
+  if (is_coarse(scale_)) candidates_.insert(candidates_.end(), {{1, -1}, {1, 1}});
+  if (offset_kind_ == OffsetKind::kZero && is_coarse(offset_)) {
+    for (const float gaps : {-0.5F, -0.25F, 0.25F, 0.5F}) candidates_.push_back({1 + (gaps * gap / 2)});
+  }
+  if (is_coarse(offset_)) candidates_.insert(candidates_.end(), {{1, 0, -1}, {1, 0, 1}});
+}
+
+void Fitter::StartWithOffset(Batch& batch) const {
+  const Levels& elements = LevelsOf(0);
+  const float lowest = elements.lowest;
+  const float half_span = (elements.highest - lowest) / 2;
+  const float highest_low = highest_offset_;
+  const bool has_zero = offset_kind_ == OffsetKind::kZero;
+  const float lowest_high = has_zero ? 0 : -FLT_MAX;
+  // Where the lowest levels cannot be the zero point, 0 must lie that far above the lowest value.
+  const float unreachable = has_zero ? std::max(LevelsOf(offset_).lowest - lowest, 0.0F) : 0;
+  const float low_per_high = -unreachable / std::max((2 * half_span) - unreachable, 1.0F);
+  for (std::size_t i = 0; i < batch.sheet.num_blocks; ++i) {
+    const float high = std::max(batch.highs[i], lowest_high);
+    const float low = std::min(batch.lows[i], has_zero ? high * low_per_high : highest_low);
+    const float scale = Finite(((high / 2) - (low / 2)) / half_span);
+    batch.fits.scales[i] = scale;
+    batch.fits.offsets[i] = Finite(low - (lowest * scale));
+  }
+  // min_max keeps the lowest value where it is when the scale is rounded.
+  std::fill_n(batch.fits.centres, batch.sheet.num_blocks,
+              rule_ == ScaleRule::kMinMax ? lowest : lowest + half_span);
+}
+
+void Fitter::Start(Batch& batch) const {
+  if (offset_ != kNoOperand) return StartWithOffset(batch);
+  const Levels& elements = LevelsOf(0);
+  const std::size_t count = batch.sheet.num_blocks;
+  const float* const lows = batch.lows;
+  const float* const highs = batch.highs;
+  float* const scales = batch.fits.scales;
+  if (rule_ == ScaleRule::kFloor) {
+    const float top = Binade(elements.Reach());
+    for (std::size_t i = 0; i < count; ++i) scales[i] = Binade(std::max(-lows[i], highs[i])) / top;
+  } else if (rule_ == ScaleRule::kSymmetric) {
+    const float reach = elements.Reach();
+    for (std::size_t i = 0; i < count; ++i) scales[i] = Finite(std::max(-lows[i], highs[i]) / reach);
+  } else {
+    const Covering covering(elements.lowest, elements.highest, starts_from_extreme_);
+    for (std::size_t i = 0; i < count; ++i) scales[i] = covering(lows[i], highs[i]);
+  }
+}
+
+void Fitter::ChooseOuter(int operand, const float* targets, float bias, float sign,
+                         std::size_t num_blocks, float* outer, float* units) const {
+  const int own = layout_.operands[operand].scale;
+  if (own == kNoOperand) {
+    std::fill_n(units, DivideUp(num_blocks, kSheetLanes) * kSheetLanes, sign);
+    return;
+  }
+  const std::size_t per = geometry_.operands[own].per;
+  const std::size_t count = DivideUp(num_blocks, per);
+  const Levels& inner = LevelsOf(operand);
+  const Levels& levels = LevelsOf(own);
+  const bool may_negate = layout_.allows_negative_scales && inner.lowest < 0 && levels.lowest < 0;
+  const Covering covering(inner.lowest, inner.highest, may_negate);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto [low, high] = std::ranges::minmax(
+        std::span(targets + (i * per), std::min(per, num_blocks - (i * per))));
+    outer[i] = sign > 0 ? covering(Finite(low - bias), Finite(high - bias)) : covering(-high, -low);
+    // Subnormals are coarse, so they round up and clip nothing.
+    if (outer[i] != 0 && std::fabs(outer[i]) < levels.min_normal)
+      outer[i] += std::copysign(levels.smallest / 2, outer[i]);
+  }
+  kernels_.round(levels, outer, count);
+  for (std::size_t i = 0; i < count; ++i)
+    std::fill_n(units + (i * per), std::min(per, num_blocks - (i * per)), sign * outer[i]);
+}
+
+void Fitter::Choose(Batch& batch, std::size_t num_blocks, float scale_bias, float* outer_scales,
+                    float* outer_offsets) const {
+  Start(batch);
+  Sheet sheet = batch.sheet;
+  if (rule_ == ScaleRule::kMinError) batch.Normalize();
+  if (!trials_.empty()) {
+    kernels_.fit(sheet, LevelsOf(0), trials_, num_refits_, offset_ != kNoOperand, highest_offset_,
+                 batch.fits);
+  }
+  if (layout_.operands[scale_].subtracts_bias) scale_bias = -scale_bias;
+  ChooseOuter(scale_, batch.fits.scales, scale_bias, 1, num_blocks, outer_scales,
+              batch.scale_units);
+  if (offset_kind_ == OffsetKind::kBias) {
+    ChooseOuter(offset_, batch.fits.offsets, 0, layout_.operands[0].subtracts_bias ? -1 : 1,
+                num_blocks, outer_offsets, batch.offset_units);
+  }
+  if (candidates_.size() == 1) sheet.values = nullptr;
+  kernels_.choose(sheet,
+                  {&LevelsOf(0), &LevelsOf(scale_), batch.scale_units, scale_bias, offset_kind_,
+                   offset_ == kNoOperand ? nullptr : &LevelsOf(offset_), batch.offset_units},
+                  batch.fits, candidates_, batch.choices);
+}
+
+}  // namespace dtypekit::internal

@@ -1,0 +1,50 @@
+// Gathers the loops of kernels.hpp for each target.
+#include "quantize/layout/kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "quantize/layout/kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cast/kernels/dispatch.hpp"
+#include "quantize/layout/arithmetic-inl.h"
+#include "quantize/layout/bytes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace dtypekit::internal::HWY_NAMESPACE {
+namespace {
+
+const LayoutKernels* GetLayoutKernels() {
+  static constexpr LayoutKernels kKernels{
+#if HWY_TARGET == HWY_SCALAR
+      .unpack = nullptr,
+#else
+      .unpack = Unpack,
+#endif
+      .pack = Pack,
+      .copy_pieces = CopyPieces,
+      .transpose = Transpose,
+      .apply = Apply,
+      .gather = Gather};
+  return &kKernels;
+}
+
+}  // namespace
+}  // namespace dtypekit::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace dtypekit::internal {
+HWY_EXPORT(GetLayoutKernels);
+const LayoutKernels& LayoutKernelsFor(std::int64_t target) {
+  if (target != 0) return *ForTarget(HWY_DISPATCH_TABLE(GetLayoutKernels), target)();
+  // The scalar target reads each code as block_layout.hpp defines it.
+  static const LayoutKernels scalar = [] {
+    LayoutKernels kernels = *HWY_STATIC_DISPATCH(GetLayoutKernels)();
+    kernels.unpack = nullptr;
+    return kernels;
+  }();
+  return scalar;
+}
+}  // namespace dtypekit::internal
+#endif

@@ -1,0 +1,327 @@
+// The loops of kernels.hpp, for each target.
+#include "quantize/search/kernels.hpp"
+
+#include <cfloat>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "quantize/search/kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cast/kernels/dispatch.hpp"
+#include "quantize/search/nearest-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace dtypekit::internal::HWY_NAMESPACE {
+namespace {
+
+// Where the values of `block` start in a sheet.
+HWY_INLINE std::size_t StartOf(std::size_t block, std::size_t length) {
+  return (block / kSheetLanes * kSheetLanes * length) + (block % kSheetLanes);
+}
+
+// 0 where that would overflow.
+HWY_INLINE VF Reciprocal(VF x) {
+  return hn::IfThenElseZero(hn::Ge(hn::Abs(x), Splat(FLT_MIN)), hn::Div(Splat(1), x));
+}
+
+bool Spread(const std::uint8_t* src, std::size_t length, std::size_t num_blocks,
+            float* HWY_RESTRICT sheet, float* HWY_RESTRICT lows, float* HWY_RESTRICT highs) {
+  const DF d;
+  const DI di;
+  auto largest = hn::Zero(di);
+  for (std::size_t block = 0; block < num_blocks; block += kLanes) {
+    const auto at = [&](std::size_t lane, std::size_t i) {
+      return src + (sizeof(float) * (((block + lane) * length) + i));
+    };
+    float* const dst = sheet + StartOf(block, length);
+    VF low = hn::Inf(d);
+    VF high = hn::Neg(low);
+    const auto put = [&](VF v, std::size_t i) HWY_ATTR {
+      Put(v, dst + (i * kSheetLanes));
+      low = hn::Min(low, v);
+      high = hn::Max(high, v);
+      largest = hn::Max(largest, hn::BitCast(di, hn::Abs(v)));
+    };
+    std::size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+    // Piece p of vector r has four values of block 4p + r, so four small transposes do it.
+    const hn::Repartition<std::uint8_t, DF> d8;
+    for (; i + 4 <= length; i += 4) {
+      const auto load = [&](std::size_t r) HWY_ATTR {
+        return hn::BitCast(d, LoadPieces(d8, [&](std::size_t p) { return at((4 * p) + r, i); }));
+      };
+      const VF r0 = load(0);
+      const VF r1 = load(1);
+      const VF r2 = load(2);
+      const VF r3 = load(3);
+      const VF even_low = hn::InterleaveLower(d, r0, r2);
+      const VF odd_low = hn::InterleaveLower(d, r1, r3);
+      const VF even_high = hn::InterleaveUpper(d, r0, r2);
+      const VF odd_high = hn::InterleaveUpper(d, r1, r3);
+      put(hn::InterleaveLower(d, even_low, odd_low), i);
+      put(hn::InterleaveUpper(d, even_low, odd_low), i + 1);
+      put(hn::InterleaveLower(d, even_high, odd_high), i + 2);
+      put(hn::InterleaveUpper(d, even_high, odd_high), i + 3);
+    }
+#endif
+    for (; i < length; ++i) {
+      float lanes[kLanes];
+      for (std::size_t lane = 0; lane < kLanes; ++lane)
+        std::memcpy(&lanes[lane], at(lane, i), sizeof(float));
+      put(Get(lanes), i);
+    }
+    // Targets differ in which zero is the lower.
+    Put(hn::Add(low, hn::Zero(d)), lows + block);
+    Put(hn::Add(high, hn::Zero(d)), highs + block);
+  }
+  return hn::AllTrue(di, hn::Lt(largest, hn::BitCast(di, hn::Inf(d))));
+}
+
+void Multiply(float* sheet, std::size_t length, std::size_t num_blocks, const float* factors) {
+  for (std::size_t block = 0; block < num_blocks; block += kLanes) {
+    const VF factor = Get(factors + block);
+    float* values = sheet + StartOf(block, length);
+    for (std::size_t i = 0; i < length; ++i, values += kSheetLanes)
+      Put(hn::Mul(Get(values), factor), values);
+  }
+}
+
+template <bool kWeighted>
+HWY_INLINE VF Weigh(VF x, const float* weights, std::size_t i) {
+  return kWeighted ? hn::Mul(x, Get(weights + i)) : x;
+}
+
+// With x the values, l their levels and w the weights, a sum's name says what it adds up.
+template <Kind kKind, bool kWeighted, bool kHasOffset>
+HWY_NOINLINE void FitBlocks(const Sheet& sheet, const Levels& HWY_RESTRICT elements,
+                            std::span<const Trial> trials, int num_refits, float highest_offset,
+                            const Fits& fits) {
+  const VF zero = Splat(0);
+  const std::size_t end = sheet.length * kSheetLanes;
+  for (std::size_t block = 0; block < sheet.num_blocks; block += kLanes) {
+    const float* const values = sheet.values + StartOf(block, sheet.length);
+    const float* const weights = kWeighted ? sheet.weights + StartOf(block, sheet.length) : nullptr;
+    VF sum_w = zero;
+    VF sum_wx = zero;
+    for (std::size_t i = 0; kHasOffset && i < end; i += kSheetLanes) {
+      sum_w = hn::Add(sum_w, Weigh<kWeighted>(Splat(1), weights, i));
+      sum_wx = hn::Add(sum_wx, Weigh<kWeighted>(Get(values + i), weights, i));
+    }
+    const VF norm = Get(sheet.norms + block);
+    const VF first_scale = hn::Mul(Get(fits.scales + block), norm);
+    const VF first_offset = hn::Mul(Get(fits.offsets + block), norm);
+    const VF first_centre = Get(fits.centres + block);
+    const VF first_reciprocal = Reciprocal(first_scale);
+    const VF middle = hn::Add(hn::Mul(first_centre, first_scale), first_offset);
+    VF best_scale = first_scale;
+    VF best_offset = first_offset;
+    VF best_centre = first_centre;
+    VF best_gain = zero;  // by how much the fit lowers the sum of wx^2
+
+    for (std::size_t turn = 0; turn < trials.size() + num_refits; ++turn) {
+      VF reciprocal;
+      VF addend;
+      if (turn < trials.size()) {
+        reciprocal = hn::Mul(first_reciprocal, Splat(trials[turn].factor));
+        addend = hn::Sub(hn::Add(first_centre, Splat(trials[turn].shift)),
+                         hn::Mul(middle, reciprocal));
+      } else {
+        reciprocal = Reciprocal(best_scale);
+        addend = hn::Neg(hn::Mul(best_offset, reciprocal));
+      }
+      VF sum_wl = zero;
+      VF sum_wll = zero;
+      VF sum_wlx = zero;
+      for (std::size_t i = 0; i < end; i += kSheetLanes) {
+        const VF x = Get(values + i);
+        const VF scaled = hn::Mul(x, reciprocal);
+        const VF l = Nearest<kKind>(elements, kHasOffset ? hn::Add(scaled, addend) : scaled);
+        const VF wl = Weigh<kWeighted>(l, weights, i);
+        if (kHasOffset) sum_wl = hn::Add(sum_wl, wl);
+        sum_wll = hn::Add(sum_wll, hn::Mul(wl, l));
+        sum_wlx = hn::Add(sum_wlx, hn::Mul(wl, x));
+      }
+      VF scale = hn::Mul(sum_wlx, Reciprocal(sum_wll));
+      VF offset = zero;
+      VF centre = zero;
+      if constexpr (kHasOffset) {
+        const VF inverse_w = Reciprocal(sum_w);
+        centre = hn::Mul(sum_wl, inverse_w);
+        const VF variance = hn::Sub(sum_wll, hn::Mul(sum_wl, centre));
+        const VF slope = hn::Mul(hn::Sub(sum_wlx, hn::Mul(sum_wx, centre)), Reciprocal(variance));
+        const VF intercept = hn::Sub(hn::Mul(sum_wx, inverse_w), hn::Mul(slope, centre));
+        // Otherwise the levels are all alike, or the offset cannot be stored, and it stays 0.
+        const auto is_sound = hn::And(hn::Gt(variance, hn::Mul(sum_wll, Splat(0x1p-16F))),
+                                      hn::Le(intercept, Splat(highest_offset)));
+        scale = hn::IfThenElse(is_sound, slope, scale);
+        offset = hn::IfThenElseZero(is_sound, intercept);
+      }
+      const VF gain = hn::Add(hn::Mul(scale, sum_wlx), hn::Mul(offset, sum_wx));
+      // A scale keeps the sign that its trial gave it, since not every format can store both.
+      const auto is_better = hn::And(hn::Gt(gain, best_gain), hn::Gt(hn::Mul(scale, reciprocal), zero));
+      best_gain = hn::IfThenElse(is_better, gain, best_gain);
+      best_scale = hn::IfThenElse(is_better, scale, best_scale);
+      best_offset = hn::IfThenElse(is_better, offset, best_offset);
+      best_centre = hn::IfThenElse(is_better, centre, best_centre);
+    }
+    const auto restored = [&](VF x) HWY_ATTR {
+      return hn::Min(hn::Max(hn::Div(x, norm), Splat(-FLT_MAX)), Splat(FLT_MAX));
+    };
+    Put(restored(best_scale), fits.scales + block);
+    Put(restored(best_offset), fits.offsets + block);
+    Put(best_centre, fits.centres + block);
+  }
+}
+
+template <Kind kKind>
+auto FitLoop(bool is_weighted, bool has_offset) {
+  if (is_weighted) return has_offset ? FitBlocks<kKind, true, true> : FitBlocks<kKind, true, false>;
+  return has_offset ? FitBlocks<kKind, false, true> : FitBlocks<kKind, false, false>;
+}
+
+void Fit(const Sheet& sheet, const Levels& elements, std::span<const Trial> trials, int num_refits,
+         bool has_offset, float highest_offset, const Fits& fits) {
+  const auto loop = elements.kind == Kind::kIntegers  ? FitLoop<Kind::kIntegers>
+                    : elements.kind == Kind::kSixteen ? FitLoop<Kind::kSixteen>
+                                                      : FitLoop<Kind::kTable>;
+  loop(sheet.weights != nullptr, has_offset)(sheet, elements, trials, num_refits, highest_offset,
+                                             fits);
+}
+
+template <Kind kKind, bool kWeighted, bool kHasOffset>
+HWY_NOINLINE VF SquaredError(const Sheet& sheet, const Levels& HWY_RESTRICT elements,
+                             std::size_t block, VF scale, VF offset) {
+  const float* const values = sheet.values + StartOf(block, sheet.length);
+  const float* const weights = kWeighted ? sheet.weights + StartOf(block, sheet.length) : nullptr;
+  const VF reciprocal = Reciprocal(scale);
+  VF sum = Splat(0);
+  for (std::size_t i = 0; i < sheet.length * kSheetLanes; i += kSheetLanes) {
+    const VF x = kHasOffset ? hn::Sub(Get(values + i), offset) : Get(values + i);
+    const VF error = hn::Sub(x, hn::Mul(Nearest<kKind>(elements, hn::Mul(x, reciprocal)), scale));
+    sum = hn::Add(sum, Weigh<kWeighted>(hn::Mul(error, error), weights, i));
+  }
+  return sum;
+}
+
+template <Kind kKind>
+auto ErrorLoop(bool is_weighted, bool has_offset) {
+  if (is_weighted) return SquaredError<kKind, true, true>;
+  return has_offset ? SquaredError<kKind, false, true> : SquaredError<kKind, false, false>;
+}
+
+void Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
+            std::span<const Candidate> candidates, const Choices& choices) {
+  const Kind kind = storable.elements->kind;
+  const bool has_offset = storable.offset_kind != OffsetKind::kNone;
+  const auto squared_error = (kind == Kind::kIntegers  ? ErrorLoop<Kind::kIntegers>
+                              : kind == Kind::kFloats  ? ErrorLoop<Kind::kFloats>
+                              : kind == Kind::kSixteen ? ErrorLoop<Kind::kSixteen>
+                                                       : ErrorLoop<Kind::kTable>)(
+      sheet.weights != nullptr, has_offset);
+  const auto finite = [](VF x) HWY_ATTR {
+    return hn::Min(hn::Max(x, Splat(-FLT_MAX)), Splat(FLT_MAX));
+  };
+  // Candidates come outermost, so that one block's long chain overlaps the next one's.
+  for (const Candidate& candidate : candidates) {
+    for (std::size_t block = 0; block < sheet.num_blocks; block += kLanes) {
+      const VF unit = Get(storable.scale_units + block);
+      const VF bias = Splat(storable.scale_bias);
+      const VF wanted = Get(fits.scales + block);
+      const VF moved = finite(hn::Sub(hn::Mul(wanted, Splat(candidate.ratio)), bias));
+      const VF scale_level =
+          NearestOfAnyKind(*storable.scale_levels,
+                           hn::Add(hn::Mul(moved, Reciprocal(unit)), Splat(candidate.scale_steps)));
+      const VF scale = finite(hn::Add(hn::Mul(scale_level, unit), bias));
+      VF offset_level = Splat(0);
+      VF offset = Splat(0);
+      if (has_offset) {
+        const VF pivot = finite(hn::Mul(finite(hn::Sub(wanted, scale)), Get(fits.centres + block)));
+        const VF target = finite(hn::Add(Get(fits.offsets + block), pivot));
+        const VF offset_unit = storable.offset_kind == OffsetKind::kZero
+                                   ? hn::Neg(scale)
+                                   : Get(storable.offset_units + block);
+        offset_level = NearestOfAnyKind(
+            *storable.offset_levels,
+            hn::Add(hn::Mul(target, Reciprocal(offset_unit)), Splat(candidate.offset_steps)));
+        offset = finite(hn::Mul(offset_level, offset_unit));
+      }
+      auto is_better = hn::FirstN(DF(), kLanes);
+      const auto keep = [&](VF v, float* numbers) HWY_ATTR {
+        Put(hn::IfThenElse(is_better, v, Get(numbers + block)), numbers + block);
+      };
+      if (sheet.values != nullptr) {
+        const VF norm = Get(sheet.norms + block);
+        const VF error = squared_error(sheet, *storable.elements, block,
+                                       finite(hn::Mul(scale, norm)), finite(hn::Mul(offset, norm)));
+        // An error that overflows or is NaN still beats having no choice.
+        const VF held = hn::IfThenElse(hn::Le(error, Splat(FLT_MAX)), error, Splat(FLT_MAX));
+        is_better = hn::Lt(held, Get(choices.errors + block));
+        keep(held, choices.errors);
+      }
+      keep(scale_level, choices.scale_levels);
+      keep(scale, choices.scales);
+      keep(offset_level, choices.offset_levels);
+      keep(offset, choices.offsets);
+    }
+  }
+}
+
+void Round(const Levels& levels, float* numbers, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += kLanes)
+    Put(NearestOfAnyKind(levels, Get(numbers + i)), numbers + i);
+}
+
+template <Kind kKind>
+HWY_NOINLINE void EncodeBlocks(const Levels& HWY_RESTRICT levels, const std::uint8_t* src,
+                               std::size_t length, std::size_t num_blocks, const float* reciprocals,
+                               const float* offsets, std::uint8_t* HWY_RESTRICT codes) {
+  const DI di;
+  const hn::Rebind<std::uint8_t, DF> d8;
+  for (std::size_t block = 0; block < num_blocks; ++block) {
+    const VF reciprocal = Splat(reciprocals[block]);
+    // Halves cannot overflow, and a reciprocal of 0 must not meet an infinity.
+    const VF half_offset = Splat(offsets[block] / 2);
+    for (std::size_t i = block * length; i < (block + 1) * length; i += kLanes) {
+      const VF value = Get(reinterpret_cast<const float*>(src + (i * sizeof(float))));
+      const VF half = hn::Mul(hn::Sub(hn::Mul(value, Splat(0.5F)), half_offset), reciprocal);
+      const VF x = hn::Add(half, half);
+      hn::VFromD<DI> code;
+      if constexpr (kKind == Kind::kIntegers) {
+        code = hn::ConvertInRangeTo(di, Nearest<kKind>(levels, x));
+        code = hn::And(hn::Add(code, hn::Set(di, levels.code_offset)), hn::Set(di, levels.code_mask));
+      } else {
+        code = hn::ConvertInRangeTo(di, FromTable<kKind>(levels.codes, NearestIndex<kKind>(levels, x)));
+      }
+      hn::StoreU(hn::U8FromU32(hn::BitCast(hn::RebindToUnsigned<DF>(), code)), d8, codes + i);
+    }
+  }
+}
+
+void Encode(const Levels& levels, const std::uint8_t* src, std::size_t length,
+            std::size_t num_blocks, const float* reciprocals, const float* offsets,
+            std::uint8_t* codes) {
+  const auto loop = levels.kind == Kind::kIntegers  ? EncodeBlocks<Kind::kIntegers>
+                    : levels.kind == Kind::kSixteen ? EncodeBlocks<Kind::kSixteen>
+                                                    : EncodeBlocks<Kind::kTable>;
+  loop(levels, src, length, num_blocks, reciprocals, offsets, codes);
+}
+
+const SearchKernels* GetSearchKernels() {
+  static constexpr SearchKernels kKernels{Spread, Multiply, Fit, Choose, Round, Encode};
+  return &kKernels;
+}
+
+}  // namespace
+}  // namespace dtypekit::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace dtypekit::internal {
+HWY_EXPORT(GetSearchKernels);
+const SearchKernels& SearchKernelsFor(std::int64_t target) {
+  return *ForTarget(HWY_DISPATCH_TABLE(GetSearchKernels), target == 0 ? HWY_STATIC_TARGET : target)();
+}
+}  // namespace dtypekit::internal
+#endif

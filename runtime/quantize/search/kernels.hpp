@@ -1,0 +1,103 @@
+// The loops that choose scales. A value is modelled as level * scale + offset.
+//
+// They work on a *sheet*, which has one block in each lane. No sum crosses lanes and no operation
+// is fused, so the results are the same on every target.
+#ifndef DTYPEKIT_QUANTIZE_SEARCH_KERNELS_HPP_
+#define DTYPEKIT_QUANTIZE_SEARCH_KERNELS_HPP_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "quantize/search/levels.hpp"
+
+namespace dtypekit::internal {
+
+inline constexpr std::size_t kSheetLanes = 16;
+
+// Groups of 16 blocks: their first values side by side, then their second ones, and so on.
+// Every array that goes with it has an entry for each block.
+struct Sheet {
+  float* values = nullptr;
+  float* weights = nullptr;  // laid out alike, or null if all count the same
+  std::size_t length = 0;
+  std::size_t num_blocks = 0;  // a multiple of kSheetLanes
+  // What the values have been multiplied by, so that their squares neither overflow nor vanish.
+  float* norms = nullptr;
+};
+
+// A scale and an offset for each block.
+struct Fits {
+  float* scales;
+  float* offsets;
+  float* centres;  // the mean level, about which a change of scale should pivot
+};
+
+// One trial of least squares: the levels that the starting scale, over `factor`, would choose.
+struct Trial {
+  float factor;
+  float shift = 0;  // of those levels
+};
+
+enum class OffsetKind : std::uint8_t {
+  kNone,
+  kBias,  // level * unit
+  kZero,  // -level * scale
+};
+
+// What can be stored: scale = level * unit + scale_bias, with a unit for each block.
+struct Storable {
+  const Levels* elements;
+  const Levels* scale_levels;
+  const float* scale_units;
+  float scale_bias = 0;
+  OffsetKind offset_kind = OffsetKind::kNone;
+  const Levels* offset_levels = nullptr;
+  const float* offset_units = nullptr;
+};
+
+// A storable neighbour of a fit. Steps count levels, and so suit integers.
+struct Candidate {
+  float ratio = 1;
+  float scale_steps = 0;
+  float offset_steps = 0;
+};
+
+// The best candidate of each block so far.
+struct Choices {
+  float* errors;
+  float* scale_levels;
+  float* offset_levels;
+  float* scales;
+  float* offsets;
+};
+
+struct SearchKernels {
+  // From blocks one after the other, with a vector to spare after them. Also gives each block's
+  // lowest and highest value, and returns whether all are finite.
+  bool (*spread)(const std::uint8_t* src, std::size_t length, std::size_t num_blocks, float* sheet,
+                 float* lows, float* highs);
+  // Multiplies each block by its factor.
+  void (*multiply)(float* sheet, std::size_t length, std::size_t num_blocks, const float* factors);
+  // Replaces each fit by the best of its trials, and then refits that `num_refits` times. Without
+  // an offset, the offsets stay 0. `highest_offset` is in any case 0 or infinite.
+  void (*fit)(const Sheet& sheet, const Levels& elements, std::span<const Trial> trials,
+              int num_refits, bool has_offset, float highest_offset, const Fits& fits);
+  // Keeps each candidate that has less error. Given no sheet's values, it takes the first one.
+  void (*choose)(const Sheet& sheet, const Storable& storable, const Fits& fits,
+                 std::span<const Candidate> candidates, const Choices& choices);
+  // The nearest levels, in place. `count` is rounded up to whole vectors.
+  void (*round)(const Levels& levels, float* numbers, std::size_t count);
+  // The code of each (value - offset) * reciprocal, for blocks one after the other. It reads and
+  // writes up to a vector past them.
+  void (*encode)(const Levels& levels, const std::uint8_t* src, std::size_t length,
+                 std::size_t num_blocks, const float* reciprocals, const float* offsets,
+                 std::uint8_t* codes);
+};
+
+// `target` is that of a Catalog.
+const SearchKernels& SearchKernelsFor(std::int64_t target);
+
+}  // namespace dtypekit::internal
+
+#endif  // DTYPEKIT_QUANTIZE_SEARCH_KERNELS_HPP_
