@@ -111,7 +111,7 @@ Status LookUpBlockFormat(const Registry& registry, const char* name,
       }
     }
     return Refuse("unknown block format '{}'; {}", schema::Printable(name),
-                  schema::Suggest(name, names, "`dtypekit info` lists them"));
+                  schema::Suggest(name, names, "`dtypekit info formats` lists them"));
   });
 }
 

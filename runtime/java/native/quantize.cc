@@ -5,7 +5,6 @@
 #include <array>
 #include <bit>
 #include <optional>
-#include <tuple>
 
 #include "dtypekit/registry.hpp"
 #include "java/native/memory.hpp"
@@ -13,7 +12,7 @@
 namespace dtypekit::java {
 namespace {
 
-constexpr jsize kNumFields = 5;
+constexpr jsize kNumFields = 6;
 
 template <std::size_t kSize>
 std::array<jlong, kSize> Read(JNIEnv* env, jlongArray array) {
@@ -33,7 +32,8 @@ QuantizedTensor Describe(JNIEnv* env, jlongArray description, float tensor_scale
                          .fraction_bits = static_cast<int>(fields[2]),
                          .has_tensor_scale = fields[3] != 0,
                          .tensor_scale = tensor_scale,
-                         .recipe = static_cast<Recipe>(fields[4])};
+                         .recipe = static_cast<Recipe>(fields[4]),
+                         .format = std::bit_cast<const BlockFormatInfo*>(fields[5])};
   if (tensor.rank <= kMaxRank) {
     std::copy_n(fields.data() + kNumFields, tensor.rank, tensor.sizes);
     std::copy_n(fields.data() + kNumFields + tensor.rank, tensor.rank, tensor.block);
@@ -55,7 +55,7 @@ QuantizeOptions OptionsOf(JNIEnv* env, jlongArray options, const Registry* regis
           .registry = registry};
 }
 
-// The plain values, then the data, scales and zero points of the source and the destination.
+// The plain values, the importance, then the buffers of the source and of the destination by slot.
 std::array<Region, kMaxRegions> RegionsOf(JNIEnv* env, jobjectArray bases, jlongArray place_array) {
   struct Place {
     jlong offset_bytes;
@@ -65,11 +65,12 @@ std::array<Region, kMaxRegions> RegionsOf(JNIEnv* env, jobjectArray bases, jlong
   };
   const auto places =
       std::bit_cast<std::array<Place, kMaxRegions>>(Read<4 * kMaxRegions>(env, place_array));
+  const std::size_t count = env->GetArrayLength(bases);
   std::array<Region, kMaxRegions> regions;
   for (std::size_t i = 0; i < regions.size(); ++i) {
     const Place& place = places[i];
     regions[i].first_alike = i;
-    if (place.first_alike < 0) continue;
+    if (i >= count || place.first_alike < 0) continue;
     regions[i] = {env->GetObjectArrayElement(bases, static_cast<jsize>(i)), place.offset_bytes,
                   static_cast<jint>(place.flags), place.written_bytes,
                   static_cast<std::size_t>(place.first_alike)};
@@ -82,19 +83,32 @@ std::array<Region, kMaxRegions> RegionsOf(JNIEnv* env, jobjectArray bases, jlong
 // NOLINTBEGIN(readability-identifier-naming): JNI fixes the names.
 extern "C" {
 
-JNIEXPORT jintArray JNICALL Java_org_dtypekit_Quantization_blockFormat(JNIEnv* env,
-                                                                       jclass /*unused*/,
-                                                                       jlong handle,
-                                                                       jbyteArray name) {
+JNIEXPORT jint JNICALL Java_org_dtypekit_Quantization_blockFormat(JNIEnv* env, jclass /*unused*/,
+                                                                  jlong handle, jbyteArray name,
+                                                                  jlongArray description) {
   const Registry& registry = handle == 0 ? Registry::Builtin() : *FromHandle(handle);
-  const BlockFormatInfo* format = registry.FindBlockFormat(Text(env, name).View());
-  if (format == nullptr) return nullptr;
-  const jint facts[] = {static_cast<jint>(format->element), static_cast<jint>(format->scale),
-                        format->fraction_bits, format->has_tensor_scale ? 1 : 0,
-                        format->block_size};
-  jintArray result = env->NewIntArray(std::size(facts));
-  if (result != nullptr) env->SetIntArrayRegion(result, 0, std::size(facts), facts);
-  return result;
+  const BlockFormatInfo* format = nullptr;
+  const std::int64_t no_values = 0;
+  QuantizedTensor tensor;
+  Status status = LookUpBlockFormat(registry, Text(env, name).View().data(), &format);
+  if (status == Status::kSuccess) status = MakeQuantizedTensor(*format, 1, &no_values, &tensor);
+  const jlong fields[] = {static_cast<jlong>(tensor.dtype), static_cast<jlong>(tensor.scale_dtype),
+                          tensor.fraction_bits, tensor.has_tensor_scale ? 1 : 0, 0,
+                          std::bit_cast<jlong>(tensor.format), no_values, tensor.block[0]};
+  env->SetLongArrayRegion(description, 0, std::size(fields), fields);
+  return static_cast<jint>(status);
+}
+
+JNIEXPORT jstring JNICALL Java_org_dtypekit_Quantization_part(JNIEnv* env, jclass /*unused*/,
+                                                              jlongArray description, jint index,
+                                                              jlongArray facts) {
+  QuantizedParts parts;
+  if (PartsOf(Describe(env, description, 1), &parts) != Status::kSuccess || index >= parts.count)
+    return nullptr;
+  const QuantizedPart& part = parts.parts[index];
+  const jlong values[] = {part.slot, static_cast<jlong>(part.size_bytes), part.is_optional ? 1 : 0};
+  env->SetLongArrayRegion(facts, 0, std::size(values), values);
+  return env->NewStringUTF(part.name);
 }
 
 JNIEXPORT jint JNICALL Java_org_dtypekit_Quantization_sizes(JNIEnv* env, jclass /*unused*/,
@@ -110,19 +124,22 @@ JNIEXPORT jint JNICALL Java_org_dtypekit_Quantization_sizes(JNIEnv* env, jclass 
 
 JNIEXPORT jint JNICALL Java_org_dtypekit_Quantization_run(
     JNIEnv* env, jclass /*unused*/, jlong registry, jobjectArray bases, jlongArray places,
-    jint dtype_id, jlongArray src, jfloat src_tensor_scale, jlongArray dst, jfloat dst_tensor_scale,
+    jint dtype_id, jlong num_importances, jint num_src_slots, jlongArray src, jfloat src_tensor_scale, jlongArray dst, jfloat dst_tensor_scale,
     jlongArray option_fields, jboolean reports, jdoubleArray results) {
   QuantizedTensor from = Describe(env, src, src_tensor_scale);
   QuantizedTensor to = Describe(env, dst, dst_tensor_scale);
-  const QuantizeOptions options = OptionsOf(env, option_fields, FromHandle(registry));
+  QuantizeOptions options = OptionsOf(env, option_fields, FromHandle(registry));
   const auto dtype = static_cast<DType>(dtype_id);
   QuantizeReport report;
   const std::array regions = RegionsOf(env, bases, places);
-  Held held(env, regions);
+  const jsize num_regions = env->GetArrayLength(bases);
+  Held held(env, std::span(regions).first(num_regions));
   const Status status = held.Release([&] {
     const Addresses& at = held.addresses();
-    std::tie(from.data, from.scales, from.zero_points) = std::tuple(at[1], at[2], at[3]);
-    std::tie(to.data, to.scales, to.zero_points) = std::tuple(at[4], at[5], at[6]);
+    options.importance = reinterpret_cast<const float*>(at[1]);
+    options.num_importances = num_importances;
+    for (int i = 0; i + 2 < num_regions; ++i)
+      (i < num_src_slots ? from.Buffer(i) : to.Buffer(i - num_src_slots)) = at[i + 2];
     if (dst == nullptr) return Dequantize(from, at[0], dtype, options);
     if (src != nullptr) return Requantize(from, &to, options);
     return Quantize(at[0], dtype, &to, options, reports != 0 ? &report : nullptr);

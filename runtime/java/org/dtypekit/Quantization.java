@@ -12,6 +12,8 @@ import java.util.Objects;
  */
 public final class Quantization {
   private static final DTypeInfo BYTE = Registry.builtin().info(DType.UINT8.id());
+  private static final DTypeInfo FLOAT = Registry.builtin().info(DType.FLOAT32.id());
+  private static final int MAX_REGIONS = 14; // as in memory.hpp
 
   private Quantization() {}
 
@@ -31,7 +33,7 @@ public final class Quantization {
     return run(source(src, from, dst), from, null, dst, options, true);
   }
 
-  /** As dequantizing to float32 and then quantizing, without that buffer. */
+  /** As dequantizing to float32 and then quantizing. */
   public static void requantize(QuantizedTensor src, QuantizedTensor dst, QuantizeOptions options) {
     run(null, null, Objects.requireNonNull(src, "src is null"), dst, options, false);
   }
@@ -77,11 +79,7 @@ public final class Quantization {
   }
 
   private static void addBuffers(List<Region> regions, QuantizedTensor tensor, boolean writing) {
-    ByteBuffer[] buffers =
-        tensor == null
-            ? new ByteBuffer[3]
-            : new ByteBuffer[] {tensor.data(), tensor.scales(), tensor.zeroPoints()};
-    for (ByteBuffer buffer : buffers) {
+    for (ByteBuffer buffer : tensor == null ? new ByteBuffer[0] : tensor.buffers(writing)) {
       regions.add(buffer == null ? null : Region.of("the tensor", buffer, BYTE, Storage.PACKED, writing));
     }
   }
@@ -104,11 +102,16 @@ public final class Quantization {
     }
     List<Region> regions = new ArrayList<>();
     regions.add(values);
+    float[] importance = dst == null ? null : options.importance;
+    regions.add(importance == null ? null : Region.of("importance", importance, FLOAT, Storage.PACKED, false));
     addBuffers(regions, src, false);
+    int firstOfDst = regions.size();
     addBuffers(regions, dst, true);
+    if (regions.size() > MAX_REGIONS) {
+      throw new IllegalArgumentException("the two tensors have too many buffers; dequantize first");
+    }
 
     boolean findsScales = options.fields[0] != ScaleRule.GIVEN.value();
-    boolean[] written = {dst == null, false, false, false, true, findsScales, findsScales};
 
     // A Place of quantize.cc for each region.
     Object[] bases = new Object[regions.size()];
@@ -120,7 +123,8 @@ public final class Quantization {
         bases[i] = region.base();
         places[4 * i] = region.offsetBytes();
         places[4 * i + 1] = region.flags();
-        places[4 * i + 2] = written[i] ? region.sizeBytes() : 0;
+        boolean written = dst == null ? i == 0 : i == firstOfDst || i > firstOfDst && findsScales;
+        places[4 * i + 2] = written ? region.sizeBytes() : 0;
         do {
           firstAlike++;
         } while (bases[firstAlike] != bases[i]);
@@ -134,6 +138,8 @@ public final class Quantization {
             bases,
             places,
             dtype == null ? 0 : dtype.id(),
+            importance == null ? 0 : importance.length,
+            firstOfDst - 2,
             src == null ? null : src.description,
             src == null ? 1 : src.tensorScale,
             dst == null ? null : dst.description,
@@ -141,7 +147,8 @@ public final class Quantization {
             options.fields,
             reports,
             results);
-    Reference.reachabilityFence(registry);
+    Reference.reachabilityFence(src);
+    Reference.reachabilityFence(dst);
     Native.check(status);
     if (dst != null) {
       dst.tensorScale = (float) results[0];
@@ -150,8 +157,11 @@ public final class Quantization {
         (long) results[1], (long) results[2], (long) results[3], results[4], results[5], results[6]);
   }
 
-  /** The first four fields of a description, then the block size; or null. */
-  static native int[] blockFormat(long registry, byte[] name);
+  /** Describes an empty tensor with one axis. */
+  static native int blockFormat(long registry, byte[] name, long[] description);
+
+  /** A part's name, or null past the last. The facts are its slot, its size and if it is optional. */
+  static native String part(long[] description, int index, long[] facts);
 
   static native int sizes(long registry, long[] description, long[] sizes);
 
@@ -160,6 +170,8 @@ public final class Quantization {
       Object[] bases,
       long[] places,
       int dtype,
+      long numImportances,
+      int numSrcSlots,
       long[] src,
       float srcTensorScale,
       long[] dst,

@@ -6,19 +6,29 @@ import java.util.Objects;
 public final class QuantizeOptions {
   /** Computed scales, rounding to nearest even, saturation and one thread. */
   public static final QuantizeOptions DEFAULT =
-      new QuantizeOptions(new long[9]).withNumThreads(1).withSeed(Native.freshSeed());
+      new QuantizeOptions(new long[9], null).withNumThreads(1).withSeed(Native.freshSeed());
 
   // In the order of QuantizeOptions in C++, as quantize.cc reads them.
   final long[] fields;
+  final float[] importance; // or null
 
-  private QuantizeOptions(long[] fields) {
+  private QuantizeOptions(long[] fields, float[] importance) {
     this.fields = fields;
+    this.importance = importance;
   }
 
   private QuantizeOptions with(int index, long value) {
     long[] changed = fields.clone();
     changed[index] = value;
-    return new QuantizeOptions(changed);
+    return new QuantizeOptions(changed, importance);
+  }
+
+  /**
+   * What each value's squared error counts for under {@link ScaleRule#MIN_ERROR}, which this makes
+   * the default: one for each value of a row, or of the tensor. The array is copied.
+   */
+  public QuantizeOptions withImportance(float[] importance) {
+    return new QuantizeOptions(fields, Objects.requireNonNull(importance, "importance is null").clone());
   }
 
   /** {@link ScaleRule#GIVEN} reads the tensor's scales and zero points instead of writing them. */

@@ -4,35 +4,63 @@ import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /**
  * A row-major tensor whose values are (element - zero point) * scale, with one scale per block.
  * It allocates its buffers when they are first needed, unless it was given some. Their bytes are
  * little-endian. It is not safe to use while another thread writes to it.
+ *
+ * <p>A format with a layout, such as Q4_K or GPTQ4, has named parts instead: see {@link #parts}.
  */
 public final class QuantizedTensor {
-  // The fields of a description, as in quantize.cc. The sizes and the block follow them.
+  // The fields of a description, as in quantize.cc, which has two more. The sizes and the block follow them.
   private static final int DTYPE = 0;
   private static final int SCALE_DTYPE = 1;
-  private static final int FRACTION_BITS = 2;
   private static final int HAS_TENSOR_SCALE = 3;
   private static final int RECIPE = 4;
-  private static final int SIZES = 5;
+  private static final int SIZES = 6;
+
+  // A buffer's slot is its index: the data, the scales, the zero points and then any others.
+  private record Part(int slot, long sizeBytes, boolean isOptional) {}
 
   final Registry registry;
   final long[] description;
-  private final long[] sizes = new long[4]; // the elements, then the bytes of each buffer
-  private final ByteBuffer[] buffers = new ByteBuffer[3];
+  private final Map<String, Part> parts = new LinkedHashMap<>(); // empty without a layout
+  private long numElements;
+  private long[] sizes; // the bytes of each slot
+  private ByteBuffer[] buffers;
   private boolean hasZeroPoints;
   float tensorScale = 1;
 
   private QuantizedTensor(Registry registry, long[] description) {
     this.registry = registry;
     this.description = description;
-    int status = Quantization.sizes(registry.castHandle(), description, sizes);
+    measure(description);
+  }
+
+  /** Takes over the description if it is valid, and drops the buffers. */
+  private void measure(long[] changed) {
+    long[] found = new long[4];
+    Native.check(Quantization.sizes(registry.castHandle(), changed, found));
+    System.arraycopy(changed, 0, description, 0, changed.length);
+    numElements = found[0];
+    sizes = Arrays.copyOfRange(found, 1, 4);
+    for (int i = 0; ; i++) {
+      String name = Quantization.part(description, i, found);
+      if (name == null) {
+        break;
+      }
+      Part part = new Part((int) found[0], found[1], found[2] != 0);
+      parts.put(name, part);
+      sizes = Arrays.copyOf(sizes, Math.max(sizes.length, part.slot + 1));
+      sizes[part.slot] = part.sizeBytes;
+    }
     Reference.reachabilityFence(registry);
-    Native.check(status);
+    buffers = new ByteBuffer[sizes.length];
   }
 
   /** In a block format, with blocks along the last axis. */
@@ -42,20 +70,18 @@ public final class QuantizedTensor {
 
   /** In a block format of a schema. */
   public static QuantizedTensor of(Registry registry, String format, long... shape) {
-    int[] facts = Quantization.blockFormat(registry.castHandle(), Native.terminated(format));
+    long[] facts = new long[SIZES + 2];
+    int status = Quantization.blockFormat(registry.castHandle(), Native.terminated(format), facts);
     Reference.reachabilityFence(registry);
-    if (facts == null) {
-      throw new IllegalArgumentException("unknown block format '" + format + "'");
-    }
+    Native.check(status);
     if (shape.length == 0) {
       throw new IllegalArgumentException(format + " needs at least one axis");
     }
     long[] block = new long[shape.length];
     Arrays.fill(block, 1);
-    block[shape.length - 1] = facts[4];
-    long[] description = describe(facts[DTYPE], facts[SCALE_DTYPE], shape, block);
-    description[FRACTION_BITS] = facts[FRACTION_BITS];
-    description[HAS_TENSOR_SCALE] = facts[HAS_TENSOR_SCALE];
+    block[shape.length - 1] = facts[SIZES + 1];
+    long[] description = describe(0, 0, shape, block);
+    System.arraycopy(facts, 0, description, 0, SIZES);
     return new QuantizedTensor(registry, description);
   }
 
@@ -86,6 +112,51 @@ public final class QuantizedTensor {
     return description;
   }
 
+  /** For a format of several tensors: the group size, where 0 is a whole row. Drops the buffers. */
+  public QuantizedTensor useBlockSize(long size) {
+    return changeLayout(description.length - 1, size);
+  }
+
+  /** For a format whose scales may be any of float16, bfloat16 and float32. Drops the buffers. */
+  public QuantizedTensor useScaleDType(DType dtype) {
+    return changeLayout(SCALE_DTYPE, Objects.requireNonNull(dtype, "dtype is null").id());
+  }
+
+  private QuantizedTensor changeLayout(int field, long value) {
+    if (parts.isEmpty()) {
+      throw new IllegalArgumentException("this format has its own block and scale dtype");
+    }
+    long[] changed = description.clone();
+    changed[field] = value;
+    measure(changed);
+    return this;
+  }
+
+  /** The names of its buffers, as the format's own library has them. Empty without a layout. */
+  public List<String> parts() {
+    return List.copyOf(parts.keySet());
+  }
+
+  /** Null for an optional one, such as g_idx, that was neither given nor written. */
+  public ByteBuffer part(String name) {
+    return bufferIfAny(find(name).slot, false);
+  }
+
+  /** Uses the remaining bytes of the buffer without copying them. */
+  public QuantizedTensor usePart(String name, ByteBuffer buffer) {
+    Part part = find(name);
+    buffers[part.slot] = slice(name, buffer, part.sizeBytes);
+    return this;
+  }
+
+  private Part find(String name) {
+    Part part = parts.get(name);
+    if (part == null) {
+      throw new IllegalArgumentException("no part '%s' is among %s".formatted(name, parts()));
+    }
+    return part;
+  }
+
   /** Gives it zero points: elements laid out as the scales, of at least a byte each. */
   public QuantizedTensor useZeroPoints() {
     hasZeroPoints = true;
@@ -109,13 +180,15 @@ public final class QuantizedTensor {
 
   /**
    * Uses the remaining bytes of these buffers without copying them, and reads them as little-endian
-   * whatever their order. {@code zeroPoints} may be null.
+   * whatever their order. Each that the tensor does not have is null.
    */
   public QuantizedTensor useBuffers(ByteBuffer data, ByteBuffer scales, ByteBuffer zeroPoints) {
     ByteBuffer[] slices = {
-      slice("data", data, sizes[1]),
-      slice("scales", scales, sizes[2]),
-      zeroPoints == null ? null : slice("zeroPoints", zeroPoints, sizes[3])
+      slice("data", data, sizes[0]),
+      scales == null && !has(1, false) ? null : slice("scales", scales, sizes[1]),
+      zeroPoints == null && (parts.isEmpty() || !has(2, false))
+          ? null
+          : slice("zeroPoints", zeroPoints, sizes[2])
     };
     System.arraycopy(slices, 0, buffers, 0, slices.length);
     hasZeroPoints = zeroPoints != null;
@@ -136,14 +209,14 @@ public final class QuantizedTensor {
     return buffer(0);
   }
 
-  /** Row-major, with one entry per block. */
+  /** Row-major, with one entry per block. Null if the scales lie within records. */
   public ByteBuffer scales() {
-    return buffer(1);
+    return bufferIfAny(1, false);
   }
 
   /** Null if it has none. */
   public ByteBuffer zeroPoints() {
-    return hasZeroPoints ? buffer(2) : null;
+    return bufferIfAny(2, false);
   }
 
   /** 1 in a format without one. */
@@ -152,16 +225,36 @@ public final class QuantizedTensor {
   }
 
   public long numElements() {
-    return sizes[0];
+    return numElements;
+  }
+
+  /** By slot. */
+  ByteBuffer[] buffers(boolean writing) {
+    ByteBuffer[] all = new ByteBuffer[sizes.length];
+    Arrays.setAll(all, slot -> bufferIfAny(slot, writing));
+    return all;
+  }
+
+  private boolean has(int slot, boolean writing) {
+    for (Part part : parts.values()) {
+      if (part.slot == slot) {
+        return !part.isOptional || writing || buffers[slot] != null;
+      }
+    }
+    return parts.isEmpty() && (slot < 2 || hasZeroPoints);
+  }
+
+  private ByteBuffer bufferIfAny(int slot, boolean writing) {
+    return has(slot, writing) ? buffer(slot) : null;
   }
 
   /** A view of its own for each caller, so that none can move the limits of another. */
   private synchronized ByteBuffer buffer(int index) {
     if (buffers[index] == null) {
-      if (sizes[index + 1] > Integer.MAX_VALUE) {
+      if (sizes[index] > Integer.MAX_VALUE) {
         throw new IllegalArgumentException("a buffer holds at most 2 GiB; split the tensor");
       }
-      buffers[index] = ByteBuffer.allocate((int) sizes[index + 1]);
+      buffers[index] = ByteBuffer.allocate((int) sizes[index]);
     }
     return buffers[index].duplicate().order(ByteOrder.LITTLE_ENDIAN);
   }
