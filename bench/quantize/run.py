@@ -6,6 +6,7 @@ import functools
 import os
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -38,7 +39,7 @@ from torchao.prototype.mx_formats.nvfp4_tensor import (  # noqa: E402
 import dtypekit  # noqa: E402
 
 PEERS = ("torchao", "compiled", "ggml", "PyTorch", "oneDNN")
-COLUMNS = ("ours", "Python", "plain", "plain cast", "copy", *PEERS)
+COLUMNS = ("ours", "Python", "plain", "plain cast", "copy", "peer", "default", "by hand", *PEERS)
 ggml = ctypes.CDLL(os.environ["DTYPEKIT_GGML"]) if "DTYPEKIT_GGML" in os.environ else None
 
 
@@ -114,26 +115,45 @@ def int8_rows(count: int) -> Iterator[Row]:
 
 def print_table(count: int, rows: list[Row]) -> None:
     columns = [name for name in COLUMNS if any(name in rates for _, rates, _ in rows)]
-    num_met = sum(rates["ours"] >= target for _, rates, target in rows)
-    print(f"\nMet in {num_met} of {len(rows)} cases.\n")
+    are_met = [rates["ours"] >= target for _, rates, target in rows if target]
+    print(f"\nMet in {sum(are_met)} of {len(are_met)} cases.\n")
     print(f"| {count} values | {' | '.join(columns)} | of target |")
     print("| --- " * (len(columns) + 2) + "|")
     for label, rates, target in rows:
         cells = [f"{rates[name]:.3g}" if name in rates else "" for name in columns]
-        score = f"{rates['ours'] / target:.0%}" + (" MISS" * (rates["ours"] < target))
+        score = f"{rates['ours'] / target:.0%}" if target else ""
+        score += " MISS" * (rates["ours"] < target)
         print(f"| {' | '.join([label, *cells, score])} |", flush=True)
+
+
+def time_weights(counts: list[int], names: list[str], charts: Path | None) -> None:
+    import weights  # whose peers take long to load
+
+    for count in counts:
+        print_table(count, list(weights.decode_rows(count, names or weights.TIMED)))
+        print_table(count, list(weights.encode_rows(count, names or weights.TIMED)))
+        if not names:
+            print_table(count, list(weights.search_rows(count)))
+    if not names:
+        print_table(4096**2, list(weights.product_rows()))
+        weights.errors(charts)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("counts", nargs="*", type=int, default=[64 << 10, 32 << 20])
+    parser.add_argument("counts", nargs="*", type=int)
     parser.add_argument("--compile", action="store_true", help="also torchao under torch.compile")
     parser.add_argument("--cliffs", action="store_true", help="odd shapes, rules and data instead")
+    parser.add_argument("--weights", nargs="*", metavar="FORMAT", help="the weight formats instead")
+    parser.add_argument("--charts", type=Path, metavar="DIR", help="with --weights, draw the errors")
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(0)
     print(f"{dtypekit.available_targets()[0]}. Billions of values a second.")
-    for count in args.counts:
+    if args.weights is not None:
+        time_weights(args.counts or [64 << 10, 1 << 20], args.weights, args.charts)
+        return
+    for count in args.counts or [64 << 10, 32 << 20]:
         if args.cliffs:
             print_table(count, list(cliff_rows(count)))
         else:

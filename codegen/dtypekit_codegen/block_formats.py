@@ -82,6 +82,7 @@ class Layout:
     operands: tuple[Operand, ...]
     group_tensor: int
     rounds_to_scale: bool
+    scales_zero_apart: bool
     allows_negative_scales: bool
 
     def c_member(self, field: Field) -> str:

@@ -20,13 +20,13 @@ using Json = nlohmann::ordered_json;
 QuantizedTensor Example(const BlockFormatInfo& format) {
   const std::int64_t sizes[] = {4096, std::max(4096 / format.block_size, 1) * format.block_size};
   QuantizedTensor tensor;
-  if (MakeQuantizedTensor(format, 2, sizes, &tensor) != Status::kSuccess) throw Error("{}", LastError());
+  Check(MakeQuantizedTensor(format, 2, sizes, &tensor));
   return tensor;
 }
 
 QuantizedParts ExampleParts(const BlockFormatInfo& format) {
   QuantizedParts parts;
-  if (PartsOf(Example(format), &parts) != Status::kSuccess) throw Error("{}", LastError());
+  Check(PartsOf(Example(format), &parts));
   return parts;
 }
 
@@ -265,7 +265,7 @@ bool PrintBlockFormats(const std::string& name, const Registry& registry, bool j
   if (registry.Find(name) != nullptr) return false;
   const BlockFormatInfo* format = nullptr;
   const Status status = LookUpBlockFormat(registry, name.c_str(), &format);
-  if (status == Status::kUnimplemented) throw Error("{}", LastError());
+  if (status == Status::kUnimplemented) Check(status);
   if (format != nullptr) {
     json ? PrintJson(Describe(*format, registry)) : PrintOne(*format, registry);
   } else if (name == "formats") {

@@ -70,6 +70,7 @@ inline nlohmann::json LayoutJson(const BlockLayout& layout) {
           {"operands", operands},
           {"group_tensor", layout.group_tensor},
           {"rounds_to_scale", layout.rounds_to_scale},
+          {"scales_zero_apart", layout.scales_zero_apart},
           {"allows_negative_scales", layout.allows_negative_scales}};
 }
 

@@ -45,7 +45,7 @@ std::uint64_t BlockFormatSpec::Fingerprint() const {
   Hash hash;
   hash.Add(block_size, fraction_bits, has_tensor_scale, scale_tiles.rows, scale_tiles.columns,
            scale_tiles.interleave, layout.record_bytes, layout.group_tensor,
-           layout.rounds_to_scale);
+           layout.rounds_to_scale, layout.scales_zero_apart);
   for (const StoredTensor& tensor : std::span(layout.tensors, layout.num_tensors)) {
     for (const char letter : std::string_view(tensor.name)) hash.Add(letter);
     hash.Add(tensor.word.Key(), tensor.along, tensor.is_transposed, tensor.pads_to_blocks,

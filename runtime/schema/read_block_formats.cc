@@ -100,7 +100,7 @@ void Reader::ReadBlockFormat(const Value& entry) {
   const bool is_map =
       has_layout ? entry.Expect({"id", "element", "scale", "block_size"},
                                 {"record", "tensors", "bits", "zero", "bias", "min", "groups",
-                                 "round_to_scale", "negative_scales", "encoder", "codes", "doc"})
+                                 "round_to_scale", "scale_zero_apart", "negative_scales", "encoder", "codes", "doc"})
                  : entry.Expect({"id", "element", "scale", "block_size"},
                                 {"fraction_bits", "tensor_scale", "scale_tiles", "codes", "doc",
                                  "record", "tensors"});

@@ -63,8 +63,12 @@ class LayoutReader {
     if (entry_["groups"]) ReadGroups(entry_["groups"]);
     layout_.allows_negative_scales = entry_["negative_scales"].Bool().value_or(false);
     layout_.rounds_to_scale = entry_["round_to_scale"].Bool().value_or(false);
+    layout_.scales_zero_apart = entry_["scale_zero_apart"].Bool().value_or(false);
     if (!is_sound_) return;
     const BlockOperand& element = layout_.operands[0];
+    if (layout_.scales_zero_apart && element.zero == kNoOperand) {
+      Fail(entry_["scale_zero_apart"], "scale_zero_apart needs stored zero points; remove it");
+    }
     if (layout_.rounds_to_scale &&
         (element.bias == kNoOperand || element.table != nullptr || element.zero != kNoOperand ||
          !layout_.operands[element.scale].IsWide())) {

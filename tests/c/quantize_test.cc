@@ -86,3 +86,52 @@ TEST_CASE("counts above 2^32 reach the library whole" * doctest::test_suite("lon
   REQUIRE(dtk_dequantize(&mx, back.data(), DTK_DTYPE_INT2, nullptr) == DTK_SUCCESS);
   CHECK((back == values));
 }
+
+TEST_CASE("a record is its C struct") {
+  static_assert(sizeof(dtk_block_q4_k) == 144 && sizeof(dtk_block_ggml_mxfp4) == 17);
+  dtk_block_q4_0 blocks[2] = {{0x3C00, {0x9F}}, {0xC000, {0x07}}};  // the scales 1 and -2
+  const std::int64_t sizes[] = {2, DTK_BLOCK_Q4_0_VALUES};
+  dtk_quantized q;
+  CHECK(dtk_quantized_init(nullptr, "q4_k", 2, sizes, &q) == DTK_INVALID_ARGUMENT);
+  CHECK(dtk_quantized_init(nullptr, "iq3_s", 2, sizes, &q) == DTK_UNIMPLEMENTED);
+  REQUIRE(dtk_quantized_init(nullptr, "q4_0", 2, sizes, &q) == DTK_SUCCESS);
+  q.data = blocks;
+  dtk_dequantize_plan* plan = nullptr;
+  REQUIRE(dtk_dequantize_plan_create(&q, DTK_DTYPE_FLOAT32, nullptr, &plan) == DTK_SUCCESS);
+  float row[DTK_BLOCK_Q4_0_VALUES];
+  REQUIRE(dtk_dequantize_plan_run(plan, 0, 1, row) == DTK_SUCCESS);
+  CHECK(std::array{row[0], row[1], row[16]} == std::array<float, 3>{7, -8, 1});
+  REQUIRE(dtk_dequantize_plan_run(plan, 1, 1, row) == DTK_SUCCESS);
+  CHECK(std::array{row[0], row[16]} == std::array<float, 2>{2, 16});
+  dtk_dequantize_plan_destroy(plan);
+}
+
+TEST_CASE("a format of named tensors, with importance") {
+  const std::int64_t size = 4;
+  dtk_quantized q;
+  REQUIRE(dtk_quantized_init(nullptr, "mlx2", 1, &size, &q) == DTK_SUCCESS);
+  q.block[0] = 4;
+  q.scale_dtype = DTK_DTYPE_FLOAT32;
+  dtk_quantized_part parts[DTK_MAX_QUANTIZED_PARTS];
+  std::int32_t count = 0;
+  REQUIRE(dtk_quantized_parts(&q, parts, &count) == DTK_SUCCESS);
+  REQUIRE(count == 3);
+  CHECK(std::string(parts[2].name) == "biases");
+  CHECK(std::array<std::uint64_t, 2>{parts[0].size_bytes, parts[2].size_bytes} == std::array<std::uint64_t, 2>{4, 4});
+  std::uint32_t word = 0;
+  float scale = 0;
+  float bias = 0;
+  void* extras[] = {&bias};
+  q.data = &word;
+  q.scales = &scale;
+  q.extras = extras;
+  const float values[] = {1, 7, 3, 5.5};
+  const float importance[] = {1, 1, 1, 0};
+  dtk_quantize_options options = DTK_QUANTIZE_OPTIONS_INIT;
+  options.importance = importance;
+  options.num_importances = 4;
+  REQUIRE(dtk_quantize(values, DTK_DTYPE_FLOAT32, &q, &options, nullptr) == DTK_SUCCESS);
+  CHECK(word == 0b10'01'11'00);
+  CHECK(scale == doctest::Approx(2));
+  CHECK(bias == doctest::Approx(1));
+}

@@ -78,7 +78,7 @@ TEST_CASE("zero blocks have each recipe's scale") {
 }
 
 TEST_CASE("a NaN or an infinity spoils its own block and no other") {
-  for (const BlockFormatInfo& format : kBuiltinBlockFormats) {
+  for (const BlockFormatInfo& format : PlainFormats()) {
     const Floats values =
         Restored(Quantized({1, NAN, 1, -INFINITY, 1.5, 3}, Blocked(format.format, {3, 2})));
     for (int i = 0; i < 4; ++i) CHECK(std::isnan(values[i]));

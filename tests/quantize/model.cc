@@ -203,6 +203,14 @@ QuantizedTensor Affine(DType dtype, const Sizes& sizes, const Sizes& block, DTyp
   return tensor;
 }
 
+std::vector<BlockFormatInfo> PlainFormats() {
+  std::vector<BlockFormatInfo> formats;
+  for (const BlockFormatInfo& format : kBuiltinBlockFormats) {
+    if (format.layout == nullptr && format.scale_tiles.rows == 0) formats.push_back(format);
+  }
+  return formats;
+}
+
 QuantizedTensor Blocked(BlockFormat format, const Sizes& sizes, Recipe recipe) {
   QuantizedTensor tensor;
   REQUIRE(MakeQuantizedTensor(*InfoOf(format), static_cast<int>(sizes.size()), sizes.data(),

@@ -32,6 +32,9 @@ QuantizedTensor Affine(DType dtype, const Sizes& sizes, const Sizes& block,
                        DType scale = DType::kFloat32);
 QuantizedTensor Blocked(BlockFormat format, const Sizes& sizes, Recipe recipe = Recipe::kDefault);
 
+// The built-in formats that have neither a layout nor scales in tiles.
+std::vector<BlockFormatInfo> PlainFormats();
+
 // Rounded to nearest, and packed.
 Bytes Store(const Floats& values, DType dtype);
 Floats Load(const Bytes& bytes, DType dtype, std::size_t count, Storage storage = Storage::kPacked);

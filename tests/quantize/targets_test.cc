@@ -141,7 +141,7 @@ void Check(const Owned& start, DType from, Data data, const QuantizeOptions& opt
 }
 
 TEST_CASE("MX formats under each rule") {
-  for (const BlockFormatInfo& format : kBuiltinBlockFormats) {
+  for (const BlockFormatInfo& format : PlainFormats()) {
     if (format.has_tensor_scale) continue;
     for (const Data data : kAllData) {
       for (const DType from : {kBfloat16, kFloat32}) {
@@ -248,7 +248,7 @@ void CheckShortRows(int num_trials, unsigned seed) {
     const DType from = std::array{kFloat32, kBfloat16, kFloat16}[random() % 3];
     const Data data = kAllData[random() % std::size(kAllData)];
     INFO("trial ", trial, ", rows of ", row);
-    Check(Blocked(kBuiltinBlockFormats[random() % std::size(kBuiltinBlockFormats)].format, sizes),
+    Check(Blocked(PlainFormats()[random() % PlainFormats().size()].format, sizes),
           from, data);
     const Sizes block =
         std::array{Sizes{0, 1}, Sizes{1, 0}, Sizes{1, 32}, Sizes{16, 1}}[random() % 4];
@@ -308,7 +308,7 @@ TEST_CASE("threads") {
 }
 
 TEST_CASE("every element dequantizes under every scale") {
-  for (const BlockFormatInfo& format : kBuiltinBlockFormats) {
+  for (const BlockFormatInfo& format : PlainFormats()) {
     Owned owned(Blocked(format.format, {256, 4096 / 16}));
     owned.tensor.tensor_scale = 0.37F;
     const std::size_t per_row = owned.scales.size() / 256;

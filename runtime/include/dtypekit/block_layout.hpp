@@ -117,6 +117,8 @@ struct BlockLayout {
   int group_tensor = -1;
   // The elements' product and sum are each rounded to the dtype of the scales.
   bool rounds_to_scale = false;
+  // The elements are number * scale - zero * scale, with both products rounded.
+  bool scales_zero_apart = false;
   bool allows_negative_scales = false;
 
   constexpr bool IsRecord() const { return record_bytes != 0; }

@@ -35,6 +35,8 @@ namespace blocks {
 namespace hn = hwy::HWY_NAMESPACE;
 
 inline constexpr std::size_t kMaxLanes = HWY_HAVE_SCALABLE ? 4 : 16;
+// Without an instruction for it, Highway 1.4 widens float16's infinities and NaNs as if finite.
+inline constexpr bool kWidensHalfExactly = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2;
 
 // table[index], for indices below kSize. With kSize up to 16 the table has that many entries.
 template <std::size_t kSize, class D>
@@ -234,10 +236,20 @@ HWY_INLINE hn::VFromD<D> LoadNumbers(D d, const BlockTensors& stored, std::size_
     if constexpr (kBits == 32) {
       return hn::LoadU(d, wide);
     } else {
-      return hn::PromoteTo(d, hn::LoadU(hn::Rebind<Wide, D>(), wide));
+      const auto value = hn::PromoteTo(d, hn::LoadU(hn::Rebind<Wide, D>(), wide));
+      if constexpr (kOwn.number.exponent_bits == 5 && !kWidensHalfExactly) {
+        const auto is_special = hn::Ge(hn::Abs(value), hn::Set(d, 0x1p16F));
+        return hn::Or(value, hn::IfThenElseZero(is_special, hn::Inf(d)));
+      }
+      return value;
     }
   } else if constexpr (kLanes == 1) {
     return hn::Set(d, NumberOf(kOwn, CodeOf(kOwn, bytes, static_cast<std::int64_t>(index))));
+  } else if constexpr (kOwn.table == nullptr && kOwn.number.is_signed && kOwn.constant_zero == 0 &&
+                       kOwn.planes[0].bits == 8 && WindowOf<kLanes>(kLayout, kOperand, 0, kFirst).is_run) {
+    constexpr std::int64_t kByte = DigitOf(kOwn, 0, kFirst).byte;
+    const auto codes = hn::LoadU(hn::Rebind<std::int8_t, D>(), reinterpret_cast<const std::int8_t*>(bytes + kByte));
+    return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(), codes));
   } else {
     const hn::RebindToSigned<D> di;
     const auto codes =
@@ -285,10 +297,14 @@ HWY_INLINE hn::VFromD<D> Combine(D d, hn::VFromD<D> value, const Zero& zero, con
                                  const Bias& bias) {
   constexpr const BlockOperand& kOwn = kLayout.operands[kOperand];
   constexpr std::size_t kCount = CountOf(kLayout, kOperand);
-  if constexpr (kOwn.zero != kNoOperand)
-    value = hn::Sub(value, hn::Set(d, zero.numbers[kFirst * Zero::kCount / kCount]));
-  if constexpr (kOwn.scale != kNoOperand)
+  if constexpr (kOwn.zero != kNoOperand) {
+    const auto point = hn::Set(d, zero.numbers[kFirst * Zero::kCount / kCount]);
+    const auto factor = hn::Set(d, scale.numbers[kFirst * Scale::kCount / kCount]);
+    value = kLayout.scales_zero_apart ? hn::Sub(hn::Mul(value, factor), hn::Mul(point, factor))
+                                      : hn::Mul(hn::Sub(value, point), factor);
+  } else if constexpr (kOwn.scale != kNoOperand) {
     value = hn::Mul(value, hn::Set(d, scale.numbers[kFirst * Scale::kCount / kCount]));
+  }
   if constexpr (kOwn.bias != kNoOperand) {
     constexpr Format kScale = kLayout.operands[kOwn.scale].number;
     const auto addend = hn::Set(d, bias.numbers[kFirst * Bias::kCount / kCount]);

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
 import numpy as np
 
@@ -25,13 +25,16 @@ from ._quantized import (
     with_dtype_of,
 )
 from ._registry import Registry, info
-from ._typing import Seed
+from ._typing import Array, Modes, Seed
 from ._view import Library, View, common_gpu
-from .enums import Overflow, Rounding, ScaleRule
+from .enums import Overflow, OverflowName, Rounding, RoundingName, ScaleRule, ScaleRuleName
 
 if TYPE_CHECKING:
     from ._native import _Quantized
 
+
+_Array = TypeVar("_Array", bound=Array)
+_Held = TypeVar("_Held")
 
 _FRESH_NOISE = FRESH_SEED, 0
 
@@ -56,11 +59,10 @@ def _modes(
 
 def _operand(spec: Spec, views: dict[str, View], tensor_scale: Any) -> "_Quantized":
     # An empty array may have no address, which would mean that there are no zero points.
-    zero_points = (views["zero_points"].address or 1) if "zero_points" in views else 0
+    addresses = [(views[role].address or 1) if role in views else 0 for role in spec.roles]
     on_gpu = views["tensor_scale"].address if "tensor_scale" in views else 0
     scale = 1.0 if tensor_scale is None or on_gpu else tensor_scale
-    data, scales = views["data"].address, views["scales"].address
-    return spec.layout, data, scales, zero_points, scale, on_gpu, tensor_scale is not None
+    return spec.layout, addresses, scale, on_gpu, tensor_scale is not None
 
 
 def _row_major(x: Any) -> View:
@@ -107,24 +109,58 @@ def _fill(role: str, given: Any, dtype: DTypeInfo, shape: Shape, dst: View) -> N
         run(src, dst._replace(dtype=BYTE, shape=src.shape), _native.Options())
 
 
+def _importance(given: Any, shape: Shape) -> View:
+    weights = np.asarray(given) if isinstance(given, list | tuple) else given
+    view = _row_major(cast(weights, FLOAT32))
+    if view.gpu is not None:
+        raise ValueError("importance must be on the CPU")
+    if view.shape not in (shape, shape[-1:]):
+        raise ValueError(
+            f"importance has the shape {view.shape}; it must be {shape[-1:]} or {shape}"
+        )
+    return view
+
+
+class _Keywords(Description, Modes, total=False):
+    scale_rule: ScaleRule | ScaleRuleName | None
+    scales: Any
+    zero_points: Any
+    tensor_scale: Any
+    importance: Any
+    multiply_by_reciprocal: bool
+    precision: object
+    seed: Seed
+    first_index: int
+    report: bool
+
+
+@overload
+def quantize(
+    x: QuantizedArray[_Held], format: object, **keywords: Unpack[_Keywords]
+) -> QuantizedArray[_Held]: ...
+@overload
+def quantize(x: _Array, format: object, **keywords: Unpack[_Keywords]) -> QuantizedArray[_Array]: ...
+@overload
+def quantize(x: object, format: object, **keywords: Unpack[_Keywords]) -> QuantizedArray[Any]: ...
 def quantize(
     x: Any,
     format: object,
     *,
-    scale_rule: ScaleRule | str | None = None,
+    scale_rule: ScaleRule | ScaleRuleName | None = None,
     scales: Any = None,
     zero_points: Any = None,
     tensor_scale: Any = None,
+    importance: Any = None,
     multiply_by_reciprocal: bool = False,
     precision: object = None,
-    rounding: Rounding | str | None = None,
-    overflow: Overflow | str | None = None,
+    rounding: Rounding | RoundingName | None = None,
+    overflow: Overflow | OverflowName | None = None,
     seed: Seed = None,
     first_index: int = 0,
     num_threads: int | None = None,
     report: bool = False,
     **description: Unpack[Description],
-) -> QuantizedArray:
+) -> QuantizedArray[Any]:
     """Quantizes an array, or requantizes a QuantizedArray, into arrays of the same library.
 
     `format` is a block format, such as "mxfp4", or the dtype of the elements. With a dtype there is
@@ -132,6 +168,8 @@ def quantize(
     `axis`, by default the last; or, if `block` is a tuple, one for each tile of the last axes.
     The scales are computed by `scale_rule`, unless `scales` gives them. `scale_dtype` is float32,
     or the narrower dtype of `scales`. `recipe` names a library whose bytes to match.
+    `importance` weighs the squared error of each value, or of each column, for the rule "min_error".
+    A format of several tensors, such as "awq", takes its group size from `block`.
     With `report`, the result's `.report` has the error.
     """
     is_usual = seed is None and rounding is None and type(first_index) is int and first_index == 0
@@ -145,6 +183,7 @@ def quantize(
         noise is not None
         and scales is None
         and zero_points is None
+        and importance is None
         and is_plain_scale
         and not getattr(x, "is_nested", False)
     ):
@@ -155,11 +194,13 @@ def quantize(
         )  # fmt: skip
         known = _plans.find(key)
         if known and (made := known[0].quantize(x, tensor_scale or 0.0, *noise, bool(report))):
-            return QuantizedArray._of(known[1], *made)
+            return QuantizedArray._of_slots(known[1], *made)
 
     like = x.data if isinstance(x, QuantizedArray | PackedArray) else x
     others = scales, zero_points, tensor_scale, getattr(x, "_source", None)
     if operators := _frameworks.operators_for(like, *others, is_needed=noise is None):
+        if importance is not None:
+            raise ValueError("importance cannot be traced or differentiated; pass plain arrays")
         return operators.quantize(  # type: ignore[no-any-return]
             x, format, scale_rule=scale_rule, scales=scales, zero_points=zero_points,
             tensor_scale=tensor_scale, multiply_by_reciprocal=multiply_by_reciprocal,
@@ -206,40 +247,47 @@ def quantize(
         *_modes(rounding, overflow, noise, num_threads),
         gpu,
     )
+    weights = None if importance is None else _importance(importance, shape)
     tensor_scale, errors = _native.quantize(
         _operand(x._spec, held, x.tensor_scale)
         if isinstance(x, QuantizedArray)
         else (held["data"].dtype, held["data"].address),
         _operand(spec, views, tensor_scale),
         options,
+        0 if weights is None else weights.address,
+        0 if weights is None else math.prod(weights.shape),
         bool(report),
     )
     arrays = {role: library.adopt(like, view.owner) for role, view in views.items()}
-    buffers = arrays["data"], arrays["scales"], arrays.get("zero_points")
+    buffers = [arrays.get(role) for role in spec.roles]
     if key is not None:
         _plans.remember(key, spec, options, [x], buffers)
     kept = arrays.get("tensor_scale", tensor_scale) if spec.has_tensor_scale else None
-    return QuantizedArray._of(spec, *buffers, kept, errors)
+    return QuantizedArray._of_slots(spec, buffers, kept, errors)
 
 
 def dequantize(
-    q: QuantizedArray,
+    q: QuantizedArray[_Held],
     dtype: object = "float32",
     *,
-    out: Any = None,
-    rounding: Rounding | str | None = None,
-    overflow: Overflow | str | None = None,
+    out: _Held | None = None,
+    rounding: Rounding | RoundingName | None = None,
+    overflow: Overflow | OverflowName | None = None,
     seed: Seed = None,
     first_index: int = 0,
     num_threads: int | None = None,
     registry: Registry | None = None,
-) -> Any:
-    """Computes the values in float32 and casts them to `dtype`, in the library of `q.data`."""
+) -> _Held:
+    """Computes the values in float32 and casts them to `dtype`, in the library of `q.data`.
+
+    The result is a PackedArray if that library lacks `dtype`.
+    """
+    result: Any
     if not isinstance(q, QuantizedArray):
         raise TypeError(f"a {type(q).__name__} has no scales; wrap it in a QuantizedArray")
     is_usual = seed is None and rounding is None and type(first_index) is int and first_index == 0
     noise = _FRESH_NOISE if is_usual else _frameworks.noise_now(q, rounding, seed, first_index)
-    buffers, scale = (q.data, q.scales, q.zero_points), q.tensor_scale
+    buffers, scale = q._slots(), q.tensor_scale
     # A plan keeps its spec alive, and so the id taken.
     key = _plans.key_of(
         id(q._spec), type(q.data), type(scale), dtype, rounding, overflow, num_threads, registry
@@ -247,11 +295,11 @@ def dequantize(
     if noise is not None and q._source is None and (known := _plans.find(key)):
         result = known[0].dequantize(buffers, 1.0 if scale is None else scale, out, *noise)
         if result is not None:
-            return result
+            return result  # type: ignore[no-any-return]
 
     others = *buffers[1:], scale, q._source, out
     if operators := _frameworks.operators_for(q.data, *others, is_needed=noise is None):
-        return operators.dequantize(
+        return operators.dequantize(  # type: ignore[no-any-return]
             q, dtype, out=out, rounding=rounding, overflow=overflow, first_index=first_index,
             seed=_frameworks.drawn(noise, seed), num_threads=num_threads, registry=registry,
         )  # fmt: skip
@@ -280,5 +328,7 @@ def dequantize(
         return out
     made: Any = view.owner
     if view.dtype == to:
-        return library.adopt(q.data, made)
-    return PackedArray(library.adopt(q.data, made.reshape(-1)), to, q.shape)
+        result = library.adopt(q.data, made)
+    else:
+        result = PackedArray(library.adopt(q.data, made.reshape(-1)), to, q.shape)
+    return result  # type: ignore[no-any-return]

@@ -1,6 +1,7 @@
 // Binds quantizing. dtypekit/_quantized.py has checked every buffer against its layout.
 #include "dtypekit/quantize.hpp"
 
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
@@ -44,7 +45,8 @@ class Dtypes {
 struct TensorLayout {
   TensorLayout(nb::object element_type, nb::object scale_type, nb::object zero_point_type,
                const std::vector<std::int64_t>& shape, const std::vector<std::int64_t>& block,
-               int fraction_bits, bool has_tensor_scale, int recipe)
+               int fraction_bits, bool has_tensor_scale, int recipe, const Registry* schema,
+               const std::string& format)
       : element(std::move(element_type)),
         scale(std::move(scale_type)),
         zero_point(std::move(zero_point_type)),
@@ -60,9 +62,16 @@ struct TensorLayout {
     }
     std::ranges::copy(shape, tensor.sizes);
     std::ranges::copy(block, tensor.block);
+    if (schema != nullptr) {
+      registry = *schema;
+      Check(LookUpBlockFormat(registry, format.c_str(), &tensor.format));
+    }
     Dtypes dtypes;
     const QuantizedTensor described = Describe(dtypes);
     Check(SizesOf(described, &sizes, dtypes.Finish()));
+    Check(PartsOf(described, &parts));
+    std::sort(parts.parts, parts.parts + parts.count,
+              [](const QuantizedPart& a, const QuantizedPart& b) { return a.slot < b.slot; });
   }
 
   QuantizedTensor Describe(Dtypes& dtypes) const {
@@ -78,19 +87,24 @@ struct TensorLayout {
   nb::object zero_point;
   QuantizedTensor tensor;
   QuantizedSizes sizes;
+  QuantizedParts parts;  // by slot
+  Registry registry;     // keeps tensor.format alive
 };
 
 void* Address(nb::handle number) { return PyLong_AsVoidPtr(number.ptr()); }
 
+nb::tuple ShapeOf(const std::int64_t* sizes, int rank) {
+  return nb::tuple(nb::cast(std::vector(sizes, sizes + rank)));
+}
+
 // _native.pyi describes these tuples.
 QuantizedTensor TensorOf(const nb::tuple& fields, Dtypes& dtypes) {
   QuantizedTensor tensor = nb::cast<const TensorLayout&>(fields[0]).Describe(dtypes);
-  tensor.data = Address(fields[1]);
-  tensor.scales = Address(fields[2]);
-  tensor.zero_points = Address(fields[3]);
-  tensor.tensor_scale = nb::cast<float>(fields[4]);
-  tensor.gpu_tensor_scale = static_cast<float*>(Address(fields[5]));
-  tensor.gpu_tensor_scale_is_set = nb::cast<bool>(fields[6]);
+  int slot = 0;
+  for (const nb::handle address : fields[1]) tensor.Buffer(slot++) = Address(address);
+  tensor.tensor_scale = nb::cast<float>(fields[2]);
+  tensor.gpu_tensor_scale = static_cast<float*>(Address(fields[3]));
+  tensor.gpu_tensor_scale_is_set = nb::cast<bool>(fields[4]);
   return tensor;
 }
 
@@ -122,8 +136,8 @@ void RunUnlocked(const Work& work) {
 // arguments and other arrays of the same kind can skip all of that.
 class Plan {
  public:
-  // `inputs` are plain values, or a tensor's data, scales and perhaps zero points; `outputs` are
-  // the others. Each is a dtype and a shape. All dtypes are built in.
+  // `inputs` are plain values, or a tensor's buffers by slot; `outputs` are the others. Each is a
+  // dtype and a shape, or None for an empty slot. All dtypes are built in.
   Plan(const TensorLayout& layout, const nb::tuple& options, const nb::list& inputs,
        const nb::list& outputs)
       : inputs_(ArraysOf(inputs)), outputs_(ArraysOf(outputs)) {
@@ -137,11 +151,13 @@ class Plan {
                       std::uint64_t first_index, bool reports) const {
     void* values = AddressOf(x, inputs_.front(), Access::kRead);
     if (values == nullptr) return nb::none();
-    std::array<nb::object, 3> arrays = {nb::none(), nb::none(), nb::none()};
+    nb::list arrays;
     QuantizedTensor tensor = tensor_;
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      arrays[i] = Empty(x, false, outputs_[i].sizes, *outputs_[i].type);
-      tensor.*kBuffers[i] = AddressOf(arrays[i], outputs_[i], Access::kFresh);
+      const Array& wanted = outputs_[i];
+      const nb::object array = wanted.type ? Empty(x, false, wanted.sizes, *wanted.type) : nb::none();
+      if (wanted.type) tensor.Buffer(static_cast<int>(i)) = AddressOf(array, wanted, Access::kFresh);
+      arrays.append(array);
     }
     QuantizeOptions options = OptionsWith(seed, first_index);
     options.tensor_scale = tensor_scale;
@@ -150,7 +166,7 @@ class Plan {
       return dtypekit::Quantize(values, inputs_.front().type->id, &tensor, options,
                                 reports ? &report : nullptr);
     });
-    return nb::make_tuple(arrays[0], arrays[1], arrays[2],
+    return nb::make_tuple(arrays,
                           tensor.has_tensor_scale ? nb::cast(tensor.tensor_scale) : nb::none(),
                           reports ? nb::cast(report) : nb::none());
   }
@@ -159,10 +175,13 @@ class Plan {
                         std::uint64_t seed, std::uint64_t first_index) const {
     QuantizedTensor tensor = tensor_;
     tensor.tensor_scale = tensor_scale;
-    if (arrays[2].is_none() != (inputs_.size() == 2)) return nb::none();
+    if (arrays.size() != inputs_.size()) return nb::none();
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      tensor.*kBuffers[i] = AddressOf(arrays[i], inputs_[i], Access::kRead);
-      if (tensor.*kBuffers[i] == nullptr) return nb::none();
+      if (inputs_[i].type == nullptr && arrays[i].is_none()) continue;
+      if (inputs_[i].type == nullptr || arrays[i].is_none()) return nb::none();
+      void*& buffer = tensor.Buffer(static_cast<int>(i));
+      buffer = AddressOf(arrays[i], inputs_[i], Access::kRead);
+      if (buffer == nullptr) return nb::none();
     }
     const Array& wanted = outputs_.front();
     nb::object result =
@@ -178,17 +197,17 @@ class Plan {
  private:
   struct Array {
     nb::object owner;  // of `type`
-    Type* type;
+    Type* type = nullptr;
     std::vector<std::int64_t> sizes;
   };
-  static constexpr void* QuantizedTensor::* kBuffers[] = {
-      &QuantizedTensor::data, &QuantizedTensor::scales, &QuantizedTensor::zero_points};
 
   static std::vector<Array> ArraysOf(const nb::list& described) {
     std::vector<Array> arrays;
-    for (const nb::handle each : described)
-      arrays.push_back(
-          {each[0], nb::cast<Type*>(each[0]), nb::cast<std::vector<std::int64_t>>(each[1])});
+    for (const nb::handle each : described) {
+      Array& array = arrays.emplace_back();
+      if (!each.is_none())
+        array = {each[0], nb::cast<Type*>(each[0]), nb::cast<std::vector<std::int64_t>>(each[1])};
+    }
     return arrays;
   }
 
@@ -215,19 +234,25 @@ class Plan {
 };
 
 nb::tuple QuantizeInto(const nb::tuple& src, const nb::tuple& dst, const nb::tuple& fields,
-                       bool reports) {
+                       nb::handle importance, std::uint64_t num_importances, bool reports) {
   Dtypes dtypes;
+  const auto finish_options = [&] {
+    QuantizeOptions options = OptionsOf(fields, dtypes);
+    options.importance = static_cast<const float*>(Address(importance));
+    options.num_importances = num_importances;
+    return options;
+  };
   QuantizedTensor tensor = TensorOf(dst, dtypes);
   QuantizeReport report;
   QuantizeReport* const wanted = reports ? &report : nullptr;
   if (src.size() == 2) {
     const DType from = dtypes.Add(src[0]);
     const void* values = Address(src[1]);
-    const QuantizeOptions options = OptionsOf(fields, dtypes);
+    const QuantizeOptions options = finish_options();
     RunUnlocked([&] { return Quantize(values, from, &tensor, options, wanted); });
   } else {
     const QuantizedTensor from = TensorOf(src, dtypes);
-    const QuantizeOptions options = OptionsOf(fields, dtypes);
+    const QuantizeOptions options = finish_options();
     RunUnlocked([&] { return Requantize(from, &tensor, options, wanted); });
   }
   return nb::make_tuple(tensor.tensor_scale, reports ? nb::cast(report) : nb::none());
@@ -253,12 +278,23 @@ QuantizedSides SidesOf(nb::handle layout, nb::handle values) {
 void BindQuantize(nb::module_& module) {
   using Numbers = const std::vector<std::int64_t>&;
   nb::class_<TensorLayout>(module, "Layout")
-      .def(nb::init<nb::object, nb::object, nb::object, Numbers, Numbers, int, bool, int>(),
-           nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg())
-      .def_prop_ro("scale_shape", [](const TensorLayout& layout) {
-        const std::int64_t* sizes = layout.sizes.scale_sizes;
-        return nb::tuple(nb::cast(std::vector(sizes, sizes + layout.tensor.rank)));
+      .def(nb::init<nb::object, nb::object, nb::object, Numbers, Numbers, int, bool, int,
+                    const Registry*, const std::string&>(),
+           nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def_prop_ro("scale_shape",
+                   [](const TensorLayout& layout) {
+                     // Scales in tiles are a matrix.
+                     const int rank = layout.tensor.format != nullptr ? 2 : layout.tensor.rank;
+                     return ShapeOf(layout.sizes.scale_sizes, rank);
+                   })
+      .def_prop_ro("parts", [](const TensorLayout& layout) {
+        nb::list parts;
+        for (const QuantizedPart& part : layout.parts) {
+          parts.append(nb::make_tuple(part.name, part.slot, static_cast<int>(part.dtype),
+                                      ShapeOf(part.sizes, part.rank), part.is_optional));
+        }
+        return parts;
       });
   nb::class_<QuantizeReport>(module, "QuantizeReport",
                              "How far the dequantized values lie from the source.")
@@ -284,11 +320,19 @@ void BindQuantize(nb::module_& module) {
   module.def("block_formats", [](const Registry& registry) {
     nb::dict formats;
     for (const BlockFormatInfo& format : registry.block_formats()) {
-      formats[format.name] =
-          nb::make_tuple(static_cast<int>(format.element), static_cast<int>(format.scale),
-                         format.block_size, format.fraction_bits, format.has_tensor_scale);
+      const std::int64_t no_values = 0;
+      QuantizedTensor tensor;
+      Check(MakeQuantizedTensor(format, 1, &no_values, &tensor));
+      formats[format.name] = nb::make_tuple(
+          static_cast<int>(tensor.dtype), static_cast<int>(tensor.scale_dtype), format.block_size,
+          format.fraction_bits, format.has_tensor_scale, tensor.format != nullptr);
     }
     return formats;
+  });
+  module.def("refuse_if_unsupported", [](const Registry& registry, const std::string& name) {
+    const BlockFormatInfo* format = nullptr;
+    if (LookUpBlockFormat(registry, name.c_str(), &format) == Status::kUnimplemented)
+      Raise(Status::kInvalidArgument);
   });
   module.def("upload", [](nb::handle src, nb::handle dst, std::size_t size_bytes, nb::handle gpu) {
     const Stream stream = StreamOf(gpu);

@@ -38,6 +38,7 @@ HWY_NOINLINE void ApplyInSteps(const Arithmetic& arithmetic, const std::uint8_t*
   const auto negation = hn::Set(d, a.subtracts_bias ? -0.0F : 0.0F);
   const bool has_zeros = kTerms == Terms::kZero || (kTerms == Terms::kAny && a.zeros != nullptr);
   const bool has_biases = kTerms == Terms::kBias || (kTerms == Terms::kAny && a.biases != nullptr);
+  const bool is_apart = kTerms == Terms::kAny && a.scales_zero_apart;
   const bool rounds = kTerms == Terms::kAny && a.precision != nullptr;
   const blocks::Narrowing narrowing(rounds ? *a.precision : Format());
 
@@ -59,8 +60,9 @@ HWY_NOINLINE void ApplyInSteps(const Arithmetic& arithmetic, const std::uint8_t*
       } else {
         value = blocks::LookUp<kReading == Reading::kSixteen ? 16 : 256>(d, table, code);
       }
-      if (has_zeros) value = hn::Sub(value, zero_point);
+      if (has_zeros && !is_apart) value = hn::Sub(value, zero_point);
       value = hn::Mul(value, scale);
+      if (is_apart) value = hn::Sub(value, hn::Mul(zero_point, scale));
       if (rounds) value = narrowing(d, value);
       if (has_biases) value = hn::Add(value, bias);
       if (rounds) value = narrowing(d, value);
@@ -100,7 +102,7 @@ HWY_INLINE auto LoopForCell(std::size_t cell) {
 
 template <Reading kReading>
 HWY_INLINE auto LoopFor(const Arithmetic& a) {
-  const bool is_rare = a.precision != nullptr || (a.zeros != nullptr && a.biases != nullptr);
+  const bool is_rare = a.precision != nullptr || a.scales_zero_apart || (a.zeros != nullptr && a.biases != nullptr);
   if constexpr (kReading != Reading::kTable) {
     if (!is_rare && a.zeros != nullptr) return LoopForCell<kReading, Terms::kZero>(a.cell);
     if (!is_rare && a.biases != nullptr) return LoopForCell<kReading, Terms::kBias>(a.cell);

@@ -189,6 +189,13 @@ void Fitter::Start(Batch& batch) const {
   } else {
     const Covering covering(elements.lowest, elements.highest, starts_from_extreme_);
     for (std::size_t i = 0; i < count; ++i) scales[i] = covering(lows[i], highs[i]);
+    // Of two extremes the first one counts, as in ggml, whose scales these then are.
+    for (std::size_t i = 0; i < count && rule_ == ScaleRule::kExtreme; ++i) {
+      if (-lows[i] != highs[i] || highs[i] == 0) continue;
+      const float* value = batch.values + (i * batch.sheet.length);
+      while (std::fabs(*value) != highs[i]) ++value;
+      if (*value < 0) scales[i] = -scales[i];
+    }
   }
 }
 

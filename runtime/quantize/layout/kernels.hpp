@@ -60,6 +60,7 @@ struct Arithmetic {
   const float* scales = nullptr;
   const float* biases = nullptr;
   bool subtracts_bias = false;
+  bool scales_zero_apart = false;
   // If set, the product and the sum are rounded to this float of 16 bits.
   const Format* precision = nullptr;
 

@@ -178,7 +178,8 @@ void LayoutReader::Evaluate(int operand, std::size_t first, std::size_t count, s
                         .zeros = entries(own.zero),
                         .scales = own.scale == kNoOperand ? &kOne : entries(own.scale),
                         .biases = entries(own.bias),
-                        .subtracts_bias = own.subtracts_bias};
+                        .subtracts_bias = own.subtracts_bias,
+                        .scales_zero_apart = operand == 0 && layout_.scales_zero_apart};
   if (operand == 0 && layout_.rounds_to_scale && geometry_.Scale().code_bits == 16)
     arithmetic.precision = &InfoOf(geometry_.Scale().wide_dtype)->layout.part;
 

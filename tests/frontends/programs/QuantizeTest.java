@@ -67,6 +67,29 @@ public class QuantizeTest {
     Quantization.quantize(ramp, DType.FLOAT32, noisy, stochastic);
     check(!Arrays.equals(first, values(noisy)), "a fresh seed");
 
+    for (BlockFormat format : BlockFormat.values()) {
+      float[] signs = new float[512];
+      for (int i = 0; i < signs.length; i++) signs[i] = i % 3 == 0 ? -1 : 1;
+      QuantizedTensor any = QuantizedTensor.of(format, 2, 256);
+      QuantizeOptions weighted = QuantizeOptions.DEFAULT.withImportance(ramp);
+      double snr = Quantization.quantizeWithReport(signs, DType.FLOAT32, any, weighted).snrDb();
+      check(snr > (format.schemaName().startsWith("ct_int1") ? 1 : 20), format + ": " + snr);
+      QuantizedTensor wrapped = QuantizedTensor.of(format, 2, 256);
+      for (String name : any.parts()) wrapped.usePart(name, any.part(name));
+      if (!any.parts().isEmpty()) check(Arrays.equals(values(wrapped), values(any)), format + " by parts");
+    }
+    QuantizedTensor gptq = QuantizedTensor.of(BlockFormat.GPTQ4, 8, 32).useBlockSize(16);
+    check(gptq.parts().toString().equals("[qweight, scales, qzeros, g_idx]"), "the parts");
+    check(gptq.part("g_idx") == null, "an optional part");
+    check(gptq.useScaleDType(DType.FLOAT32).part("scales").remaining() == 64, "wide scales");
+    QuantizedTensor records = QuantizedTensor.of(BlockFormat.Q8_0, 256);
+    Quantization.requantize(noisy, records, QuantizeOptions.DEFAULT);
+    check(records.scales() == null && records.data().remaining() == 272, "records");
+    check(Math.abs(values(records)[100] - values(noisy)[100]) < 1, "requantized");
+    refuses("must have 272", () -> records.useBuffers(ByteBuffer.allocate(271), null, null));
+    refuses("whole blocks", () -> QuantizedTensor.of(BlockFormat.Q4_K, 100));
+    refuses("no part", () -> gptq.part("biases"));
+
     refuses("too few", () -> Quantization.quantize(new float[3], DType.FLOAT32, mx));
     refuses("more than", () -> Quantization.dequantize(mx, new float[5], DType.FLOAT32));
     refuses("must have 2", () -> mx.useBuffers(ByteBuffer.allocate(1), mx.scales(), null));

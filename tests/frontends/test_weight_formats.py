@@ -1,0 +1,302 @@
+"""The formats with a layout, through Python and the command, against decoders written by hand."""
+
+import json
+import pickle
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+import yaml
+from quantize import weight_reference as reference
+
+ROOT = Path(__file__).parents[2]
+SCHEMA = yaml.safe_load((ROOT / "schema/dtypes.yaml").read_text())["block_formats"]
+FORMATS = [name for name, entry in SCHEMA.items() if isinstance(entry["element"], dict)]
+INVENTED = (ROOT / "tests/quantize/invented.yaml").read_text()
+
+
+def weights(*shape, seed=0):
+    """With heavy tails, and rows of different sizes."""
+    random = np.random.default_rng(seed)
+    rows = random.uniform(0.02, 0.08, (*shape[:-1], 1))
+    return np.float32(random.standard_t(8, shape) * rows)
+
+
+def snr(x, q):
+    x = np.float64(x)
+    return 10 * np.log10((x**2).sum() / ((x - q.dequantize()) ** 2).sum())
+
+
+def by_hand(q):
+    entry, tensors = SCHEMA[q.format], q.tensors
+    if "absmax" in tensors:
+        tensors["quant_map"] = np.float32(entry["element"]["codebook"])
+        tensors["nested_quant_map"] = np.float32(entry["scale"].get("codebook", []))
+    with np.errstate(all="ignore"):
+        return reference.decode(q.format, tensors, q.shape, q.block[-1] or q.shape[-1])
+
+
+def assert_same_bits(actual, expected):
+    both_nan = np.isnan(actual) & np.isnan(expected)
+    bits = [np.where(both_nan, 0, x).view(np.uint32) for x in (actual, expected)]
+    np.testing.assert_array_equal(*bits)
+
+
+def descriptions(name):
+    """Shapes with ragged groups, words and panels, and each kind of cell."""
+    if name in reference.RECORDS:
+        size = reference.RECORDS[name][0]
+        return [((1, size), {}), ((23, 768), {})]
+    found = [((70, 640), {}), ((3, 37), {"block": 16}), ((9, 100), {"block": 0})]
+    found += [((2, 17000), {"block": 48}), ((65, 72), {"block": 8}), ((5, 21), {"block": 3})]
+    if "absmax" not in SCHEMA[name]["tensors"]:
+        found += [((8, 256), {"scale_dtype": dtype}) for dtype in ("bf16", "float16", "float32")]
+    return found
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_random_bytes_decode_as_by_hand(dk, name):
+    random = np.random.default_rng(1)
+    for shape, description in descriptions(name):
+        q = dk.quantize(np.zeros(shape, np.float32), name, **description)
+        for key, array in q.tensors.items():
+            if key == "g_idx":
+                random.shuffle(array)
+            else:
+                data = array.view(np.uint8)
+                data[...] = random.integers(0, 256, data.shape)
+        expected = by_hand(q)
+        assert_same_bits(q.dequantize(), expected)
+        with np.errstate(all="ignore"):
+            narrow = np.float32(expected.astype(ml_dtypes.bfloat16))
+        assert_same_bits(np.float32(q.dequantize("bfloat16")), narrow)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_encoding_is_as_good_as_its_bits_allow(dk, name):
+    entry = SCHEMA[name]
+    planes = entry["element"].get("planes", [entry["element"]])
+    bits = 1.5 if name.startswith(("tq", "q2_0")) else sum(p.get("bits", 0) for p in planes)
+    bits = bits or entry.get("bits", 8)
+    for shape, description in descriptions(name):
+        x = weights(*shape)
+        q = dk.quantize(x, name, report=True, **description)
+        assert_same_bits(q.dequantize(), by_hand(q))
+        assert q.report.snr_db == pytest.approx(snr(x, q), abs=1e-3)
+        searched = dk.quantize(x, name, scale_rule="min_error", **description)
+        if x.size > 10000:
+            assert snr(x, searched) >= snr(x, q) - 0.01
+            # A bit is worth 6 dB, less what the tails cost. The 1-bit integers are -1 and 0.
+            assert snr(x, searched) > (6 * bits - 7 if bits > 1 else 0.5)
+
+
+def test_the_codebooks_are_what_their_authors_define():
+    from statistics import NormalDist
+
+    top, quantile = 0.9677083, NormalDist().inv_cdf
+    high = [quantile(p) for p in np.linspace(top, 0.5, 9)[:-1]]
+    low = [-quantile(p) for p in np.linspace(top, 0.5, 8)[:-1]]
+    expected = np.sort([*low, 0, *high]) / high[0]
+    np.testing.assert_allclose(SCHEMA["nf4"]["element"]["codebook"], expected, atol=1e-6)
+    fp4 = np.array([0, 1 / 16, 8, 12, 4, 6, 2, 3]) / 12
+    np.testing.assert_allclose(SCHEMA["bnb_fp4"]["element"]["codebook"], [*fp4, *-fp4], atol=1e-7)
+    nested = SCHEMA["nf4_dq"]["scale"]["codebook"]
+    np.testing.assert_allclose(nested, reference.dynamic_map(), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_extreme_blocks_stay_finite(dk, name):
+    x = weights(16, 512)
+    for row, factor in enumerate([0, 1e-44, 1e-38, 1e-20, 1e-7, 1e3]):
+        x[row] *= factor
+    x[6], x[7], x[8], x[9, ::2] = 0.5, -0.5, np.abs(x[8]), 0
+    for rule in (None, "min_error"):
+        back = dk.quantize(x, name, scale_rule=rule).dequantize()
+        assert np.isfinite(back).all()
+        if not name.endswith("_dq"):  # whose scales share an offset
+            assert not back[0].any()
+    huge = np.float32([[3.4e38, -3.4e38] * 128, [3.4e38] * 256, [-3e38, 1] * 128])
+    assert dk.quantize(huge, name, scale_rule="min_error").shape == huge.shape
+    assert dk.quantize(x[:0], name).dequantize().shape == (0, 512)
+    assert dk.quantize(x[:, :0], name).dequantize().shape == (16, 0)
+    x[3, 300] = np.inf
+    with pytest.raises(OverflowError, match="index 1836 is infinite or NaN"):
+        dk.quantize(x, name)
+
+
+@pytest.mark.parametrize("name", ["tq1_0", "tq2_0", "q2_0"])
+def test_ternary_weights_are_exact(dk, name):
+    x = np.float32(np.random.default_rng(2).integers(-1, 2, (4, 512)) * 0.375)
+    np.testing.assert_array_equal(dk.quantize(x, name).dequantize(), x)
+
+
+@pytest.mark.parametrize(
+    ("format", "description", "gain"),
+    [
+        ("nvfp4", {}, 1),
+        ("int4", {"block": 128}, 1),
+        ("int4", {}, 5),
+        ("int4", {"axis": 1}, 1),
+        ("int4", {"block": (50, 48), "scale_dtype": "bfloat16"}, 1),
+        ("uint4", {"block": 100}, 1),
+        ("mxfp4", {}, 0.1),
+        ("mxint8", {}, 0),
+        ("float8_e4m3fn", {"axis": 0}, 0),
+    ],
+)
+def test_min_error_gains_in_plain_formats(dk, format, description, gain):
+    x = weights(130, 1024)
+    x[0] = 0
+    plain = dk.quantize(x, format, **description)
+    searched = dk.quantize(x, format, scale_rule="min_error", **description)
+    assert snr(x, searched) >= snr(x, plain) + gain
+    assert (np.float32(searched.scales) > 0).all()
+    assert [a.shape for a in searched.tensors.values()] == [a.shape for a in plain.tensors.values()]
+    x[5, 7] = np.nan
+    lost = (dk.quantize(x, format, scale_rule=rule, **description) for rule in (None, "min_error"))
+    np.testing.assert_array_equal(*(np.isnan(q.dequantize()) for q in lost))
+
+
+@pytest.mark.parametrize("name", ["q4_0", "q4_k", "iq4_xs", "nf4", "awq", "nvfp4"])
+def test_importance_moves_the_error_elsewhere(dk, name):
+    x = weights(64, 512)
+    importance = np.float32(np.random.default_rng(3).lognormal(0, 2, 512))
+
+    def error(**options):
+        return (importance * (x - dk.quantize(x, name, **options).dequantize()) ** 2).sum()
+
+    assert error(importance=importance) < 0.85 * error(scale_rule="min_error")
+    assert error(importance=np.tile(importance, (64, 1))) == error(importance=importance)
+    assert error(importance=0 * importance) == pytest.approx(error(scale_rule="min_error"), 0.01)
+    with pytest.raises(ValueError, match=r"importance\[0\] is -"):
+        error(importance=-importance)
+    with pytest.raises(ValueError, match="importance has the shape"):
+        error(importance=importance[1:])
+    with pytest.raises(ValueError, match="goes with the scale rule min_error"):
+        error(importance=importance, scale_rule="symmetric")
+
+
+@pytest.mark.parametrize("name", ["mxfp8", "mxfp4", "nvfp4"])
+def test_scales_in_cublas_order(dk, name):
+    x = weights(130, 160)
+    plain, tiled = dk.quantize(x, name), dk.quantize(x, f"{name}_cublas")
+    r, c = np.indices(plain.scales.shape)
+    tiles = -(-c.shape[1] // 4)
+    expected = np.zeros(256 * 4 * tiles, np.uint8)
+    places = 512 * (r // 128 * tiles + c // 4) + 16 * (r % 32) + 4 * (r % 128 // 32) + c % 4
+    expected[places] = plain.scales.view(np.uint8)
+    assert tiled.scales.shape == (256, 4 * tiles)
+    assert tiled.scales.tobytes() == expected.tobytes()
+    assert tiled.data.tobytes() == plain.data.tobytes()
+    np.testing.assert_array_equal(tiled.dequantize(), plain.dequantize())
+
+
+def test_wrapping_and_requantizing(dk):
+    x = weights(2, 4, 256)
+    q = dk.quantize(x, "q4_k")
+    assert (q.data.shape, q.data.dtype, q.scales, q.nbytes) == ((2, 4, 144), np.uint8, None, 1152)
+    assert dk.quantize(x, "nvfp4").nbytes == 1024 + 128 + 4
+    wrapped = dk.QuantizedArray(q.data, None, "q4_k", x.shape)
+    np.testing.assert_array_equal(dk.dequantize(wrapped), q.dequantize())
+    for name in ("gptq3", "mlx5", "nf4_dq", "mxfp4"):
+        there = dk.quantize(q, name)
+        values = there.dequantize()
+        np.testing.assert_array_equal(values, dk.quantize(q.dequantize(), name).dequantize())
+        assert dk.quantize(there, "q6_k").data.tobytes() == dk.quantize(values, "q6_k").data.tobytes()
+        np.testing.assert_array_equal(pickle.loads(pickle.dumps(there)).dequantize(), values)
+    made = dk.quantize(x[0], "gptq4", block=32, scale_dtype="bfloat16")
+    tensors = {key: array for key, array in made.tensors.items() if key != "g_idx"}
+    again = dk.QuantizedArray.from_tensors(tensors, "gptq4", (4, 256), block=32)
+    for _ in range(2):  # the second call has a plan
+        np.testing.assert_array_equal(again.dequantize(), made.dequantize())
+
+
+def test_mistakes_have_clear_errors(dk):
+    x = weights(8, 256)
+    with pytest.raises(ValueError, match="q4_k needs rows of whole blocks, but 200 values"):
+        dk.quantize(x[:, :200], "q4_k")
+    with pytest.raises(ValueError, match=r"data of q4_k must be uint8 of shape \(8, 144\)"):
+        dk.QuantizedArray(np.zeros((8, 143), np.uint8), None, "q4_k", x.shape)
+    with pytest.raises(ValueError, match="q4_k has no scales"):
+        dk.QuantizedArray(np.zeros((8, 144), np.uint8), x, "q4_k", x.shape)
+    with pytest.raises(ValueError, match="q4_0 has blocks of 32 values, not 64"):
+        dk.quantize(x, "q4_0", block=64)
+    with pytest.raises(ValueError, match="cannot be min_max; use symmetric, extreme"):
+        dk.quantize(x, "q4_0", scale_rule="min_max")
+    with pytest.raises(ValueError, match="rounds to nearest"):
+        dk.quantize(x, "q4_0", rounding="toward_zero")
+    with pytest.raises(ValueError, match=r"iq2_xxs is not supported: GGML_TYPE_IQ2_XXS .* grid"):
+        dk.quantize(x, "iq2_xxs")
+    tensors = dk.quantize(x, "gptq4").tensors
+    with pytest.raises(ValueError, match="gptq4 needs qzeros"):
+        dk.QuantizedArray.from_tensors(tensors | {"qzeros": None}, "gptq4", x.shape)
+    for group in (2, -1):
+        tensors["g_idx"][7] = group
+        with pytest.raises(ValueError, match=rf"g_idx\[7\] is {group}, but the groups are 0 to 1"):
+            dk.QuantizedArray.from_tensors(tensors, "gptq4", x.shape).dequantize()
+
+
+def test_an_invented_format(dk):
+    registry = dk.Registry.parse(INVENTED)
+    x = weights(40, 384)
+    q = dk.quantize(x, "pair3", registry=registry)
+    r = q.data.reshape(-1, 56)
+    codes = reference.runs(r[:, 8:40], 2, 16) + 4 * reference.runs(r[:, 40:], 1, 1)
+    table = np.float32([-9, -5.5, -3, -1, 1, 3, 5.5, 9])
+    outer = np.float32(r[:, :2].copy().view(ml_dtypes.bfloat16))
+    scales = reference.each(reference.stream(r[:, 2:8], 6, 8), 16) * outer
+    assert_same_bits(q.dequantize(), (table[codes] * scales).reshape(x.shape))
+    assert snr(x, q) > 15.5
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "message"),
+    [
+        ("high: 16", "high: 17", 8, r"8 bits are unused, from bit 0 of high\[16\] on; shrink"),
+        ("in: high, bits: 1", "in: low, bits: 1", 9, r"element overlaps itself at bit 0 of low\[0\]"),
+        ("in: scales, bits: 6", "in: scales, bits: 7", 12, r"scale overlaps element at .*; move"),
+        ("high: 16", "high: 15", 9, "element reaches bit 440, outside the 440 bits of its record"),
+        ("in: high", "in: hihg", 10, "did you mean 'high'"),
+        ("per: 16", "per: 24", 12, "per is 24, .*; use a divisor"),
+        ("5.5, 9]", "5.5, 9, 10]", 11, "the codebook has 9 values; 3 bits need from 2 to 8"),
+        ("5.5, 9]", "5.5, .inf]", 11, "write a finite number"),
+        ("d: bfloat16", "d: float64", 12, "use at most 8, or float16"),
+        ("bits: 2, run", "bits: 3, run", 10, "run needs codes of 1, 2, 4 or 8 bits"),
+    ],
+)
+def test_schema_mistakes_name_the_line_and_a_remedy(dk, old, new, line, message):
+    assert old in INVENTED
+    with pytest.raises(ValueError, match=rf":{line}: pair3: .*{message}"):
+        dk.Registry.parse(INVENTED.replace(old, new))
+
+
+def test_a_users_names_come_before_built_in_ones(dk):
+    registry = dk.Registry.parse(
+        "extends: builtin\ndtypes: {nf4: {id: 1000, kind: int, bits: 4}}\n"
+        "block_formats: {q4_0: {id: 1000, element: int4, scale: float16, block_size: 4}}"
+    )
+    assert dk.quantize(weights(8), "q4_0", registry=registry).scales.shape == (2,)
+    assert dk.quantize(weights(8), "nf4", registry=registry).scales.shape == (1,)
+
+
+def test_info(cli):
+    listed = {f["name"]: f for f in json.loads(cli("info", "formats", "--json").stdout)}
+    assert list(listed) == list(SCHEMA)
+    for name, (values, size) in reference.RECORDS.items():
+        assert listed[name]["bits_per_weight"] == 8 * size / values
+    assert listed["q6_k"]["codes"] == {"ggml": {"name": "GGML_TYPE_Q6_K", "code": 14}}
+    assert [listed[name]["bits_per_weight"] for name in ("mxfp4", "awq")] == [4.25, 4 + 20 / 128]
+    text = cli("info", "q4_k").stdout
+    for fact in ("4.5", "q * (s * S) - (m * M)", "s4[5:4] s0", "mmmmssss", "q32 q0"):
+        assert fact in text
+    assert "int32 [4096, 512]" in cli("info", "awq").stdout
+    assert "qqqqqqqq  q1 q0" in cli("info", "mxfp4").stdout
+    assert "grid" in cli("info", "iq1_s", status=2).stderr
+    assert "3.5" in cli("info", "--schema", ROOT / "tests/quantize/invented.yaml", "pair3").stdout
+
+
+@pytest.mark.long
+def test_against_the_libraries_that_define_them(python, peers_python):
+    tests = ROOT / "tests/quantize/weights_with_peers.py"
+    assert " passed" in python("-m", "pytest", "-q", "--noconftest", tests, program=peers_python)
