@@ -48,14 +48,18 @@ HWY_INLINE void Product(const std::uint8_t* records, const float* x, std::size_t
   }
 }
 
-#define DTK_BLOCK [](const std::uint8_t* record, std::size_t at, Sums& sums) HWY_ATTR __attribute__((always_inline))
+#define DTK_BLOCK \
+  [](const std::uint8_t* record, std::size_t at, Sums& sums) HWY_ATTR __attribute__((always_inline))
 
 template <const BlockLayout& kLayout>
-void Ours(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns, float* y) {
-  Product<kLayout.block_size, kLayout.record_bytes>(records, x, rows, columns, y, DTK_BLOCK {
-    DecodeBlock<kLayout>(D(), {record}, 0,
-                         [&](V weights, auto index) HWY_ATTR { sums.Add(weights, at + index); });
-  });
+void Ours(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns,
+          float* y) {
+  Product<kLayout.block_size, kLayout.record_bytes>(
+      records, x, rows, columns, y, DTK_BLOCK {
+        DecodeBlock<kLayout>(D(), {record}, 0, [&](V weights, auto index) HWY_ATTR {
+          sums.Add(weights, at + index);
+        });
+      });
 }
 
 HWY_INLINE hn::VFromD<DI> LoadBytes(const std::uint8_t* bytes) {
@@ -80,70 +84,82 @@ HWY_INLINE void ForNibbles(const std::uint8_t* bytes, const Visit& visit) {
   }
 }
 
-void Q40ByHand(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns, float* y) {
-  Product<32, 18>(records, x, rows, columns, y, DTK_BLOCK {
-    const V scale = SplatHalf(record);
-    ForNibbles<16>(record + 2, [&](auto codes, std::size_t i) HWY_ATTR {
-      sums.Add(hn::Mul(hn::ConvertTo(D(), hn::Sub(codes, hn::Set(DI(), 8))), scale), at + i);
-    });
-  });
-}
-
-void Q80ByHand(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns, float* y) {
-  Product<32, 34>(records, x, rows, columns, y, DTK_BLOCK {
-    const V scale = SplatHalf(record);
-    const auto* codes = reinterpret_cast<const std::int8_t*>(record + 2);
-    HWY_UNROLL(4)
-    for (std::size_t i = 0; i < 32; i += kLanes) {
-      const auto wide = hn::PromoteTo(DI(), hn::LoadU(hn::Rebind<std::int8_t, D>(), codes + i));
-      sums.Add(hn::Mul(hn::ConvertTo(D(), wide), scale), at + i);
-    }
-  });
-}
-
-void Mxfp4ByHand(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns, float* y) {
-  Product<32, 17>(records, x, rows, columns, y, DTK_BLOCK {
-    static constexpr float kTable[] = {0, 0.5, 1, 1.5, 2, 3, 4, 6, 0, -0.5, -1, -1.5, -2, -3, -4, -6};
-    const V scale = hn::BitCast(D(), hn::Set(DI(), record[0] << 23));
-    ForNibbles<16>(record + 1, [&](auto codes, std::size_t i) HWY_ATTR {
-      sums.Add(hn::Mul(blocks::LookUp<16>(D(), kTable, codes), scale), at + i);
-    });
-  });
-}
-
-void Q4KByHand(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns, float* y) {
-  Product<256, 144>(records, x, rows, columns, y, DTK_BLOCK {
-    // The twelve bytes as eight scales and eight minima, four at a time.
-    std::uint32_t w[3];
-    std::memcpy(w, record + 4, sizeof w);
-    const std::uint32_t words[] = {w[0] & 0x3F3F3F3F, (w[2] & 0x0F0F0F0F) | (w[0] >> 2 & 0x30303030),
-                                   w[1] & 0x3F3F3F3F, (w[2] >> 4 & 0x0F0F0F0F) | (w[1] >> 2 & 0x30303030)};
-    const hn::CappedTag<float, 8> d8;
-    float numbers[16];
-    for (std::size_t i = 0; i < 2; ++i) {
-      const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, decltype(d8)>(),
-                                   reinterpret_cast<const std::uint8_t*>(words + (2 * i)));
-      const auto codes = hn::PromoteTo(hn::RebindToSigned<decltype(d8)>(), bytes);
-      const auto outer = hn::ResizeBitCast(d8, SplatHalf(record + (2 * i)));
-      hn::StoreU(hn::Mul(hn::ConvertTo(d8, codes), outer), d8, numbers + (8 * i));
-    }
-    HWY_UNROLL(4)
-    for (std::size_t run = 0; run < 4; ++run) {
-      ForNibbles<32>(record + 16 + (32 * run), [&](auto codes, std::size_t i) HWY_ATTR {
-        const float* own = numbers + (2 * run) + (i / 32);
-        sums.Add(hn::MulSub(hn::ConvertTo(D(), codes), hn::Set(D(), own[0]), hn::Set(D(), own[8])),
-                 at + (64 * run) + i);
+void Q40ByHand(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns,
+               float* y) {
+  Product<32, 18>(
+      records, x, rows, columns, y, DTK_BLOCK {
+        const V scale = SplatHalf(record);
+        ForNibbles<16>(record + 2, [&](auto codes, std::size_t i) HWY_ATTR {
+          sums.Add(hn::Mul(hn::ConvertTo(D(), hn::Sub(codes, hn::Set(DI(), 8))), scale), at + i);
+        });
       });
-    }
-  });
+}
+
+void Q80ByHand(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns,
+               float* y) {
+  Product<32, 34>(
+      records, x, rows, columns, y, DTK_BLOCK {
+        const V scale = SplatHalf(record);
+        const auto* codes = reinterpret_cast<const std::int8_t*>(record + 2);
+        HWY_UNROLL(4)
+        for (std::size_t i = 0; i < 32; i += kLanes) {
+          const auto wide = hn::PromoteTo(DI(), hn::LoadU(hn::Rebind<std::int8_t, D>(), codes + i));
+          sums.Add(hn::Mul(hn::ConvertTo(D(), wide), scale), at + i);
+        }
+      });
+}
+
+void Mxfp4ByHand(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns,
+                 float* y) {
+  Product<32, 17>(
+      records, x, rows, columns, y, DTK_BLOCK {
+        static constexpr float kTable[] = {0, 0.5,  1,  1.5,  2,  3,  4,  6,
+                                           0, -0.5, -1, -1.5, -2, -3, -4, -6};
+        const V scale = hn::BitCast(D(), hn::Set(DI(), record[0] << 23));
+        ForNibbles<16>(record + 1, [&](auto codes, std::size_t i) HWY_ATTR {
+          sums.Add(hn::Mul(blocks::LookUp<16>(D(), kTable, codes), scale), at + i);
+        });
+      });
+}
+
+void Q4KByHand(const std::uint8_t* records, const float* x, std::size_t rows, std::size_t columns,
+               float* y) {
+  Product<256, 144>(
+      records, x, rows, columns, y, DTK_BLOCK {
+        // The twelve bytes as eight scales and eight minima, four at a time.
+        std::uint32_t w[3];
+        std::memcpy(w, record + 4, sizeof w);
+        const std::uint32_t words[] = {
+            w[0] & 0x3F3F3F3F, (w[2] & 0x0F0F0F0F) | (w[0] >> 2 & 0x30303030), w[1] & 0x3F3F3F3F,
+            (w[2] >> 4 & 0x0F0F0F0F) | (w[1] >> 2 & 0x30303030)};
+        const hn::CappedTag<float, 8> d8;
+        float numbers[16];
+        for (std::size_t i = 0; i < 2; ++i) {
+          const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, decltype(d8)>(),
+                                       reinterpret_cast<const std::uint8_t*>(words + (2 * i)));
+          const auto codes = hn::PromoteTo(hn::RebindToSigned<decltype(d8)>(), bytes);
+          const auto outer = hn::ResizeBitCast(d8, SplatHalf(record + (2 * i)));
+          hn::StoreU(hn::Mul(hn::ConvertTo(d8, codes), outer), d8, numbers + (8 * i));
+        }
+        HWY_UNROLL(4)
+        for (std::size_t run = 0; run < 4; ++run) {
+          ForNibbles<32>(record + 16 + (32 * run), [&](auto codes, std::size_t i) HWY_ATTR {
+            const float* own = numbers + (2 * run) + (i / 32);
+            sums.Add(
+                hn::MulSub(hn::ConvertTo(D(), codes), hn::Set(D(), own[0]), hn::Set(D(), own[8])),
+                at + (64 * run) + i);
+          });
+        }
+      });
 }
 #undef DTK_BLOCK
 
 bool Multiply(int which, const std::uint8_t* records, const float* x, std::size_t rows,
               std::size_t columns, float* y) {
   using namespace block_layouts;
-  static constexpr decltype(&Q40ByHand) kProducts[] = {
-      Ours<kQ40>, Q40ByHand, Ours<kQ80>, Q80ByHand, Ours<kGgmlMxfp4>, Mxfp4ByHand, Ours<kQ4K>, Q4KByHand};
+  static constexpr decltype(&Q40ByHand) kProducts[] = {Ours<kQ40>, Q40ByHand,        Ours<kQ80>,
+                                                       Q80ByHand,  Ours<kGgmlMxfp4>, Mxfp4ByHand,
+                                                       Ours<kQ4K>, Q4KByHand};
   kProducts[which](records, x, rows, columns, y);
   return true;
 }
@@ -189,7 +205,8 @@ bool PrepareWeights(const char* schema, const char* name, const std::int64_t* sh
   if (schema != nullptr && Registry::Load(schema, &job.registry) != Status::kSuccess) return false;
   static constexpr BlockFormatInfo kInt4{{}, "int4", DType::kInt4, DType::kFloat32, 128, 0, false};
   const BlockFormatInfo* format = job.registry.FindBlockFormat(name);
-  if (MakeQuantizedTensor(format != nullptr ? *format : kInt4, 2, shape, &job.tensor) != Status::kSuccess)
+  if (MakeQuantizedTensor(format != nullptr ? *format : kInt4, 2, shape, &job.tensor) !=
+      Status::kSuccess)
     return false;
   for (int slot = 0; slot < num_buffers; ++slot) job.tensor.Buffer(slot) = buffers[slot];
   return true;
@@ -216,7 +233,8 @@ bool RepeatWeights(int work, int times) {
 bool MultiplyWeights(int which, bool caps_to_avx2, const std::uint8_t* records, const float* x,
                      std::size_t rows, std::size_t columns, float* y) {
   const std::int64_t targets = hwy::SupportedTargets() & (caps_to_avx2 ? ~(HWY_AVX2 - 1) : -1);
-  return internal::ForTarget(HWY_DISPATCH_TABLE(Multiply), targets)(which, records, x, rows, columns, y);
+  return internal::ForTarget(HWY_DISPATCH_TABLE(Multiply), targets)(which, records, x, rows,
+                                                                    columns, y);
 }
 
 }  // extern "C"

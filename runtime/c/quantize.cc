@@ -150,9 +150,9 @@ dtk_status dtk_quantized_parts(const dtk_quantized* tensor, dtk_quantized_part* 
     const Status status = PartsOf(own, &found);
     *count = found.count;
     std::ranges::transform(found, parts, [](const QuantizedPart& part) {
-      dtk_quantized_part converted{
-          part.name, part.slot,      static_cast<dtk_dtype>(part.dtype), part.is_optional, part.rank,
-          {},        part.size_bytes};
+      dtk_quantized_part converted{part.name,        part.slot, static_cast<dtk_dtype>(part.dtype),
+                                   part.is_optional, part.rank, {},
+                                   part.size_bytes};
       std::ranges::copy(part.sizes, converted.sizes);
       return converted;
     });

@@ -72,7 +72,8 @@ std::string Formula(const BlockLayout& layout, int index) {
     if (text.find(' ') != std::string::npos) text = "(" + text + ")";
     text += " * " + term(operand.scale);
   }
-  if (operand.bias != kNoOperand) text += (operand.subtracts_bias ? " - " : " + ") + term(operand.bias);
+  if (operand.bias != kNoOperand)
+    text += (operand.subtracts_bias ? " - " : " + ") + term(operand.bias);
   return text;
 }
 
@@ -89,8 +90,9 @@ void PrintOperands(const BlockLayout& layout) {
     const std::int64_t per = layout.ValuesPer(i, layout.block_size);
     std::string text = operand.num_trit_runs != 0 ? "a digit of base 3"
                        : operand.number.IsFloat() ? fmt::format("a float of {} bits", bits)
-                       : operand.number.is_signed ? fmt::format("{} bits, signed", bits)
-                                                  : fmt::format("{} bit{}", bits, bits > 1 ? "s" : "");
+                       : operand.number.is_signed
+                           ? fmt::format("{} bits, signed", bits)
+                           : fmt::format("{} bit{}", bits, bits > 1 ? "s" : "");
     text += per == 0 ? ", for the tensor" : per > 1 ? fmt::format(", for {} values", per) : "";
     if (!layout.IsRecord()) text += fmt::format(", in {}", layout.tensors[operand.tensor].name);
     io::Print("  {}  {}\n", LetterOf(layout, i), text);
@@ -106,7 +108,8 @@ struct Owner {
   int bit = 0;
 };
 
-void Claim(const BlockOperand& operand, int number, std::int64_t count, std::vector<Owner>& owners) {
+void Claim(const BlockOperand& operand, int number, std::int64_t count,
+           std::vector<Owner>& owners) {
   std::int64_t first = 0;
   for (const TritRun& run : std::span(operand.trit_runs, operand.num_trit_runs)) {
     for (int bit = 0; bit < 8 * run.num_bytes; ++bit)
@@ -131,7 +134,8 @@ std::string ByteText(const BlockLayout& layout, std::span<const Owner> bits) {
   std::string names;
   for (int high = 7, low = 7; high >= 0; high = --low) {
     const Owner& top = bits[high];
-    while (low > 0 && bits[low - 1].operand == top.operand && bits[low - 1].index == top.index) --low;
+    while (low > 0 && bits[low - 1].operand == top.operand && bits[low - 1].index == top.index)
+      --low;
     const BlockOperand& operand = layout.operands[top.operand];
     const char letter = LetterOf(layout, top.operand);
     picture.append(high - low + 1, letter);
@@ -139,15 +143,16 @@ std::string ByteText(const BlockLayout& layout, std::span<const Owner> bits) {
     if (operand.num_trit_runs != 0) {
       names += " and more";
     } else if (high - low + 1 < operand.number.width_bits) {
-      names += high == low ? fmt::format("[{}]", top.bit) : fmt::format("[{}:{}]", top.bit, bits[low].bit);
+      names += high == low ? fmt::format("[{}]", top.bit)
+                           : fmt::format("[{}:{}]", top.bit, bits[low].bit);
     }
   }
   return picture + " " + names;
 }
 
 // Of a long stretch, the first two bytes and the last.
-void PrintBytes(const BlockLayout& layout, std::span<const Owner> owners, const char* name, int first,
-                int count) {
+void PrintBytes(const BlockLayout& layout, std::span<const Owner> owners, const char* name,
+                int first, int count) {
   for (int i = 0; i < count; ++i) {
     const bool is_shown = count <= 4 || i < 2 || i == count - 1;
     if (is_shown) {
@@ -215,7 +220,8 @@ void PrintOne(const BlockFormatInfo& format, const Registry& registry) {
   PrintFact("block size", format.block_size);
   if (format.layout != nullptr) PrintFact("scale rule", Name(format.encoder));
   for (const ForeignFormat& foreign : format.foreign)
-    PrintFact(foreign.ecosystem, fmt::format("{} = {}", foreign.entry, EntryOf(foreign, registry)->code));
+    PrintFact(foreign.ecosystem,
+              fmt::format("{} = {}", foreign.entry, EntryOf(foreign, registry)->code));
   if (format.layout == nullptr) return PrintPlain(format, registry);
   PrintOperands(*format.layout);
   format.layout->IsRecord() ? PrintRecord(*format.layout) : PrintTensors(format);
@@ -229,7 +235,8 @@ Json Describe(const BlockFormatInfo& format, const Registry& registry) {
                {"block_size", format.block_size},
                {"codes", Json::object()}};
   for (const ForeignFormat& foreign : format.foreign)
-    json["codes"][foreign.ecosystem] = {{"name", foreign.entry}, {"code", EntryOf(foreign, registry)->code}};
+    json["codes"][foreign.ecosystem] = {{"name", foreign.entry},
+                                        {"code", EntryOf(foreign, registry)->code}};
   if (format.layout == nullptr) {
     json["element"] = registry.Find(format.element)->name;
     json["scale"] = registry.Find(format.scale)->name;

@@ -1,5 +1,6 @@
 dtypekit_add_component(quantize
-  SOURCES kernels/loops.cc kernels/vectors.cc layout/kernels.cc search/kernels.cc
+  SOURCES kernels/loops.cc kernels/vectors.cc layout/compiled_blocks.cc layout/kernels.cc
+          search/kernels.cc
           block_scales.cc buffers.cc cells.cc decoder.cc dequantize.cc describe.cc encoder.cc grid.cc
           kernels.cc plan.cc quantize.cc ragged.cc report.cc scale_tiles.cc scheme.cc source.cc
           layout/codec.cc layout/dequantize.cc layout/fitter.cc layout/geometry.cc layout/panel.cc

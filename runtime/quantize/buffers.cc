@@ -11,7 +11,8 @@ Status CheckBuffers(std::span<const Buffer> read, std::span<const Buffer> writte
     for (const Buffer& a : side) {
       if (a.size_bytes == 0) continue;
       if (a.data == nullptr) return Fail(Status::kInvalidArgument, "{} is null", a.name);
-      if (a.is_gpu_float && (!stream.IsGpu() || reinterpret_cast<std::uintptr_t>(a.data) % sizeof(float) != 0)) {
+      if (a.is_gpu_float &&
+          (!stream.IsGpu() || reinterpret_cast<std::uintptr_t>(a.data) % sizeof(float) != 0)) {
         return Fail(Status::kInvalidArgument, "{} needs a GPU's stream, and a float's alignment",
                     a.name);
       }

@@ -28,7 +28,8 @@ const ForeignEntry* FindUndescribed(const Registry& registry, const BlockFormatI
     spelling.replace(spelling.size() - ending.size(), ending.size(), schema::Shout(name));
     const ForeignEntry* entry = ecosystem->FindName(spelling);
     const auto describes = [&](const BlockFormatInfo& format) {
-      return std::ranges::any_of(format.foreign, [&](const auto& f) { return f.entry == spelling; });
+      return std::ranges::any_of(format.foreign,
+                                 [&](const auto& f) { return f.entry == spelling; });
     };
     if (entry != nullptr && entry->role == ForeignRole::kReserved &&
         std::ranges::none_of(registry.block_formats(), describes))

@@ -92,7 +92,8 @@ void Encoder::ChooseShortcuts(bool from_bfloat16) {
     return;
 
   // A search may choose a scale so low that the exponents overflow.
-  if (scheme_.params.is_power_of_two && !scheme_.searches && RoundsTinyValuesToZero(scheme_.rounding))
+  if (scheme_.params.is_power_of_two && !scheme_.searches &&
+      RoundsTinyValuesToZero(scheme_.rounding))
     exponents_ = factors_.AsExponents();
   if (exponents_) PlanExponents(from_bfloat16);
 

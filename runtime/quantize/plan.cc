@@ -46,7 +46,9 @@ class DequantizePlan::State {
     const std::size_t begin = first_row * columns_;
     const std::size_t count = num_rows * columns_;
     if (count == 0) return Status::kSuccess;
-    if (const Status status = CheckOverlap({"dst", dst, count * value_bytes_}); status != Status::kSuccess) return status;
+    if (const Status status = CheckOverlap({"dst", dst, count * value_bytes_});
+        status != Status::kSuccess)
+      return status;
     if (reader_) {
       reader_->Forget();
       layout_.Convert(*reader_, begin, count, dst, *workspace_);
@@ -63,7 +65,7 @@ class DequantizePlan::State {
     if (status != Status::kSuccess) return status;
     *encode = &layout_.encode();
     std::ranges::copy(layout_.context().geometry.Buffers(tensor_), std::back_inserter(buffers_));
-    if (num_values_ != 0) reader_.emplace(layout_.context());
+    if (num_values_ != 0) reader_.emplace(layout_.context(), *workspace_);
     return status;
   }
 

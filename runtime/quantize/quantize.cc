@@ -49,7 +49,8 @@ class Quantizer {
       for (std::size_t begin = 0; begin < count && failed == kNoIndex; begin += slab) {
         FindScalesOnThreads(begin, std::min(begin + slab, count));
         if (refiner_ != nullptr)
-          refiner_->Refine(begin, std::min(begin + slab, count), *refiner_->MakeBatch(), *Workspace::Make());
+          refiner_->Refine(begin, std::min(begin + slab, count), *refiner_->MakeBatch(),
+                           *Workspace::Make());
         failed = EncodeAll(begin, std::min(begin + slab, count));
       }
       return failed;
@@ -240,19 +241,21 @@ Status QuantizeFrom(const Source& source, std::span<const Buffer> read, Quantize
     if (tensor_scale == 0) {
       const Program* any = casts.Get(DType::kFloat32, DType::kFloat32);
       if (any == nullptr) return casts.status();
-      tensor_scale = TensorScale(
-          scheme.tensor_rule,
-          source.MaxMagnitude(KernelsFor(*any->request.catalog), casts.options()));
+      tensor_scale =
+          TensorScale(scheme.tensor_rule,
+                      source.MaxMagnitude(KernelsFor(*any->request.catalog), casts.options()));
     }
     SetTensorScale(scheme.tensor_rule, dst.tensor_scale = tensor_scale, scheme.params);
   }
   if (count == 0) return QuantizeEmpty(dst, scheme, options);
 
   // Padding would shift the noise, count in the report, and meet a given scale of 0.
-  const bool may_pad = !is_given && !scheme.searches && report == nullptr && scheme.rounding != Rounding::kStochastic;
+  const bool may_pad = !is_given && !scheme.searches && report == nullptr &&
+                       scheme.rounding != Rounding::kStochastic;
   const std::optional<RaggedRows> rows =
       may_pad ? RaggedRows::Of(dst, scheme, casts) : std::nullopt;
-  const Quantizer quantizer(source, rows ? rows->padded() : dst, scheme, options, importance, casts, report);
+  const Quantizer quantizer(source, rows ? rows->padded() : dst, scheme, options, importance, casts,
+                            report);
   if (casts.status() != Status::kSuccess) return casts.status();
   if (rows) {
     quantizer.OnRaggedRows(*rows);
@@ -369,7 +372,8 @@ Status MaxMagnitude(const void* src, DType from, std::uint64_t num_elements, flo
       internal::Gpu().MaxMagnitude(options.stream, source.ForGpu(), num_elements, max_magnitude);
       return status;
     }
-    *max_magnitude = source.MaxMagnitude(KernelsFor(*source.decode()->request.catalog), casts.options());
+    *max_magnitude =
+        source.MaxMagnitude(KernelsFor(*source.decode()->request.catalog), casts.options());
     return status;
   });
 }

@@ -47,7 +47,8 @@ Status TiledScales::Measure(const QuantizedTensor& tensor, const Registry* regis
 Status TiledScales::MakePlain(std::span<const Buffer> others, QuantizedTensor* plain) {
   const Buffer own[] = {{"data", tensor_.data, sizes_.data_bytes},
                         {"scales", tensor_.scales, sizes_.scale_bytes}};
-  if (const Status status = CheckBuffers(others, own, {}); status != Status::kSuccess) return status;
+  if (const Status status = CheckBuffers(others, own, {}); status != Status::kSuccess)
+    return status;
   plain_.resize(rows_ * columns_);
   *plain = tensor_;
   plain->format = nullptr;
@@ -56,21 +57,24 @@ Status TiledScales::MakePlain(std::span<const Buffer> others, QuantizedTensor* p
 }
 
 template <class Copy>
-void TiledScales::ForEachPiece(std::size_t first_row, std::size_t num_rows, const Copy& copy) const {
+void TiledScales::ForEachPiece(std::size_t first_row, std::size_t num_rows,
+                               const Copy& copy) const {
   const ScaleTiles tiles = tensor_.format->scale_tiles;
   const std::size_t width = tiles.columns;
   for (std::size_t row = first_row; row < first_row + num_rows && columns_ != 0; ++row) {
-    auto* stored = static_cast<std::uint8_t*>(tensor_.scales) +
-                   tiles.IndexOf(static_cast<std::int64_t>(row), 0, sizes_.scale_sizes[1] / tiles.columns);
+    auto* stored =
+        static_cast<std::uint8_t*>(tensor_.scales) +
+        tiles.IndexOf(static_cast<std::int64_t>(row), 0, sizes_.scale_sizes[1] / tiles.columns);
     for (std::size_t column = 0; column < columns_; column += width, stored += tiles.rows * width)
       copy((row * columns_) + column, stored, std::min(width, columns_ - column));
   }
 }
 
 void TiledScales::Load(std::size_t first_row, std::size_t num_rows) {
-  ForEachPiece(first_row, num_rows, [&](std::size_t index, const std::uint8_t* stored, std::size_t size) {
-    CopyPiece(&plain_[index], stored, size);
-  });
+  ForEachPiece(first_row, num_rows,
+               [&](std::size_t index, const std::uint8_t* stored, std::size_t size) {
+                 CopyPiece(&plain_[index], stored, size);
+               });
 }
 
 void TiledScales::Store() const {

@@ -254,7 +254,8 @@ Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptio
   }
   if (const Status status = CheckRule(s); status != Status::kSuccess) return status;
   if (IsPowerOfTwo(s.rule)) {
-    SetPowerOfTwo(s, is_compressed_tensors && (s.searches || options.scale_rule == ScaleRule::kDefault));
+    SetPowerOfTwo(
+        s, is_compressed_tensors && (s.searches || options.scale_rule == ScaleRule::kDefault));
   } else if (s.rule != ScaleRule::kGiven) {
     SetProportional(s);
   }

@@ -19,10 +19,18 @@ class Source {
         dtype_(dtype),
         size_(size),
         decode_(casts.Get(dtype, DType::kFloat32)) {}
-  explicit Source(const Decoder& decoder) : size_(decoder.grid().NumElements()), decoder_(&decoder) {}
+  explicit Source(const Decoder& decoder)
+      : size_(decoder.grid().NumElements()), decoder_(&decoder) {}
 
   bool IsBfloat16() const { return dtype_ == DType::kBfloat16; }
   const Program* decode() const { return decode_; }
+
+  // Null unless the values are aligned float32 already.
+  const float* AsFloats() const {
+    const bool is_aligned = reinterpret_cast<std::uintptr_t>(data_) % alignof(float) == 0;
+    return dtype_ == DType::kFloat32 && is_aligned ? reinterpret_cast<const float*>(data_)
+                                                   : nullptr;
+  }
 
   GpuValues ForGpu() const {
     if (decoder_ == nullptr) return {data_, decode_->request.from.part};

@@ -120,6 +120,8 @@ struct Workspace {
   CellBuffers steps;         // to decode
   CellBuffers source_steps;  // to decode a source that is quantized too
 
+  Scratch<std::uint8_t> layout_memory;
+
   void ForgetSource() { source_begin = ~std::size_t{0}; }
 
   // The process keeps one spare, since allocating takes as long as quantizing a run.

@@ -117,7 +117,8 @@ TEST_CASE("a format of named tensors, with importance") {
   REQUIRE(dtk_quantized_parts(&q, parts, &count) == DTK_SUCCESS);
   REQUIRE(count == 3);
   CHECK(std::string(parts[2].name) == "biases");
-  CHECK(std::array<std::uint64_t, 2>{parts[0].size_bytes, parts[2].size_bytes} == std::array<std::uint64_t, 2>{4, 4});
+  CHECK(std::array<std::uint64_t, 2>{parts[0].size_bytes, parts[2].size_bytes} ==
+        std::array<std::uint64_t, 2>{4, 4});
   std::uint32_t word = 0;
   float scale = 0;
   float bias = 0;

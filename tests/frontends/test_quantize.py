@@ -190,6 +190,7 @@ def test_java(jar, tmp_path):
             "-cp",
             jar,
             program,
+            HERE.parent / "quantize/invented.yaml",
         ]
         result = subprocess.run(command, capture_output=True, text=True, timeout=300)
         assert (result.stdout, result.stderr) == (expected, "")

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import subprocess
 from pathlib import Path
 
 import ml_dtypes
@@ -9,6 +10,8 @@ import numpy as np
 import pytest
 import yaml
 from quantize import weight_reference as reference
+
+from support.manual import blocks
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = yaml.safe_load((ROOT / "schema/dtypes.yaml").read_text())["block_formats"]
@@ -294,6 +297,28 @@ def test_info(cli):
     assert "qqqqqqqq  q1 q0" in cli("info", "mxfp4").stdout
     assert "grid" in cli("info", "iq1_s", status=2).stderr
     assert "3.5" in cli("info", "--schema", ROOT / "tests/quantize/invented.yaml", "pair3").stdout
+
+
+def test_the_manual(python, build_dir, tmp_path):
+    [in_python], [in_cpp], [schema] = (blocks("weight-formats.md", x) for x in ("python", "cpp", "yaml"))
+    printed = blocks("weight-formats.md", "text")
+    assert python("-c", in_python) == printed[0]
+    assert set(schema.splitlines()) <= set(INVENTED.splitlines())
+    (tmp_path / "example.cc").write_text(in_cpp)
+    folders = [f"-I{ROOT / name}" for name in ("runtime/include", "generated/cpp", "generated/c")]
+    library = [f"-L{build_dir}/lib", f"-Wl,-rpath,{build_dir}/lib", "-ldtypekit"]
+    subprocess.run(["c++", "-std=c++17", *folders, "example.cc", *library], cwd=tmp_path, check=True)
+    assert subprocess.check_output(tmp_path / "a.out", text=True) == printed[1]
+
+
+def test_an_invented_format_appears_in_every_language(cli, tmp_path):
+    cli("generate", "--schema", ROOT / "tests/quantize/invented.yaml", "--out", tmp_path, "--namespace", "own")
+    folders = [ROOT / "runtime/include", ROOT / "generated/cpp", ROOT / "generated/c"]
+    flags = ["-fsyntax-only", "-Wall", "-Werror", *(f"-I{f}" for f in folders)]
+    in_c = '#include "own/blocks.h"\n_Static_assert(sizeof(own_block_pair3) == 56, "");'
+    subprocess.run(["cc", *flags, "-Ic", "-xc", "-"], input=in_c, text=True, cwd=tmp_path, check=True)
+    in_cpp = '#include "own/registry.hpp"\nstatic_assert(own::block_layouts::kPair3.record_bytes == 56);'
+    subprocess.run(["c++", *flags, "-Icpp", "-xc++", "-"], input=in_cpp, text=True, cwd=tmp_path, check=True)
 
 
 @pytest.mark.long

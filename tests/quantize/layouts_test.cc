@@ -28,8 +28,12 @@ void* operator new(std::size_t size, std::align_val_t alignment) {
   return Allocate(size, static_cast<std::size_t>(alignment));
 }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
+  std::free(memory);
+}
+[[gnu::noinline]] void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
+  std::free(memory);
+}
 #endif
 
 namespace dtypekit::test {
@@ -97,12 +101,14 @@ TEST_CASE("encoders write the same bytes on every target, and all of them") {
     for (QuantizeOptions options : all) {
       // The formats of tensors are many, and take turns.
       if (expected.parts.count > 1 && ++turn % 4 != 0) continue;
-      REQUIRE(Quantize(values.data(), DType::kFloat32, &expected.tensor, options) == Status::kSuccess);
+      REQUIRE(Quantize(values.data(), DType::kFloat32, &expected.tensor, options) ==
+              Status::kSuccess);
       for (const char* target : AvailableTargets()) {
         INFO(std::string(target));
         options.target = target;
         actual.FillAtRandom(random);
-        REQUIRE(Quantize(values.data(), DType::kFloat32, &actual.tensor, options) == Status::kSuccess);
+        REQUIRE(Quantize(values.data(), DType::kFloat32, &actual.tensor, options) ==
+                Status::kSuccess);
         CHECK(actual.buffers == expected.buffers);
       }
     }
@@ -118,7 +124,8 @@ TEST_CASE("threads change neither the bytes, the report nor the values") {
     Stored many(format, 600, 1024);
     QuantizeReport reports[2];
     QuantizeOptions options{.scale_rule = ScaleRule::kMinError};
-    REQUIRE(Quantize(values.data(), DType::kFloat32, &one.tensor, options, reports) == Status::kSuccess);
+    REQUIRE(Quantize(values.data(), DType::kFloat32, &one.tensor, options, reports) ==
+            Status::kSuccess);
     options.num_threads = 3;
     REQUIRE(Quantize(values.data(), DType::kFloat32, &many.tensor, options, reports + 1) ==
             Status::kSuccess);
@@ -133,7 +140,8 @@ TEST_CASE("a plan gives any window of rows, and does not allocate") {
   std::mt19937 random(4);
   ForEachShape(true, [&](const BlockFormatInfo& format, std::size_t rows, std::size_t columns,
                          std::int64_t block) {
-    Stored stored(format, static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns), block);
+    Stored stored(format, static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns),
+                  block);
     stored.FillAtRandom(random);
     DequantizePlan plan;
     REQUIRE(DequantizePlan::Make(stored.tensor, DType::kBfloat16, &plan) == Status::kSuccess);

@@ -248,8 +248,7 @@ void CheckShortRows(int num_trials, unsigned seed) {
     const DType from = std::array{kFloat32, kBfloat16, kFloat16}[random() % 3];
     const Data data = kAllData[random() % std::size(kAllData)];
     INFO("trial ", trial, ", rows of ", row);
-    Check(Blocked(PlainFormats()[random() % PlainFormats().size()].format, sizes),
-          from, data);
+    Check(Blocked(PlainFormats()[random() % PlainFormats().size()].format, sizes), from, data);
     const Sizes block =
         std::array{Sizes{0, 1}, Sizes{1, 0}, Sizes{1, 32}, Sizes{16, 1}}[random() % 4];
     Check(Affine(std::array{kInt8, kInt4, kFloat8E4m3fn}[random() % 3], sizes, block), from, data);

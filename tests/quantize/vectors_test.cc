@@ -24,7 +24,8 @@ void Check(const BlockLayout& layout, decltype(&Decode<block_layouts::kQ40>) dec
   std::mt19937 random(1);
   stored.FillAtRandom(random);
   BlockTensors tensors{};
-  for (std::size_t i = 0; i < stored.buffers.size(); ++i) tensors.tensors[i] = stored.buffers[i].data();
+  for (std::size_t i = 0; i < stored.buffers.size(); ++i)
+    tensors.tensors[i] = stored.buffers[i].data();
   test::Floats values(stored.count);
   decode(tensors, stored.count / layout.block_size, values.data());
   CHECK(test::FirstDifference(values, stored.Values()) == -1);
@@ -38,7 +39,8 @@ void CheckEach() {
 // Between them they have every kind of plane, number and operand.
 void CheckLayouts() {
   using namespace block_layouts;
-  CheckEach<kQ40, kQ51, kQ80, kQ4K, kQ6K, kTq10, kGgmlMxfp4, kGgmlNvfp4, kNf4Dq, kMlx3, kNbits4Zp>();
+  CheckEach<kQ40, kQ51, kQ80, kQ4K, kQ6K, kTq10, kGgmlMxfp4, kGgmlNvfp4, kNf4Dq, kMlx3,
+            kNbits4Zp>();
 }
 
 }  // namespace

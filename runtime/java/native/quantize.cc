@@ -92,9 +92,14 @@ JNIEXPORT jint JNICALL Java_org_dtypekit_Quantization_blockFormat(JNIEnv* env, j
   QuantizedTensor tensor;
   Status status = LookUpBlockFormat(registry, Text(env, name).View().data(), &format);
   if (status == Status::kSuccess) status = MakeQuantizedTensor(*format, 1, &no_values, &tensor);
-  const jlong fields[] = {static_cast<jlong>(tensor.dtype), static_cast<jlong>(tensor.scale_dtype),
-                          tensor.fraction_bits, tensor.has_tensor_scale ? 1 : 0, 0,
-                          std::bit_cast<jlong>(tensor.format), no_values, tensor.block[0]};
+  const jlong fields[] = {static_cast<jlong>(tensor.dtype),
+                          static_cast<jlong>(tensor.scale_dtype),
+                          tensor.fraction_bits,
+                          tensor.has_tensor_scale ? 1 : 0,
+                          0,
+                          std::bit_cast<jlong>(tensor.format),
+                          no_values,
+                          tensor.block[0]};
   env->SetLongArrayRegion(description, 0, std::size(fields), fields);
   return static_cast<jint>(status);
 }
@@ -124,8 +129,9 @@ JNIEXPORT jint JNICALL Java_org_dtypekit_Quantization_sizes(JNIEnv* env, jclass 
 
 JNIEXPORT jint JNICALL Java_org_dtypekit_Quantization_run(
     JNIEnv* env, jclass /*unused*/, jlong registry, jobjectArray bases, jlongArray places,
-    jint dtype_id, jlong num_importances, jint num_src_slots, jlongArray src, jfloat src_tensor_scale, jlongArray dst, jfloat dst_tensor_scale,
-    jlongArray option_fields, jboolean reports, jdoubleArray results) {
+    jint dtype_id, jlong num_importances, jint num_src_slots, jlongArray src,
+    jfloat src_tensor_scale, jlongArray dst, jfloat dst_tensor_scale, jlongArray option_fields,
+    jboolean reports, jdoubleArray results) {
   QuantizedTensor from = Describe(env, src, src_tensor_scale);
   QuantizedTensor to = Describe(env, dst, dst_tensor_scale);
   QuantizeOptions options = OptionsOf(env, option_fields, FromHandle(registry));

@@ -1,6 +1,7 @@
 """Quantized arrays, and how the arguments that describe one are read."""
 
 import functools
+import importlib
 import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence
@@ -283,6 +284,12 @@ def is_on_gpu(value: Any) -> bool:
     return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in _CUDA_DEVICES
 
 
+@functools.cache
+def _functions() -> Any:
+    """That module imports this one."""
+    return importlib.import_module("._quantize", __package__)
+
+
 class QuantizedArray(Generic[ArrayT]):
     """Values that are `(data - zero_points) * scales`, with one scale for each block.
 
@@ -436,11 +443,10 @@ class QuantizedArray(Generic[ArrayT]):
         **modes: Unpack[Modes],
     ) -> ArrayT:
         """As the function `dequantize`."""
-        from ._quantize import dequantize
-
-        return dequantize(
+        result: ArrayT = _functions().dequantize(
             self, dtype, out=out, seed=seed, first_index=first_index, registry=registry, **modes
         )
+        return result
 
     def __repr__(self) -> str:
         return f"QuantizedArray({self.format}, shape={self.shape}, block={self.block})"
@@ -459,6 +465,8 @@ class QuantizedArray(Generic[ArrayT]):
 
     def _slots(self) -> tuple[Any, ...]:
         """The array of each of the spec's roles, or None."""
+        if len(self._spec.roles) == len(ROLES):
+            return self.data, self.scales, self.zero_points
         extras = map(self.extras.get, self._spec.roles[len(ROLES) :])
         return self.data, self.scales, self.zero_points, *extras
 

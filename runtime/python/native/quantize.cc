@@ -155,8 +155,10 @@ class Plan {
     QuantizedTensor tensor = tensor_;
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       const Array& wanted = outputs_[i];
-      const nb::object array = wanted.type ? Empty(x, false, wanted.sizes, *wanted.type) : nb::none();
-      if (wanted.type) tensor.Buffer(static_cast<int>(i)) = AddressOf(array, wanted, Access::kFresh);
+      const nb::object array =
+          wanted.type ? Empty(x, false, wanted.sizes, *wanted.type) : nb::none();
+      if (wanted.type)
+        tensor.Buffer(static_cast<int>(i)) = AddressOf(array, wanted, Access::kFresh);
       arrays.append(array);
     }
     QuantizeOptions options = OptionsWith(seed, first_index);

@@ -26,7 +26,8 @@ enum class Terms : std::uint8_t { kNone, kZero, kBias, kAny };
 template <Reading kReading, Terms kTerms, std::size_t kStep>
 HWY_NOINLINE void ApplyInSteps(const Arithmetic& arithmetic, const std::uint8_t* HWY_RESTRICT codes,
                                std::size_t count, std::uint8_t* HWY_RESTRICT dst) {
-  using D = hn::CappedTag<float, std::min(kStep == 1 ? 16 : kStep, hn::MaxLanes(KnownTag<float>()))>;
+  using D =
+      hn::CappedTag<float, std::min(kStep == 1 ? 16 : kStep, hn::MaxLanes(KnownTag<float>()))>;
   constexpr std::size_t kLanes = hn::MaxLanes(D());
   const D d;
   const hn::RebindToSigned<D> di;
@@ -102,7 +103,8 @@ HWY_INLINE auto LoopForCell(std::size_t cell) {
 
 template <Reading kReading>
 HWY_INLINE auto LoopFor(const Arithmetic& a) {
-  const bool is_rare = a.precision != nullptr || a.scales_zero_apart || (a.zeros != nullptr && a.biases != nullptr);
+  const bool is_rare =
+      a.precision != nullptr || a.scales_zero_apart || (a.zeros != nullptr && a.biases != nullptr);
   if constexpr (kReading != Reading::kTable) {
     if (!is_rare && a.zeros != nullptr) return LoopForCell<kReading, Terms::kZero>(a.cell);
     if (!is_rare && a.biases != nullptr) return LoopForCell<kReading, Terms::kBias>(a.cell);

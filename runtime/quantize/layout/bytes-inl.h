@@ -84,7 +84,7 @@ inline void Unpack(const UnpackProgram& program, const std::uint8_t* stored,
       {UnpackPlanes<1, kShufflesWide>, UnpackPlanes<2, kShufflesWide>,
        UnpackPlanes<3, kShufflesWide>}};
   kLoops[program.has_wide_windows ? 1 : 0][program.num_planes - 1](program, program.steps.data(),
-                                                                  stored, num_periods, codes);
+                                                                   stored, num_periods, codes);
 }
 
 #endif
@@ -97,7 +97,8 @@ inline void Pack(const PackTerm& term, const std::uint8_t* codes, std::size_t un
   const int right = std::max(-term.shift, 0);
 #if HWY_TARGET == HWY_SCALAR
   for (; num_units > 0; --num_units, codes += unit_codes, stored += unit_bytes) {
-    for (int i = 0; i < 16; ++i) stored[i] |= (codes[term.shuffle[i]] << left >> right) & term.mask[i];
+    for (int i = 0; i < 16; ++i)
+      stored[i] |= (codes[term.shuffle[i]] << left >> right) & term.mask[i];
   }
 #else
   const hn::Full128<std::uint8_t> d;
@@ -111,6 +112,21 @@ inline void Pack(const PackTerm& term, const std::uint8_t* codes, std::size_t un
     hn::StoreU(hn::OrAnd(hn::LoadU(d, stored), moved, mask), d, stored);
   }
 #endif
+}
+
+inline void PackBits(int bit, const std::uint8_t* codes, std::size_t unit_codes,
+                     std::size_t num_units, std::uint8_t* stored, std::size_t unit_bytes) {
+  const hn::CappedTag<std::uint8_t, 16> d;
+  const auto mask = hn::Set(d, static_cast<std::uint8_t>(1 << bit));
+  for (; num_units > 0; --num_units, stored += unit_bytes) {
+    for (std::size_t byte = 0; byte < unit_codes / 8; byte += 2, codes += 16) {
+      std::uint64_t bits = 0;
+      for (std::size_t i = 0; i < 16; i += hn::Lanes(d))
+        bits |= hn::BitsFromMask(d, hn::TestBit(hn::LoadU(d, codes + i), mask)) << i;
+      stored[byte] = static_cast<std::uint8_t>(bits);
+      stored[byte + 1] = static_cast<std::uint8_t>(bits >> 8);
+    }
+  }
 }
 
 // With a constant size, each copy is one load and one store.

@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "common/divide_up.hpp"
+#include "quantize/layout/divisor.hpp"
 
 namespace dtypekit::internal {
 namespace {
@@ -99,6 +100,11 @@ void Codec::PlanUnpacking() {
 void Codec::PlanPacking() {
   int low_bit = 0;
   for (const BitPlane& plane : std::span(operand_.planes, operand_.num_planes)) {
+    if (plane.bits == 1 && plane.Period() == 1 && plane.first_bit % 8 == 0 &&
+        unit_codes_ % 16 == 0) {
+      single_bits_.emplace_back(low_bit++, plane.first_bit / 8);
+      continue;
+    }
     std::map<std::tuple<std::int64_t, std::size_t, int>, PackTerm> terms;
     const std::int64_t origin = plane.first_bit / 8 % 16;
     for (std::size_t code = 0; code < unit_codes_; ++code) {
@@ -121,7 +127,7 @@ void Codec::PlanPacking() {
 }
 
 std::size_t Codec::NumPeriods(std::size_t num_units) const {
-  return DivideUp(num_units * unit_codes_, unpack_.period_codes);
+  return QuickDivisor{unpack_.period_codes}.DivideUp(num_units * unit_codes_);
 }
 
 std::size_t Codec::ReadBytes(std::size_t num_units) const {
@@ -144,19 +150,21 @@ void Codec::Unpack(const LayoutKernels& kernels, const std::uint8_t* stored, std
   } else {
     for (; num_units > 0; --num_units, stored += unit_bytes_) {
       for (std::size_t i = 0; i < unit_codes_; ++i)
-        *codes++ = static_cast<std::uint8_t>(CodeOf(operand_, stored, static_cast<std::int64_t>(i)));
+        *codes++ =
+            static_cast<std::uint8_t>(CodeOf(operand_, stored, static_cast<std::int64_t>(i)));
     }
   }
 }
 
-void Codec::PackTrits(const std::uint8_t* codes, std::size_t num_units, std::uint8_t* stored) const {
+void Codec::PackTrits(const std::uint8_t* codes, std::size_t num_units,
+                      std::uint8_t* stored) const {
   constexpr unsigned kAllDigits = 3 * 3 * 3 * 3 * 3;
   for (; num_units > 0; --num_units, stored += unit_bytes_) {
     for (const TritRun& run : std::span(operand_.trit_runs, operand_.num_trit_runs)) {
       for (int i = 0; i < run.num_bytes; ++i) {
         unsigned digits = 0;
         for (int j = 0; j < 5; ++j)
-          digits = (3 * digits) + (j < run.per_byte ? codes[(j * run.num_bytes) + i] : 0);
+          digits = (3 * digits) + (j < run.per_byte ? codes[(j * run.num_bytes) + i] & 3 : 0);
         stored[run.first_byte + i] = static_cast<std::uint8_t>(DivideUp(256 * digits, kAllDigits));
       }
       codes += static_cast<std::ptrdiff_t>(run.num_bytes) * run.per_byte;
@@ -174,6 +182,8 @@ void Codec::Pack(const LayoutKernels& kernels, const std::uint8_t* codes, std::s
   } else {
     for (const PackTerm& term : pack_)
       kernels.pack(term, codes, unit_codes_, num_units, stored, unit_bytes_);
+    for (const auto& [bit, first_byte] : single_bits_)
+      kernels.pack_bits(bit, codes, unit_codes_, num_units, stored + first_byte, unit_bytes_);
   }
 }
 
@@ -190,8 +200,8 @@ const CompiledLayout& Compile(const BlockLayout& layout) {
     compiled->codecs[i] = Codec(layout, i);
     if (operand.IsWide()) continue;
     compiled->numbers[i] = NumbersOf(operand);
-    compiled->levels[i] = Levels::OfCodes({compiled->numbers[i].table,
-                                           static_cast<std::size_t>(operand.num_written_codes)});
+    compiled->levels[i] = Levels::OfCodes(
+        {compiled->numbers[i].table, static_cast<std::size_t>(operand.num_written_codes)});
   }
   found = std::move(compiled);
   return *found;

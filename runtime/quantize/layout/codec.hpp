@@ -49,6 +49,8 @@ class Codec {
   std::size_t plain_bytes_ = 0;
   UnpackProgram unpack_;  // without steps if the bits are too scattered for vectors
   std::vector<PackTerm> pack_;
+  // For LayoutKernels::pack_bits: a bit of the codes, and the byte where its plane starts.
+  std::vector<std::pair<int, int>> single_bits_;
 };
 
 // All that is worked out once for a layout.

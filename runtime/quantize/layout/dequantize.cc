@@ -35,7 +35,8 @@ void LayoutDequantizer::Convert(LayoutReader& reader, std::size_t begin, std::si
     std::uint8_t* const result = stream != nullptr ? AsBytes(workspace.staged) : own;
     reader.Read(begin + first, length, is_float32 ? result : AsBytes(workspace.values));
     if (!is_float32)
-      CastRun(*encode_, workspace.values, 0, result, 0, length, seed_, first_index_ + begin + first);
+      CastRun(*encode_, workspace.values, 0, result, 0, length, seed_,
+              first_index_ + begin + first);
     if (stream != nullptr) StreamBytes(stream, result, own, BytesFor(length, bits));
   });
 }
@@ -58,7 +59,7 @@ Status DequantizeLayout(const QuantizedTensor& src, std::uint8_t* dst, DType to,
   Tasks(0, geometry.num_values, unit)
       .Run(Casts(options).options(),
            [&](std::size_t /*task*/, std::size_t begin, std::size_t end, Workspace& workspace) {
-             LayoutReader reader(dequantizer.context());
+             LayoutReader reader(dequantizer.context(), workspace);
              dequantizer.Convert(reader, begin, end - begin, dst + BytesFor(begin, bits), workspace,
                                  stream != nullptr ? stream->kernel.fn : nullptr);
              if (stream != nullptr) hwy::FlushStream();

@@ -11,7 +11,10 @@
 namespace dtypekit::internal {
 namespace {
 
-float Finite(float x) { return std::min(std::max(x, -FLT_MAX), FLT_MAX); }
+// By value, unlike those of <algorithm>, so that loops over them vectorize.
+float Lower(float a, float b) { return a < b ? a : b; }
+float Higher(float a, float b) { return a > b ? a : b; }
+float Finite(float x) { return Lower(Higher(x, -FLT_MAX), FLT_MAX); }
 
 // The scale that takes values from `low` to `high` into some levels, and clips none.
 class Covering {
@@ -26,7 +29,7 @@ class Covering {
   float operator()(float low, float high) const {
     const float extreme = -low > high ? low : high;
     const bool takes_high = high * -lowest_ >= -low * highest_ || lowest_ == -kInfinity;
-    const float value = may_negate_ ? extreme : takes_high ? std::max(high, 0.0F) : low;
+    const float value = may_negate_ ? extreme : takes_high ? Higher(high, 0) : low;
     return Finite(value / (may_negate_ ? far_end_ : takes_high ? highest_ : lowest_));
   }
 
@@ -84,7 +87,8 @@ Status Fitter::SetRule(ScaleRule rule) {
       (has_offset && (geometry_.operands[offset_].per != geometry_.Scale().per ||
                       layout_.operands[offset_].bias != kNoOperand)) ||
       (element.zero != kNoOperand && layout_.operands[element.zero].scale != kNoOperand) ||
-      (scale_bias != kNoOperand && (geometry_.operands[scale_bias].per != 0 || !layout_.operands[scale_bias].IsWide())) ||
+      (scale_bias != kNoOperand &&
+       (geometry_.operands[scale_bias].per != 0 || !layout_.operands[scale_bias].IsWide())) ||
       BlocksPerOuterScale() == 0) {
     return Fail(Status::kUnimplemented,
                 "{} can only be decoded: the encoders need a scale and at most one zero, bias or "
@@ -93,7 +97,8 @@ Status Fitter::SetRule(ScaleRule rule) {
   }
   rule_ = rule;
   const bool may_negate = layout_.allows_negative_scales;
-  starts_from_extreme_ = may_negate && (rule == ScaleRule::kExtreme || rule == ScaleRule::kMinError);
+  starts_from_extreme_ =
+      may_negate && (rule == ScaleRule::kExtreme || rule == ScaleRule::kMinError);
   if (rule == ScaleRule::kMinError) {
     PlanSearch();
     return Status::kSuccess;
@@ -123,30 +128,36 @@ void Fitter::PlanSearch() {
   const float span = elements.highest - elements.lowest;
   const float reach = offset_ != kNoOperand ? span / 2 : std::fabs(elements.FarEnd());
   const float gap = (is_table ? elements.table[1] - elements.table[0] : 1) / reach;
+  const bool may_flip = starts_from_extreme_ && elements.lowest < 0 && elements.highest > 0;
   const auto add = [&](float base, std::initializer_list<float> gaps, float shift = 0) {
-    for (const float count : gaps) trials_.push_back({base * std::max(1 + (count * gap), 0.25F), shift});
+    for (const float count : gaps)
+      trials_.push_back({base * std::max(1 + (count * gap), 0.25F), shift});
   };
   if (offset_ != kNoOperand) {
     add(1, {0, -0.3F, -0.15F, 0.15F, 0.3F, 0.5F});
     for (const float shift : {-0.25F, 0.25F}) add(1, {-0.2F, 0.1F, 0.4F}, shift);
+  } else if (is_table || (span < 8 && length <= 16)) {
+    // More would gain little here, and each trial with a table costs twice as much.
+    add(1, {0, -0.45F, 0.35F});
+    if (may_flip) add(elements.NearEnd() / elements.FarEnd(), {0.15F, -0.3F});
+    if (!may_flip) add(1, {-0.8F, -0.2F});
   } else {
-    add(1, {0, -0.75F, -0.5F, -0.25F, 0.25F, 0.5F});
-    if (!is_table) add(1, {-1, 0.8F});
-    if (!is_table && span > 16) add(1, {-1.4F, -1.8F, -2.3F, -2.9F});
-    if (starts_from_extreme_ && elements.NearEnd() * elements.FarEnd() < 0 && span / gap < 32 * reach)
-      add(elements.NearEnd() / elements.FarEnd(), {0, -0.35F, 0.35F});
+    add(1, {0, -1, -0.75F, -0.5F, -0.25F, 0.25F, 0.5F, 0.8F});
+    if (span > 16) add(1, {-1.4F, -1.8F, -2.3F, -2.9F});
+    if (may_flip && span < 32) add(elements.NearEnd() / elements.FarEnd(), {0, -0.35F, 0.35F});
   }
   // Long blocks gain from clipping more.
   if (length > 32) add(1, {0.75F, 1, 1.5F});
   if (length > 256) add(1, {2, 3, 4, 6});
-  num_refits_ = 1;
+  num_refits_ = is_table && length <= 32 ? 0 : 1;
 
   const auto is_coarse = [&](int operand) {
     return operand != kNoOperand && LevelsOf(operand).kind == Levels::Kind::kIntegers;
   };
   if (is_coarse(scale_)) candidates_.insert(candidates_.end(), {{1, -1}, {1, 1}});
   if (offset_kind_ == OffsetKind::kZero && is_coarse(offset_)) {
-    for (const float gaps : {-0.5F, -0.25F, 0.25F, 0.5F}) candidates_.push_back({1 + (gaps * gap / 2)});
+    for (const float gaps : {-0.5F, -0.25F, 0.25F, 0.5F})
+      candidates_.push_back({1 + (gaps * gap / 2)});
   }
   if (is_coarse(offset_)) candidates_.insert(candidates_.end(), {{1, 0, -1}, {1, 0, 1}});
 }
@@ -155,15 +166,17 @@ void Fitter::StartWithOffset(Batch& batch) const {
   const Levels& elements = LevelsOf(0);
   const float lowest = elements.lowest;
   const float half_span = (elements.highest - lowest) / 2;
-  const float highest_low = highest_offset_;
   const bool has_zero = offset_kind_ == OffsetKind::kZero;
+  const float highest_low = has_zero ? 0 : highest_offset_;
   const float lowest_high = has_zero ? 0 : -FLT_MAX;
   // Where the lowest levels cannot be the zero point, 0 must lie that far above the lowest value.
   const float unreachable = has_zero ? std::max(LevelsOf(offset_).lowest - lowest, 0.0F) : 0;
   const float low_per_high = -unreachable / std::max((2 * half_span) - unreachable, 1.0F);
-  for (std::size_t i = 0; i < batch.sheet.num_blocks; ++i) {
-    const float high = std::max(batch.highs[i], lowest_high);
-    const float low = std::min(batch.lows[i], has_zero ? high * low_per_high : highest_low);
+  const float* __restrict const lows = batch.lows;
+  const float* __restrict const highs = batch.highs;
+  for (std::size_t i = 0, count = batch.sheet.num_blocks; i < count; ++i) {
+    const float high = Higher(highs[i], lowest_high);
+    const float low = Lower(lows[i], (high * low_per_high) + highest_low);
     const float scale = Finite(((high / 2) - (low / 2)) / half_span);
     batch.fits.scales[i] = scale;
     batch.fits.offsets[i] = Finite(low - (lowest * scale));
@@ -182,17 +195,17 @@ void Fitter::Start(Batch& batch) const {
   float* const scales = batch.fits.scales;
   if (rule_ == ScaleRule::kFloor) {
     const float top = Binade(elements.Reach());
-    for (std::size_t i = 0; i < count; ++i) scales[i] = Binade(std::max(-lows[i], highs[i])) / top;
+    for (std::size_t i = 0; i < count; ++i) scales[i] = Binade(Higher(-lows[i], highs[i])) / top;
   } else if (rule_ == ScaleRule::kSymmetric) {
     const float reach = elements.Reach();
-    for (std::size_t i = 0; i < count; ++i) scales[i] = Finite(std::max(-lows[i], highs[i]) / reach);
+    for (std::size_t i = 0; i < count; ++i) scales[i] = Finite(Higher(-lows[i], highs[i]) / reach);
   } else {
     const Covering covering(elements.lowest, elements.highest, starts_from_extreme_);
     for (std::size_t i = 0; i < count; ++i) scales[i] = covering(lows[i], highs[i]);
     // Of two extremes the first one counts, as in ggml, whose scales these then are.
     for (std::size_t i = 0; i < count && rule_ == ScaleRule::kExtreme; ++i) {
       if (-lows[i] != highs[i] || highs[i] == 0) continue;
-      const float* value = batch.values + (i * batch.sheet.length);
+      const float* value = batch.spread_from + (i * batch.sheet.length);
       while (std::fabs(*value) != highs[i]) ++value;
       if (*value < 0) scales[i] = -scales[i];
     }
@@ -213,8 +226,13 @@ void Fitter::ChooseOuter(int operand, const float* targets, float bias, float si
   const bool may_negate = layout_.allows_negative_scales && inner.lowest < 0 && levels.lowest < 0;
   const Covering covering(inner.lowest, inner.highest, may_negate);
   for (std::size_t i = 0; i < count; ++i) {
-    const auto [low, high] = std::ranges::minmax(
-        std::span(targets + (i * per), std::min(per, num_blocks - (i * per))));
+    float low = targets[i * per];
+    float high = low;
+    for (const float target :
+         std::span(targets + (i * per), std::min(per, num_blocks - (i * per)))) {
+      low = Lower(low, target);
+      high = Higher(high, target);
+    }
     outer[i] = sign > 0 ? covering(Finite(low - bias), Finite(high - bias)) : covering(-high, -low);
     // Subnormals are coarse, so they round up and clip nothing.
     if (outer[i] != 0 && std::fabs(outer[i]) < levels.min_normal)

@@ -40,8 +40,8 @@ class Fitter {
   void PlanSearch();
   void StartWithOffset(Batch& batch) const;
   // Gives each block the outer scale of `operand` as its unit, times `sign`.
-  void ChooseOuter(int operand, const float* targets, float bias, float sign, std::size_t num_blocks,
-                   float* outer, float* units) const;
+  void ChooseOuter(int operand, const float* targets, float bias, float sign,
+                   std::size_t num_blocks, float* outer, float* units) const;
 
   const Geometry& geometry_;
   const BlockLayout& layout_;

@@ -131,13 +131,16 @@ void MergeRows(Geometry& g) {
 
 DType DTypeOfWord(const Format& word) {
   using enum DType;
-  for (const DType dtype : {kFloat16, kBfloat16, kFloat32, kInt32, kUint32, kInt16, kUint16, kInt8}) {
+  for (const DType dtype :
+       {kFloat16, kBfloat16, kFloat32, kInt32, kUint32, kInt16, kUint16, kInt8}) {
     if (InfoOf(dtype)->layout.part == word) return dtype;
   }
   return kUint8;
 }
 
-bool Geometry::HasPanels() const { return !std::ranges::all_of(operands, &OperandGeometry::IsInRows); }
+bool Geometry::HasPanels() const {
+  return !std::ranges::all_of(operands, &OperandGeometry::IsInRows);
+}
 
 std::array<Buffer, kMaxStoredTensors> Geometry::Buffers(const QuantizedTensor& tensor) const {
   std::array<Buffer, kMaxStoredTensors> buffers{};
@@ -172,7 +175,8 @@ Status Measure(const QuantizedTensor& tensor, Geometry* geometry) {
     OperandGeometry& o = g.operands[i];
     o.word_bytes = InfoOf(part.dtype)->layout.WidthBits() / 8;
     o.code_bits = stored.is_any_float ? 8 * o.word_bytes : operand.number.width_bits;
-    if (operand.IsWide()) o.wide_dtype = layout.IsRecord() ? DTypeOfWord(operand.number) : part.dtype;
+    if (operand.IsWide())
+      o.wide_dtype = layout.IsRecord() ? DTypeOfWord(operand.number) : part.dtype;
     o.per = operand.per == BlockOperand::kPerBlock ? block : operand.per;
     o.values_per = layout.ValuesPer(i, static_cast<std::int64_t>(block));
     o.per_row = o.values_per == 0 ? 1 : DivideUp(g.columns, o.values_per);

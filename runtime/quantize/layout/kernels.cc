@@ -22,6 +22,7 @@ const LayoutKernels* GetLayoutKernels() {
       .unpack = Unpack,
 #endif
       .pack = Pack,
+      .pack_bits = PackBits,
       .copy_pieces = CopyPieces,
       .transpose = Transpose,
       .apply = Apply,

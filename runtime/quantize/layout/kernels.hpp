@@ -80,6 +80,10 @@ struct LayoutKernels {
   // Applies the term to each unit.
   void (*pack)(const PackTerm& term, const std::uint8_t* codes, std::size_t unit_codes,
                std::size_t num_units, std::uint8_t* stored, std::size_t unit_bytes);
+  // The same for a plane of single bits in order: bit `bit` of each code, of which a unit has a
+  // multiple of 16.
+  void (*pack_bits)(int bit, const std::uint8_t* codes, std::size_t unit_codes,
+                    std::size_t num_units, std::uint8_t* stored, std::size_t unit_bytes);
   void (*copy_pieces)(const std::uint8_t* src, std::size_t src_stride, std::size_t piece_bytes,
                       std::size_t num_pieces, std::uint8_t* dst, std::size_t dst_stride);
   // Of a matrix of 1-, 2- or 4-byte items. Strides are in bytes.

@@ -35,7 +35,8 @@ struct Job {
     if (g.rows > 1 || g.HasPanels()) {
       const std::size_t stride = DivideUp(g.columns, outer) * outer;
       const std::size_t wanted = std::max(kBatchValues, kSheetLanes * BlockLength());
-      shape = {0, std::min(std::bit_ceil(DivideUp(wanted, stride)), kPanelRows), 0, g.columns, stride};
+      shape = {0, std::min(std::bit_ceil(DivideUp(wanted, stride)), kPanelRows), 0, g.columns,
+               stride};
       return;
     }
     std::size_t unit = kSheetLanes * BlockLength();
@@ -89,9 +90,13 @@ class BatchEncoder {
                    outer_offsets_.data());
     const Choices& choices = batch_.choices;
     float* const reciprocals = choices.scales;
-    for (std::size_t i = 0; i < num_blocks_; ++i)
-      reciprocals[i] = std::fabs(choices.scales[i]) >= FLT_MIN ? 1 / choices.scales[i] : 0;
-    fitter_.kernels().encode(fitter_.LevelsOf(0), AsBytes(batch_.values), job_.BlockLength(),
+    float* const offsets = choices.offsets;
+    for (std::size_t i = 0, count = num_blocks_; i < count; ++i) {
+      const bool has_reciprocal = std::fabs(reciprocals[i]) >= FLT_MIN;
+      reciprocals[i] = has_reciprocal ? 1 / reciprocals[i] : 0;
+      offsets[i] = has_reciprocal ? offsets[i] : 0;
+    }
+    fitter_.kernels().encode(fitter_.LevelsOf(0), batch_.spread_from, job_.BlockLength(),
                              num_blocks_, reciprocals, choices.offsets, writer_.CodesOf(0));
     if (report != nullptr) report->num_clipped += CountClipped(reciprocals);
     SetCodes(fitter_.scale(), choices.scale_levels, outer_scales_.data());
@@ -106,18 +111,25 @@ class BatchEncoder {
     const std::size_t length = stretch_.num_columns;
     const std::size_t stride = stretch_.stride;
     num_blocks_ = stretch_.num_rows * stride / job_.BlockLength();
+    // Whole groups of whole vectors need no padding, and so no copy.
+    const bool is_whole =
+        length == stride && num_blocks_ % kSheetLanes == 0 && job_.BlockLength() % kSheetLanes == 0;
+    const float* const direct = is_whole ? job_.source.AsFloats() : nullptr;
     for (std::size_t row = 0; row < stretch_.num_rows; ++row) {
-      float* const values = batch_.values + (row * stride);
-      job_.source.Copy(begin + (row * length), length, values, workspace_);
-      std::fill(values + length, values + stride, 0);
+      if (direct == nullptr) {
+        float* const values = batch_.values + (row * stride);
+        job_.source.Copy(begin + (row * length), length, values, workspace_);
+        std::fill(values + length, values + stride, 0);
+      }
       if (batch_.weights == nullptr) continue;
       float* const weights = batch_.weights + (row * stride);
       job_.importance.Read(begin + (row * length), length, weights);
       std::fill(weights + length, weights + stride, 0);
     }
-    if (batch_.Spread(AsBytes(batch_.values), num_blocks_)) return kNoIndex;
+    if (batch_.Spread(direct != nullptr ? direct + begin : batch_.values, num_blocks_))
+      return kNoIndex;
     std::size_t i = 0;
-    while (std::isfinite(batch_.values[i])) ++i;
+    while (std::isfinite(batch_.spread_from[i])) ++i;
     return begin + (i / stride * length) + (i % stride);
   }
 
@@ -130,9 +142,8 @@ class BatchEncoder {
         return CastRun(*narrow, numbers, 0, writer_.CodesOf(index), 0, count);
       static constexpr float kOne = 1;
       static constexpr float kZero = 0;
-      fitter_.kernels().encode(fitter_.LevelsOf(index),
-                               reinterpret_cast<const std::uint8_t*>(numbers), count, 1, &kOne,
-                               &kZero, writer_.CodesOf(index));
+      fitter_.kernels().encode(fitter_.LevelsOf(index), numbers, count, 1, &kOne, &kZero,
+                               writer_.CodesOf(index));
     };
     set(operand, levels, num_blocks_);
     if (const int own = geometry.layout->operands[operand].scale; own != kNoOperand)
@@ -150,7 +161,8 @@ class BatchEncoder {
       for (std::size_t i = row * stretch_.stride, end = i + stretch_.num_columns; i < end;) {
         const std::size_t block = i / job_.BlockLength();
         for (const std::size_t stop = std::min(end, i + job_.BlockLength()); i < stop; ++i) {
-          const float x = (batch_.values[i] - batch_.choices.offsets[block]) * reciprocals[block];
+          const float x =
+              (batch_.spread_from[i] - batch_.choices.offsets[block]) * reciprocals[block];
           count += reciprocals[block] != 0 && (x < low || x > high) ? 1 : 0;
         }
       }
@@ -171,7 +183,8 @@ class BatchEncoder {
 };
 
 // A scale's own bias is the mean of all scales, as in bitsandbytes' double quantization.
-std::uint64_t StoreScaleBias(int operand, const Tasks& tasks, const CastOptions& threads, Job& job) {
+std::uint64_t StoreScaleBias(int operand, const Tasks& tasks, const CastOptions& threads,
+                             Job& job) {
   const Geometry& geometry = job.context.geometry;
   std::vector<double> sums(tasks.size());
   const std::uint64_t failed = tasks.Run(
@@ -202,7 +215,7 @@ void StoreGroupsInOrder(const Geometry& geometry) {
 // Reads the stored values back.
 void AddErrors(const Job& job, std::size_t begin, std::size_t end, Workspace& workspace,
                QuantizeReport& report) {
-  LayoutReader reader(job.context);
+  LayoutReader reader(job.context, workspace);
   const Loops& loops = *KernelsFor(*job.context.catalog).loops;
   ForEachRun(begin, end, [&](std::size_t first, std::size_t count) {
     job.source.Copy(first, count, workspace.restored, workspace);
@@ -232,10 +245,11 @@ std::uint64_t Run(Job& job, const CastOptions& threads, QuantizeReport* report) 
       });
   if (failed != kNoIndex || report == nullptr) return failed;
   // Only now, since a reader looks a little past its own task's bytes.
-  tasks.Run(threads, [&](std::size_t task, std::size_t begin, std::size_t end, Workspace& workspace) {
-    AddErrors(job, begin, end, workspace, reports[task]);
-    return kNoIndex;
-  });
+  tasks.Run(threads,
+            [&](std::size_t task, std::size_t begin, std::size_t end, Workspace& workspace) {
+              AddErrors(job, begin, end, workspace, reports[task]);
+              return kNoIndex;
+            });
   for (const QuantizeReport& part : reports) *report += part;
   return kNoIndex;
 }
@@ -266,7 +280,8 @@ Status QuantizeLayout(const Source& source, std::span<const Buffer> read,
   Status status = CheckModes(name, options);
   if (status == Status::kSuccess) status = Measure(dst, &context.geometry);
   if (status == Status::kSuccess) status = context.Prepare(casts);
-  if (status == Status::kSuccess) status = CheckBuffers(read, geometry.Buffers(dst), options.stream);
+  if (status == Status::kSuccess)
+    status = CheckBuffers(read, geometry.Buffers(dst), options.stream);
   if (status != Status::kSuccess) return status;
 
   Fitter fitter(context);
@@ -274,7 +289,8 @@ Status QuantizeLayout(const Source& source, std::span<const Buffer> read,
   status = Importance::Of(options, geometry.num_values, geometry.last_size, &job.importance);
   if (status != Status::kSuccess) return status;
   const ScaleRule own_rule = job.importance.IsGiven() ? ScaleRule::kMinError : dst.format->encoder;
-  status = fitter.SetRule(options.scale_rule == ScaleRule::kDefault ? own_rule : options.scale_rule);
+  status =
+      fitter.SetRule(options.scale_rule == ScaleRule::kDefault ? own_rule : options.scale_rule);
   if (status != Status::kSuccess) return status;
   for (int i = 0; i < geometry.layout->num_operands; ++i) {
     const DType wide = geometry.operands[i].wide_dtype;

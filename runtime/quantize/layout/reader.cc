@@ -12,7 +12,7 @@ namespace {
 // The values whose scales are worked out at once.
 constexpr std::size_t kChunk = 16384;
 // The codes that are unpacked at once.
-constexpr std::size_t kPiece = 2048;
+constexpr std::size_t kPiece = 4096;
 // The cell of an operand whose own operands never change.
 constexpr std::size_t kEndlessCell = std::size_t{1} << 60;
 // Kernels read whole vectors of operands.
@@ -44,7 +44,7 @@ Status LayoutContext::Prepare(Casts& casts) {
   return Status::kSuccess;
 }
 
-LayoutReader::LayoutReader(const LayoutContext& context)
+LayoutReader::LayoutReader(const LayoutContext& context, Workspace& workspace)
     : context_(context), geometry_(context.geometry), layout_(*geometry_.layout), chunk_(kChunk) {
   const bool has_groups = !context.groups.empty();
   stages_[0].cell = has_groups ? 1 : CellOf(layout_.operands[0], geometry_);
@@ -52,7 +52,9 @@ LayoutReader::LayoutReader(const LayoutContext& context)
 
   // Each buffer's offset in one allocation.
   std::size_t size = 0;
-  const auto take = [&](std::size_t bytes) { return std::exchange(size, size + ((bytes | 63) + 1)); };
+  const auto take = [&](std::size_t bytes) {
+    return std::exchange(size, size + ((bytes | 63) + 1));
+  };
   std::array<std::array<std::size_t, 3>, kMaxOperands> offsets{};
   std::array<std::size_t, kMaxOperands> counts{std::min(chunk_, geometry_.columns)};
   std::size_t padded_bytes = 0;
@@ -78,13 +80,17 @@ LayoutReader::LayoutReader(const LayoutContext& context)
     padded_bytes = std::max(padded_bytes, codec.ReadBytes(num_units));
   }
   const std::size_t padded_offset = take(padded_bytes);
-  memory_.Reserve(size);
-  padded_ = memory_.data() + padded_offset;
+  workspace.layout_memory.Reserve(size);
+  std::uint8_t* const memory = workspace.layout_memory.data();
+  padded_ = memory + padded_offset;
   for (int i = 0; i < layout_.num_operands; ++i) {
-    stages_[i].codes = memory_.data() + offsets[i][0];
-    stages_[i].numbers = reinterpret_cast<float*>(memory_.data() + offsets[i][1]);
-    stages_[i].spread = reinterpret_cast<float*>(memory_.data() + offsets[i][2]);
+    stages_[i].codes = memory + offsets[i][0];
+    stages_[i].numbers = reinterpret_cast<float*>(memory + offsets[i][1]);
+    stages_[i].spread = reinterpret_cast<float*>(memory + offsets[i][2]);
+    tensors_[layout_.operands[i].tensor] = geometry_.operands[i].bytes;
   }
+  if (layout_.IsRecord() || std::cmp_equal(geometry_.Scale().per, layout_.block_size))
+    decode_blocks_ = CompiledDecoderFor(layout_, context.catalog->target());
 }
 
 void LayoutReader::MoveTo(std::size_t row) {
@@ -105,6 +111,18 @@ void LayoutReader::MoveTo(std::size_t row) {
 }
 
 void LayoutReader::Read(std::size_t begin, std::size_t count, std::uint8_t* dst) {
+  const QuickDivisor block{static_cast<std::size_t>(layout_.block_size)};
+  const std::size_t first = block.DivideUp(begin);
+  const std::size_t end = (begin + count) / block;
+  if (decode_blocks_ == nullptr || first >= end) return ReadByTables(begin, count, dst);
+  const std::size_t head = (first * block.value) - begin;
+  const std::size_t tail = (end * block.value) - begin;
+  ReadByTables(begin, head, dst);
+  decode_blocks_(tensors_.data(), first, end - first, dst + (head * sizeof(float)));
+  ReadByTables(begin + tail, count - tail, dst + (tail * sizeof(float)));
+}
+
+void LayoutReader::ReadByTables(std::size_t begin, std::size_t count, std::uint8_t* dst) {
   while (count > 0) {
     const std::size_t row = geometry_.rows == 1 ? 0 : begin / geometry_.columns;
     const std::size_t column = begin - (row * geometry_.columns);
@@ -122,9 +140,10 @@ const std::uint8_t* LayoutReader::Codes(int operand, std::size_t first, std::siz
   const std::size_t code_bytes = geometry_.operands[operand].CodeBytes();
   if (stage.line.is_plain) return stage.line.bytes + (first * code_bytes);
   const Codec& codec = context_.compiled->codecs[operand];
-  const std::size_t unit = first / codec.unit_codes();
-  const std::size_t skipped = first % codec.unit_codes();
-  const std::size_t num_units = DivideUp(skipped + count, codec.unit_codes());
+  const QuickDivisor unit_codes{codec.unit_codes()};
+  const std::size_t unit = first / unit_codes;
+  const std::size_t skipped = first % unit_codes;
+  const std::size_t num_units = unit_codes.DivideUp(skipped + count);
   const std::uint8_t* stored = stage.line.bytes + (unit * codec.unit_bytes());
   const std::size_t readable = stage.line.readable_bytes - (unit * codec.unit_bytes());
   if (const std::size_t wanted = codec.ReadBytes(num_units); wanted > readable) {
@@ -143,19 +162,20 @@ const float* LayoutReader::ForColumns(int term, std::size_t first, std::size_t c
   return stage.spread;
 }
 
-const float* LayoutReader::ForCells(int term, std::size_t cell, std::size_t first,
+const float* LayoutReader::ForCells(int term, QuickDivisor cell, std::size_t first,
                                     std::size_t count) {
   if (term == kNoOperand) return nullptr;
   const Stage& stage = stages_[term];
   const std::size_t own = geometry_.operands[term].per;
-  const std::size_t per = own == 0 ? kEndlessCell : own;
+  const QuickDivisor per{own == 0 ? kEndlessCell : own};
   const std::size_t last = first + count - 1;
   Evaluate(term, first / per, (last / per) - (first / per) + 1, AsBytes(stage.numbers));
-  if (own == cell) return stage.numbers;
+  if (own == cell.value) return stage.numbers;
   const float* number = stage.numbers;
   float* spread = stage.spread;
   std::size_t left = (last / cell) - (first / cell) + 1;
-  for (std::size_t run = (per / cell) - (first % per / cell); left > 0; run = per / cell) {
+  const std::size_t whole_run = per.value / cell;
+  for (std::size_t run = whole_run - (first % per / cell); left > 0; run = whole_run) {
     spread = std::fill_n(spread, std::min(run, left), *number++);
     left -= std::min(run, left);
   }
@@ -168,13 +188,13 @@ void LayoutReader::Evaluate(int operand, std::size_t first, std::size_t count, s
 
   static constexpr float kOne = 1;
   const BlockOperand& own = layout_.operands[operand];
-  const std::size_t cell = stages_[operand].cell;
+  const QuickDivisor cell{stages_[operand].cell};
   const auto entries = [&](int term) {
     const bool has_groups = operand == 0 && !context_.groups.empty();
     return has_groups ? ForColumns(term, first, count) : ForCells(term, cell, first, count);
   };
   Arithmetic arithmetic{.numbers = &context_.compiled->numbers[operand],
-                        .cell = cell,
+                        .cell = cell.value,
                         .zeros = entries(own.zero),
                         .scales = own.scale == kNoOperand ? &kOne : entries(own.scale),
                         .biases = entries(own.bias),
@@ -184,10 +204,10 @@ void LayoutReader::Evaluate(int operand, std::size_t first, std::size_t count, s
     arithmetic.precision = &InfoOf(geometry_.Scale().wide_dtype)->layout.part;
 
   // A piece starts at the start of a cell, or lies within one.
-  const std::size_t whole_cells = cell <= kPiece ? kPiece / cell * cell : kPiece;
+  const std::size_t whole_cells = cell.value <= kPiece ? kPiece / cell * cell.value : kPiece;
   for (std::size_t done = 0, phase = first % cell, cells_done = 0; done < count;) {
     std::size_t length = std::min(count - done, whole_cells);
-    if (phase != 0) length = std::min(length, cell - phase);
+    if (phase != 0) length = std::min(length, cell.value - phase);
     context_.kernels->apply(arithmetic.From(cells_done), Codes(operand, first + done, length),
                             length, dst + (done * sizeof(float)));
     done += length;

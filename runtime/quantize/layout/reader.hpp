@@ -4,6 +4,8 @@
 
 #include <optional>
 
+#include "quantize/layout/compiled_blocks.hpp"
+#include "quantize/layout/divisor.hpp"
 #include "quantize/layout/panel.hpp"
 #include "quantize/work.hpp"
 
@@ -25,8 +27,8 @@ struct LayoutContext {
 // For one thread. It allocates only when it is made, and needs the default floating-point state.
 class LayoutReader {
  public:
-  // Keeps the reference. The tensor must not be empty.
-  explicit LayoutReader(const LayoutContext& context);
+  // Keeps the references, and uses the workspace's `layout_memory`. The tensor must not be empty.
+  LayoutReader(const LayoutContext& context, Workspace& workspace);
 
   // Writes the float32 values from `begin` on, at any alignment.
   void Read(std::size_t begin, std::size_t count, std::uint8_t* dst);
@@ -45,12 +47,13 @@ class LayoutReader {
     float* spread = nullptr;   // the same with an entry for each cell of the operand it serves
   };
 
+  void ReadByTables(std::size_t begin, std::size_t count, std::uint8_t* dst);
   void MoveTo(std::size_t row);
   // These work on the numbers of `operand` from `first` on, in the current row.
   const std::uint8_t* Codes(int operand, std::size_t first, std::size_t count);
   void Evaluate(int operand, std::size_t first, std::size_t count, std::uint8_t* dst);
   // The numbers of `term` for each cell of those of the operand that it serves.
-  const float* ForCells(int term, std::size_t cell, std::size_t first, std::size_t count);
+  const float* ForCells(int term, QuickDivisor cell, std::size_t first, std::size_t count);
   const float* ForColumns(int term, std::size_t first, std::size_t count);
 
   const LayoutContext& context_;
@@ -59,7 +62,8 @@ class LayoutReader {
   std::size_t chunk_;
   std::array<Stage, kMaxOperands> stages_;
   std::uint8_t* padded_ = nullptr;  // the end of a tensor, which the codecs would read past
-  Scratch<std::uint8_t> memory_;
+  DecodeBlocksFn decode_blocks_ = nullptr;
+  std::array<const void*, kMaxStoredTensors> tensors_{};
   std::size_t row_ = kNoRow;
   std::size_t panel_row_ = kNoRow;
 };

@@ -10,7 +10,8 @@ LayoutWriter::LayoutWriter(const LayoutContext& context, std::size_t max_values)
   for (int i = 0; i < geometry_.layout->num_operands; ++i) {
     const OperandGeometry& operand = geometry_.operands[i];
     panels_.emplace_back(operand, context.compiled->codecs[i], *context.kernels, geometry_.rows);
-    const std::size_t count = operand.values_per == 0 ? 1 : DivideUp(max_values, operand.values_per);
+    const std::size_t count =
+        operand.values_per == 0 ? 1 : DivideUp(max_values, operand.values_per);
     codes_[i].Reserve((count * operand.CodeBytes()) + Codec::kSlack);
   }
 }

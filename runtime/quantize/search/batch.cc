@@ -22,7 +22,8 @@ Status Importance::Of(const QuantizeOptions& options, std::size_t num_values,
   if (options.importance == nullptr && size == 0) return Status::kSuccess;
   if (options.importance == nullptr) return Refuse("importance is null");
   if (options.scale_rule != ScaleRule::kDefault && options.scale_rule != ScaleRule::kMinError) {
-    return Refuse("importance goes with the scale rule min_error, not {}", Name(options.scale_rule));
+    return Refuse("importance goes with the scale rule min_error, not {}",
+                  Name(options.scale_rule));
   }
   if (size != row_length && size != num_values) {
     return Refuse("importance has {} entries; give one for each of a row's {} values, or of all {}",
@@ -49,11 +50,11 @@ void Importance::Read(std::size_t begin, std::size_t count, float* dst) const {
 Batch::Batch(const SearchKernels& kernels, std::size_t length, std::size_t max_blocks,
              bool is_weighted)
     : kernels_(kernels) {
-  float** const arrays[] = {&sheet.norms,   &lows,           &highs,
-                            &fits.scales,   &fits.offsets,   &fits.centres,
-                            &scale_units,   &offset_units,   &choices.errors,
-                            &choices.scales, &choices.offsets, &choices.scale_levels,
-                            &choices.offset_levels};
+  float** const arrays[] = {
+      &sheet.norms,          &lows,           &highs,           &fits.scales,
+      &fits.offsets,         &fits.centres,   &scale_units,     &offset_units,
+      &choices.errors,       &choices.scales, &choices.offsets, &choices.scale_levels,
+      &choices.offset_levels};
   // Each has a vector to spare.
   const std::size_t array_size = WholeGroups(max_blocks) + kSheetLanes;
   const std::size_t sheet_size = (WholeGroups(max_blocks) * length) + kSheetLanes;
@@ -69,7 +70,8 @@ Batch::Batch(const SearchKernels& kernels, std::size_t length, std::size_t max_b
   sheet.weights = next + sheet_size;
 }
 
-bool Batch::Spread(const std::uint8_t* src, std::size_t num_blocks) {
+bool Batch::Spread(const float* src, std::size_t num_blocks) {
+  spread_from = src;
   num_filled_ = num_blocks;
   sheet.num_blocks = WholeGroups(num_blocks);
   std::fill(values + (num_blocks * sheet.length), values + (sheet.num_blocks * sheet.length), 0);
@@ -92,8 +94,7 @@ void Batch::Normalize(bool is_one_block) {
     float* const high = choices.offsets;
     const std::size_t length = sheet.length;
     std::fill(weights + (num_filled_ * length), weights + (sheet.num_blocks * length), 0);
-    kernels_.spread(reinterpret_cast<const std::uint8_t*>(weights), length, sheet.num_blocks,
-                    sheet.weights, low, high);
+    kernels_.spread(weights, length, sheet.num_blocks, sheet.weights, low, high);
     Rescale(sheet.weights, low, high, is_one_block, choices.errors);
     // Where nothing counts, all counts the same.
     for (std::size_t i = 0; i < sheet.num_blocks * length; ++i) sheet.weights[i] += 0x1p-30F;
@@ -115,10 +116,10 @@ std::vector<Candidate> RatiosToTry(const Levels& elements, const Levels& scales,
     float ratio = 1;
     for (int i = 0; i < count; ++i) candidates.push_back({ratio *= factor});
   };
-  const bool are_powers_of_two = scales.kind == Levels::Kind::kTable
-                                     ? scales.table[2] == 2 * scales.table[1] &&
-                                           scales.table[4] == 2 * scales.table[3]
-                                     : scales.mantissa_bits == 0;
+  const bool are_powers_of_two =
+      scales.kind == Levels::Kind::kTable
+          ? scales.table[2] == 2 * scales.table[1] && scales.table[4] == 2 * scales.table[3]
+          : scales.mantissa_bits == 0;
   const bool is_long = length > 256;
   const float span = elements.highest - elements.lowest;
   if (are_powers_of_two) {

@@ -33,7 +33,7 @@ class Batch {
 
   // Puts the first blocks of `src` on the sheet, and finds `lows` and `highs`. Unless their number
   // is a multiple of kSheetLanes, `src` must be `values`. Returns whether all values are finite.
-  bool Spread(const std::uint8_t* src, std::size_t num_blocks);
+  bool Spread(const float* src, std::size_t num_blocks);
   // Readies the sheet for measuring errors, with `weights` if it has them, and forgets all choices.
   // With `is_one_block`, errors can be added up across the sheet.
   void Normalize(bool is_one_block = false);
@@ -43,6 +43,7 @@ class Batch {
   float* values;
   float* weights = nullptr;
 
+  const float* spread_from = nullptr;
   Sheet sheet;
   float* lows;
   float* highs;
@@ -62,7 +63,8 @@ class Batch {
 };
 
 // Scales to try around the one that clips nothing, which comes first, for such elements and scales.
-std::vector<Candidate> RatiosToTry(const Levels& elements, const Levels& scales, std::size_t length);
+std::vector<Candidate> RatiosToTry(const Levels& elements, const Levels& scales,
+                                   std::size_t length);
 
 }  // namespace dtypekit::internal
 

@@ -2,7 +2,6 @@
 #include "quantize/search/kernels.hpp"
 
 #include <cfloat>
-#include <cstring>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "quantize/search/kernels.cc"
@@ -26,19 +25,19 @@ HWY_INLINE VF Reciprocal(VF x) {
   return hn::IfThenElseZero(hn::Ge(hn::Abs(x), Splat(FLT_MIN)), hn::Div(Splat(1), x));
 }
 
-bool Spread(const std::uint8_t* src, std::size_t length, std::size_t num_blocks,
-            float* HWY_RESTRICT sheet, float* HWY_RESTRICT lows, float* HWY_RESTRICT highs) {
+bool Spread(const float* src, std::size_t length, std::size_t num_blocks, float* HWY_RESTRICT sheet,
+            float* HWY_RESTRICT lows, float* HWY_RESTRICT highs) {
   const DF d;
   const DI di;
   auto largest = hn::Zero(di);
   for (std::size_t block = 0; block < num_blocks; block += kLanes) {
     const auto at = [&](std::size_t lane, std::size_t i) {
-      return src + (sizeof(float) * (((block + lane) * length) + i));
+      return src + ((block + lane) * length) + i;
     };
     float* const dst = sheet + StartOf(block, length);
     VF low = hn::Inf(d);
     VF high = hn::Neg(low);
-    const auto put = [&](VF v, std::size_t i) HWY_ATTR {
+    const auto put = [&](VF v, std::size_t i) HWY_ATTR __attribute__((always_inline)) {
       Put(v, dst + (i * kSheetLanes));
       low = hn::Min(low, v);
       high = hn::Max(high, v);
@@ -47,10 +46,9 @@ bool Spread(const std::uint8_t* src, std::size_t length, std::size_t num_blocks,
     std::size_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
     // Piece p of vector r has four values of block 4p + r, so four small transposes do it.
-    const hn::Repartition<std::uint8_t, DF> d8;
     for (; i + 4 <= length; i += 4) {
-      const auto load = [&](std::size_t r) HWY_ATTR {
-        return hn::BitCast(d, LoadPieces(d8, [&](std::size_t p) { return at((4 * p) + r, i); }));
+      const auto load = [&](std::size_t r) HWY_ATTR __attribute__((always_inline)) {
+        return LoadPieces(d, [&](std::size_t p) { return at((4 * p) + r, i); });
       };
       const VF r0 = load(0);
       const VF r1 = load(1);
@@ -68,8 +66,7 @@ bool Spread(const std::uint8_t* src, std::size_t length, std::size_t num_blocks,
 #endif
     for (; i < length; ++i) {
       float lanes[kLanes];
-      for (std::size_t lane = 0; lane < kLanes; ++lane)
-        std::memcpy(&lanes[lane], at(lane, i), sizeof(float));
+      for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane] = *at(lane, i);
       put(Get(lanes), i);
     }
     // Targets differ in which zero is the lower.
@@ -125,8 +122,8 @@ HWY_NOINLINE void FitBlocks(const Sheet& sheet, const Levels& HWY_RESTRICT eleme
       VF addend;
       if (turn < trials.size()) {
         reciprocal = hn::Mul(first_reciprocal, Splat(trials[turn].factor));
-        addend = hn::Sub(hn::Add(first_centre, Splat(trials[turn].shift)),
-                         hn::Mul(middle, reciprocal));
+        addend =
+            hn::Sub(hn::Add(first_centre, Splat(trials[turn].shift)), hn::Mul(middle, reciprocal));
       } else {
         reciprocal = Reciprocal(best_scale);
         addend = hn::Neg(hn::Mul(best_offset, reciprocal));
@@ -160,7 +157,8 @@ HWY_NOINLINE void FitBlocks(const Sheet& sheet, const Levels& HWY_RESTRICT eleme
       }
       const VF gain = hn::Add(hn::Mul(scale, sum_wlx), hn::Mul(offset, sum_wx));
       // A scale keeps the sign that its trial gave it, since not every format can store both.
-      const auto is_better = hn::And(hn::Gt(gain, best_gain), hn::Gt(hn::Mul(scale, reciprocal), zero));
+      const auto is_better =
+          hn::And(hn::Gt(gain, best_gain), hn::Gt(hn::Mul(scale, reciprocal), zero));
       best_gain = hn::IfThenElse(is_better, gain, best_gain);
       best_scale = hn::IfThenElse(is_better, scale, best_scale);
       best_offset = hn::IfThenElse(is_better, offset, best_offset);
@@ -215,14 +213,13 @@ void Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
             std::span<const Candidate> candidates, const Choices& choices) {
   const Kind kind = storable.elements->kind;
   const bool has_offset = storable.offset_kind != OffsetKind::kNone;
-  const auto squared_error = (kind == Kind::kIntegers  ? ErrorLoop<Kind::kIntegers>
-                              : kind == Kind::kFloats  ? ErrorLoop<Kind::kFloats>
-                              : kind == Kind::kSixteen ? ErrorLoop<Kind::kSixteen>
-                                                       : ErrorLoop<Kind::kTable>)(
-      sheet.weights != nullptr, has_offset);
-  const auto finite = [](VF x) HWY_ATTR {
-    return hn::Min(hn::Max(x, Splat(-FLT_MAX)), Splat(FLT_MAX));
-  };
+  const auto squared_error =
+      (kind == Kind::kIntegers  ? ErrorLoop<Kind::kIntegers>
+       : kind == Kind::kFloats  ? ErrorLoop<Kind::kFloats>
+       : kind == Kind::kSixteen ? ErrorLoop<Kind::kSixteen>
+                                : ErrorLoop<Kind::kTable>)(sheet.weights != nullptr, has_offset);
+  const auto finite = [](VF x)
+                          HWY_ATTR { return hn::Min(hn::Max(x, Splat(-FLT_MAX)), Splat(FLT_MAX)); };
   // Candidates come outermost, so that one block's long chain overlaps the next one's.
   for (const Candidate& candidate : candidates) {
     for (std::size_t block = 0; block < sheet.num_blocks; block += kLanes) {
@@ -274,34 +271,33 @@ void Round(const Levels& levels, float* numbers, std::size_t count) {
 }
 
 template <Kind kKind>
-HWY_NOINLINE void EncodeBlocks(const Levels& HWY_RESTRICT levels, const std::uint8_t* src,
+HWY_NOINLINE void EncodeBlocks(const Levels& HWY_RESTRICT levels, const float* src,
                                std::size_t length, std::size_t num_blocks, const float* reciprocals,
                                const float* offsets, std::uint8_t* HWY_RESTRICT codes) {
   const DI di;
   const hn::Rebind<std::uint8_t, DF> d8;
   for (std::size_t block = 0; block < num_blocks; ++block) {
     const VF reciprocal = Splat(reciprocals[block]);
-    // Halves cannot overflow, and a reciprocal of 0 must not meet an infinity.
-    const VF half_offset = Splat(offsets[block] / 2);
+    const VF offset = Splat(offsets[block]);
     for (std::size_t i = block * length; i < (block + 1) * length; i += kLanes) {
-      const VF value = Get(reinterpret_cast<const float*>(src + (i * sizeof(float))));
-      const VF half = hn::Mul(hn::Sub(hn::Mul(value, Splat(0.5F)), half_offset), reciprocal);
-      const VF x = hn::Add(half, half);
+      const VF x = hn::Mul(hn::Sub(Get(src + i), offset), reciprocal);
       hn::VFromD<DI> code;
       if constexpr (kKind == Kind::kIntegers) {
-        code = hn::ConvertInRangeTo(di, Nearest<kKind>(levels, x));
-        code = hn::And(hn::Add(code, hn::Set(di, levels.code_offset)), hn::Set(di, levels.code_mask));
+        // The sum's lowest bits are the rounded integer's.
+        const VF held = hn::Min(hn::Max(x, Splat(levels.lowest)), Splat(levels.highest));
+        code = hn::Add(hn::BitCast(di, hn::Add(held, Splat(0x1.8p23F))),
+                       hn::Set(di, levels.code_offset));
       } else {
-        code = hn::ConvertInRangeTo(di, FromTable<kKind>(levels.codes, NearestIndex<kKind>(levels, x)));
+        code = hn::ConvertInRangeTo(di,
+                                    FromTable<kKind>(levels.codes, NearestIndex<kKind>(levels, x)));
       }
-      hn::StoreU(hn::U8FromU32(hn::BitCast(hn::RebindToUnsigned<DF>(), code)), d8, codes + i);
+      hn::StoreU(hn::TruncateTo(d8, hn::BitCast(hn::RebindToUnsigned<DF>(), code)), d8, codes + i);
     }
   }
 }
 
-void Encode(const Levels& levels, const std::uint8_t* src, std::size_t length,
-            std::size_t num_blocks, const float* reciprocals, const float* offsets,
-            std::uint8_t* codes) {
+void Encode(const Levels& levels, const float* src, std::size_t length, std::size_t num_blocks,
+            const float* reciprocals, const float* offsets, std::uint8_t* codes) {
   const auto loop = levels.kind == Kind::kIntegers  ? EncodeBlocks<Kind::kIntegers>
                     : levels.kind == Kind::kSixteen ? EncodeBlocks<Kind::kSixteen>
                                                     : EncodeBlocks<Kind::kTable>;
@@ -321,7 +317,8 @@ HWY_AFTER_NAMESPACE();
 namespace dtypekit::internal {
 HWY_EXPORT(GetSearchKernels);
 const SearchKernels& SearchKernelsFor(std::int64_t target) {
-  return *ForTarget(HWY_DISPATCH_TABLE(GetSearchKernels), target == 0 ? HWY_STATIC_TARGET : target)();
+  return *ForTarget(HWY_DISPATCH_TABLE(GetSearchKernels),
+                    target == 0 ? HWY_STATIC_TARGET : target)();
 }
 }  // namespace dtypekit::internal
 #endif

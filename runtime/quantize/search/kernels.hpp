@@ -75,7 +75,7 @@ struct Choices {
 struct SearchKernels {
   // From blocks one after the other, with a vector to spare after them. Also gives each block's
   // lowest and highest value, and returns whether all are finite.
-  bool (*spread)(const std::uint8_t* src, std::size_t length, std::size_t num_blocks, float* sheet,
+  bool (*spread)(const float* src, std::size_t length, std::size_t num_blocks, float* sheet,
                  float* lows, float* highs);
   // Multiplies each block by its factor.
   void (*multiply)(float* sheet, std::size_t length, std::size_t num_blocks, const float* factors);
@@ -89,10 +89,10 @@ struct SearchKernels {
   // The nearest levels, in place. `count` is rounded up to whole vectors.
   void (*round)(const Levels& levels, float* numbers, std::size_t count);
   // The code of each (value - offset) * reciprocal, for blocks one after the other. It reads and
-  // writes up to a vector past them.
-  void (*encode)(const Levels& levels, const std::uint8_t* src, std::size_t length,
-                 std::size_t num_blocks, const float* reciprocals, const float* offsets,
-                 std::uint8_t* codes);
+  // writes up to a vector past them. Bits above a code's width may be set. An offset must be 0
+  // where its reciprocal is.
+  void (*encode)(const Levels& levels, const float* src, std::size_t length, std::size_t num_blocks,
+                 const float* reciprocals, const float* offsets, std::uint8_t* codes);
 };
 
 // `target` is that of a Catalog.

@@ -22,14 +22,15 @@ Levels Levels::OfCodes(std::span<const float> numbers) {
   levels.highest = codes.rbegin()->first;
   if (levels.highest > 0) levels.smallest = codes.upper_bound(0)->first;
   levels.size_bits = static_cast<int>(std::bit_width(codes.size() - 1));
-  levels.code_mask = static_cast<std::int32_t>(std::bit_ceil(numbers.size()) - 1);
-  bool are_integers = std::fabs(levels.lowest) < 0x1p16F && levels.lowest == std::floor(levels.lowest);
+  const auto code_mask = static_cast<std::int32_t>(std::bit_ceil(numbers.size()) - 1);
+  bool are_integers =
+      std::fabs(levels.lowest) < 0x1p16F && levels.lowest == std::floor(levels.lowest);
   if (are_integers) levels.code_offset = codes.begin()->second - static_cast<int>(levels.lowest);
 
   int count = 0;
   for (const auto& [number, code] : codes) {
     are_integers = are_integers && number == levels.lowest + static_cast<float>(count) &&
-                   ((static_cast<int>(number) + levels.code_offset) & levels.code_mask) == code;
+                   ((static_cast<int>(number) + levels.code_offset) & code_mask) == code;
     levels.table[count] = number;
     levels.codes[count] = static_cast<float>(code);
     if (count > 0) levels.thresholds[count] = (number / 2) + (levels.table[count - 1] / 2);

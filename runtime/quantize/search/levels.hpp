@@ -34,9 +34,8 @@ struct Levels {
   float highest = 0;
   float smallest = 1;  // the least positive level
 
-  // Integers: a level's code is (level + code_offset) & code_mask.
+  // Integers: a level's code is the low bits of level + code_offset.
   std::int32_t code_offset = 0;
-  std::int32_t code_mask = 0;
 
   int mantissa_bits = 0;
   float min_normal = 0;

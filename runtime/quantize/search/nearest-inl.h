@@ -57,14 +57,16 @@ HWY_INLINE VF Nearest(const Levels& levels, VF x) {
       const DI di;
       const auto carried = hn::Add(hn::BitCast(di, x), hn::Set(di, (1 << dropped_bits) / 2));
       return hn::BitCast(DF(), hn::And(carried, hn::Set(di, -(1 << dropped_bits))));
+    } else if constexpr (kKind == Kind::kIntegers) {
+      return hn::Round(x);
     } else {
-      // Adding a number whose last place is the spacing of the levels rounds to them.
-      VF adder = Splat(0x1.8p23F);
-      if constexpr (kKind == Kind::kFloats) {
-        const VF binade = hn::And(x, hn::Inf(DF()));
-        adder = hn::Mul(hn::Max(binade, Splat(levels.min_normal)),
-                        Splat(1.5F * static_cast<float>(1 << dropped_bits)));
-      }
+      // Adding a number whose last place is the spacing of the levels rounds to them. Its bits
+      // come from integer operations, which do not wait for the units that add floats.
+      const DI di;
+      const auto binade = hn::Max(hn::BitCast(di, hn::And(x, hn::Inf(DF()))),
+                                  hn::BitCast(di, Splat(levels.min_normal)));
+      const VF adder =
+          hn::BitCast(DF(), hn::Add(binade, hn::Set(di, (dropped_bits << 23) + (1 << 22))));
       return hn::Sub(hn::Add(x, adder), adder);
     }
   }

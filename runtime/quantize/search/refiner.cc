@@ -23,7 +23,8 @@ Refiner::Refiner(const Source& source, const Decoder& decoder, const Importance&
       scales_(Levels::OfFormat(scheme_.ScaleFormat())),
       read_scales_(casts.Get(tensor_.scale_dtype, DType::kFloat32)),
       write_scales_(casts.Get(DType::kFloat32, tensor_.scale_dtype)) {
-  if (read_scales_ != nullptr) kernels_ = &SearchKernelsFor(read_scales_->request.catalog->target());
+  if (read_scales_ != nullptr)
+    kernels_ = &SearchKernelsFor(read_scales_->request.catalog->target());
   if (scheme_.zero_point != nullptr) {
     read_zero_points_ = casts.Get(scheme_.zero_point->dtype, DType::kFloat32, Storage::kPadded);
     write_zero_points_ = casts.Get(DType::kFloat32, scheme_.zero_point->dtype, Storage::kPadded);
@@ -106,7 +107,7 @@ void Refiner::Store(std::size_t first, std::size_t count, const Batch& batch,
 void Refiner::RefineLong(std::size_t block, Batch& batch, Workspace& workspace) const {
   const std::size_t num_segments = DivideUp(block_values_, kMaxLength);
   Gather(block, 0, num_segments * kMaxLength, batch, workspace);
-  if (!batch.Spread(AsBytes(batch.values), num_segments)) return;
+  if (!batch.Spread(batch.values, num_segments)) return;
   batch.Normalize(true);
   Start(block, 1, batch, workspace);
   for (float* numbers : {batch.fits.scales, batch.fits.offsets})
@@ -141,9 +142,10 @@ void Refiner::Refine(std::size_t begin, std::size_t end, Batch& batch, Workspace
         std::fill(batch.weights + size, batch.weights + (count * length), 0);
       }
     } else {
-      for (std::size_t i = 0; i < count; ++i) Gather(first + i, i * length, length, batch, workspace);
+      for (std::size_t i = 0; i < count; ++i)
+        Gather(first + i, i * length, length, batch, workspace);
     }
-    batch.Spread(AsBytes(batch.values), count);
+    batch.Spread(batch.values, count);
     batch.Normalize();
     Start(first, count, batch, workspace);
     Choose(candidates_, batch);

@@ -78,6 +78,10 @@ public class QuantizeTest {
       for (String name : any.parts()) wrapped.usePart(name, any.part(name));
       if (!any.parts().isEmpty()) check(Arrays.equals(values(wrapped), values(any)), format + " by parts");
     }
+    Registry invented = Registry.load(java.nio.file.Path.of(args[0]));
+    QuantizedTensor pair = QuantizedTensor.of(invented, "pair3", 256);
+    check(Quantization.quantizeWithReport(ramp, DType.FLOAT32, pair, QuantizeOptions.DEFAULT).snrDb() > 15, "pair3");
+    check(pair.data().remaining() == 112, "the records of pair3");
     QuantizedTensor gptq = QuantizedTensor.of(BlockFormat.GPTQ4, 8, 32).useBlockSize(16);
     check(gptq.parts().toString().equals("[qweight, scales, qzeros, g_idx]"), "the parts");
     check(gptq.part("g_idx") == null, "an optional part");
