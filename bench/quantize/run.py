@@ -145,7 +145,9 @@ def main() -> None:
     parser.add_argument("--compile", action="store_true", help="also torchao under torch.compile")
     parser.add_argument("--cliffs", action="store_true", help="odd shapes, rules and data instead")
     parser.add_argument("--weights", nargs="*", metavar="FORMAT", help="the weight formats instead")
-    parser.add_argument("--charts", type=Path, metavar="DIR", help="with --weights, draw the errors")
+    parser.add_argument(
+        "--charts", type=Path, metavar="DIR", help="with --weights, draw the errors"
+    )
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(0)

@@ -185,7 +185,9 @@ def _ggml_encoder(name: str, x: Any, importance: Any) -> Call | None:
 
 def _bnb_encode(name: str, x: Any, block: int) -> Tensors:
     kind, is_nested = "nf4" if name.startswith("nf4") else "fp4", name.endswith("_dq")
-    data, state = bnb.quantize_4bit(x, blocksize=block, quant_type=kind, compress_statistics=is_nested)
+    data, state = bnb.quantize_4bit(
+        x, blocksize=block, quant_type=kind, compress_statistics=is_nested
+    )
     tensors = {"weight": data, "absmax": state.absmax}
     if is_nested:
         tensors |= {"nested_absmax": state.state2.absmax, "nested_offset": state.offset.reshape(1)}

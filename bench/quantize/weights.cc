@@ -176,7 +176,7 @@ bool Multiply(int /*which*/, const std::uint8_t* /*records*/, const float* /*x*/
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "cast/kernels/dispatch.hpp"
+#include "cast/kernels/export.hpp"
 
 namespace dtypekit {
 namespace {

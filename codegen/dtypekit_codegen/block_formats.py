@@ -134,7 +134,9 @@ def _operand(data: dict[str, Any]) -> Operand:
 def _layout(data: dict[str, Any]) -> Layout:
     converted = {
         "fields": tuple(Field(*field) for field in data["fields"]),
-        "tensors": tuple(Tensor(name, Number(*word), *rest) for name, word, *rest in data["tensors"]),
+        "tensors": tuple(
+            Tensor(name, Number(*word), *rest) for name, word, *rest in data["tensors"]
+        ),
         "operands": tuple(map(_operand, data["operands"])),
     }
     return Layout(**(data | converted))

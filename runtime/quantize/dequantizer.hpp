@@ -54,7 +54,7 @@ class Dequantizer {
                                     static_cast<int>(LaneDecoding::kSigned)};
     if (to_bfloat16_ != nullptr && to_bfloat16_->stages.size() == 1 &&
         to_bfloat16_->stages.front().id == kSignedBytes)
-      lanes_ = static_cast<const TableParams*>(to_bfloat16_->stages.front().kernel.params.get());
+      lanes_ = static_cast<const TableParams*>(to_bfloat16_->stages.front().kernel.params);
   }
 
   // Convert may start at any multiple of this.
@@ -82,7 +82,6 @@ class Dequantizer {
 
  private:
   static constexpr Format kBfloat16 = kFormatOf<DType::kBfloat16>;
-  static constexpr Format kFloat32 = kFormatOf<DType::kFloat32>;
 
   // Dequantizes every element under each scale that occurs, in the ordinary way.
   void FillTable(bool for_all_scales, Casts& casts) {

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cast/byte_lanes.hpp"
 #include "cast/catalog.hpp"
 #include "dtypekit/block_scale.hpp"
+#include "dtypekit/kernels/lane_tables.hpp"
 #include "dtypekit/quantize.hpp"
 
 namespace dtypekit::internal {

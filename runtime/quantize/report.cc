@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "cast/float_state.hpp"
+#include "dtypekit/kernels/float_state.hpp"
 #include "dtypekit/quantize.hpp"
 
 namespace dtypekit {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <limits>
 
-#include "cast/bit_access.hpp"
 #include "cast/resolve.hpp"
+#include "dtypekit/kernels/bit_access.hpp"
 #include "dtypekit/registry.hpp"
 #include "quantize/grid.hpp"
 
@@ -26,6 +26,7 @@ float PowerOfTwo(int exponent) { return ToFloat({Exact::Class::kFinite, false, 1
 bool Is16BitFloat(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBfloat16; }
 
 Status FindDTypes(const QuantizedTensor& tensor, const Registry* registry, Scheme& s) {
+  if (const Status status = CheckRegistry(registry); status != Status::kSuccess) return status;
   const DType zero_point =
       tensor.zero_point_dtype == DType::kUndefined ? tensor.dtype : tensor.zero_point_dtype;
   s.element = FindOwnOrBuiltin(tensor.dtype, registry);
@@ -212,6 +213,15 @@ Status SizesOfPlain(const QuantizedTensor& tensor, const Registry* registry,
   const Status status = Describe(tensor, registry, scheme);
   if (status == Status::kSuccess) *sizes = scheme.sizes;
   return status;
+}
+
+Status CheckRegistry(const Registry* registry) {
+  // Those ids are the lowest.
+  if (registry == nullptr || registry->dtypes().empty() || !registry->dtypes()[0].has_own_id)
+    return Status::kSuccess;
+  return Refuse(
+      "cannot quantize with a schema that has ids below 1000, which the built-in dtypes of the "
+      "arithmetic have too; give its dtypes ids from 1000 on");
 }
 
 const DTypeInfo* FindOwnOrBuiltin(DType dtype, const Registry* registry) {

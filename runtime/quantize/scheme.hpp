@@ -59,6 +59,7 @@ inline bool ForbidsNan(const Scheme& scheme, const QuantizeOptions& options) {
 }
 
 Status CheckTensorScale(float tensor_scale);
+Status CheckRegistry(const Registry* registry);
 Status CheckOptions(const QuantizeOptions& options);
 // Checks the sizes and the block. The rank must be valid.
 Status CountElements(const QuantizedTensor& tensor, std::size_t* count);

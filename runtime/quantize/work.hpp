@@ -10,11 +10,11 @@
 #include <memory>
 #include <optional>
 
-#include "cast/float_state.hpp"
 #include "cast/parallel.hpp"
 #include "cast/resolve.hpp"
 #include "cast/run.hpp"
 #include "common/scratch.hpp"
+#include "dtypekit/kernels/float_state.hpp"
 #include "dtypekit/registry.hpp"
 #include "quantize/grid.hpp"
 #include "quantize/kernels.hpp"
@@ -29,7 +29,8 @@ class Casts {
       : options_{.num_threads = options.num_threads,
                  .parallel_for = options.parallel_for,
                  .registry = options.registry,
-                 .target = options.target} {}
+                 .target = options.target},
+        status_(CheckRegistry(options.registry)) {}
 
   // `storage` is that of either side.
   const Program* Get(DType from, DType to, Storage storage = Storage::kPacked,
@@ -59,7 +60,7 @@ class Casts {
 
  private:
   CastOptions options_;
-  Status status_ = Status::kSuccess;
+  Status status_;
 };
 
 // Casts `count` values, from index `src_index` to index `dst_index`. Both fall on a byte. Needs the

@@ -31,7 +31,8 @@ void AddOperand(const BlockOperand& operand, Hash& hash) {
     hash.Add(plane.bits, plane.first_bit);
     for (const BitStep& step : plane.steps) hash.Add(step.count, step.stride_bits);
   }
-  for (const TritRun& run : operand.trit_runs) hash.Add(run.first_byte, run.num_bytes, run.per_byte);
+  for (const TritRun& run : operand.trit_runs)
+    hash.Add(run.first_byte, run.num_bytes, run.per_byte);
   if (operand.table == nullptr) return;
   for (const float number : std::span(operand.table, 1U << operand.number.width_bits)) {
     hash.Add(std::bit_cast<std::uint32_t>(number));
@@ -44,8 +45,8 @@ std::uint64_t BlockFormatSpec::Fingerprint() const {
   const BlockLayout& layout = store->layout;
   Hash hash;
   hash.Add(block_size, fraction_bits, has_tensor_scale, scale_tiles.rows, scale_tiles.columns,
-           scale_tiles.interleave, layout.record_bytes, layout.group_tensor,
-           layout.rounds_to_scale, layout.scales_zero_apart);
+           scale_tiles.interleave, layout.record_bytes, layout.group_tensor, layout.rounds_to_scale,
+           layout.scales_zero_apart);
   for (const StoredTensor& tensor : std::span(layout.tensors, layout.num_tensors)) {
     for (const char letter : std::string_view(tensor.name)) hash.Add(letter);
     hash.Add(tensor.word.Key(), tensor.along, tensor.is_transposed, tensor.pads_to_blocks,

@@ -1,8 +1,8 @@
 // Every bit of a record or a stream must belong to exactly one code. That is what lets the kernels
 // read and write a layout without bounds checks of their own.
 #include <algorithm>
-#include <utility>
 #include <span>
+#include <utility>
 
 #include "schema/read_block_layout.hpp"
 
@@ -50,9 +50,10 @@ class BitOwners {
   bool TakeBits(int index, std::int64_t first, int count) {
     const Value& where = places_[index];
     if (first < 0 || std::cmp_greater(first + count, owners_.size())) {
-      where.Error("{} reaches bit {}, outside the {} bits of its {}; check bits, per, run and steps",
-                  where.key(), first < 0 ? first : first + count - 1, owners_.size(),
-                  layout_.IsRecord() ? "record" : "pattern");
+      where.Error(
+          "{} reaches bit {}, outside the {} bits of its {}; check bits, per, run and steps",
+          where.key(), first < 0 ? first : first + count - 1, owners_.size(),
+          layout_.IsRecord() ? "record" : "pattern");
       return false;
     }
     for (std::int64_t bit = first; bit < first + count; ++bit) {

@@ -50,8 +50,9 @@ void Reader::ReadPlainFormat(const Value& entry, BlockFormatSpec& spec) {
   spec.fraction_bits = entry["fraction_bits"].Integer(0, kMaxFractionBits).value_or(0);
   spec.has_tensor_scale = entry["tensor_scale"].Bool().value_or(false);
   spec.scale_tiles = ReadScaleTiles(entry["scale_tiles"]);
-  if (entry["element"].IsMap()) {
-    return entry.Error("its element has a layout; add the 'record' or 'tensors' that hold it");
+  if (entry["element"].IsMap() || entry["scale"].IsMap()) {
+    return entry.Error(
+        "its element or scale has a layout; add the 'record' or 'tensors' that hold it");
   }
   if (const DTypeSpec* element = ResolveDType(entry["element"])) {
     spec.element = element->name;
@@ -97,13 +98,13 @@ void Reader::ReadBlockFormat(const Value& entry) {
   spec.name = entry.key();
   spec.location = entry.location();
   const bool has_layout = entry["record"] || entry["tensors"];
-  const bool is_map =
-      has_layout ? entry.Expect({"id", "element", "scale", "block_size"},
-                                {"record", "tensors", "bits", "zero", "bias", "min", "groups",
-                                 "round_to_scale", "scale_zero_apart", "negative_scales", "encoder", "codes", "doc"})
-                 : entry.Expect({"id", "element", "scale", "block_size"},
-                                {"fraction_bits", "tensor_scale", "scale_tiles", "codes", "doc",
-                                 "record", "tensors"});
+  const bool is_map = has_layout ? entry.Expect({"id", "element", "scale", "block_size"},
+                                                {"record", "tensors", "bits", "zero", "bias", "min",
+                                                 "groups", "round_to_scale", "scale_zero_apart",
+                                                 "negative_scales", "encoder", "codes", "doc"})
+                                 : entry.Expect({"id", "element", "scale", "block_size"},
+                                                {"fraction_bits", "tensor_scale", "scale_tiles",
+                                                 "codes", "doc", "record", "tensors"});
   // A built-in name stays free for users, whose schemas may be older than that format.
   if (!is_map || !CheckName(entry, spec.name) ||
       (!is_builtin_ &&

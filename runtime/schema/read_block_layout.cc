@@ -1,4 +1,5 @@
-// Reads the keys of docs/weight-formats.md. Where the bits then fall is check_block_layout.cc's job.
+// Reads the keys of docs/weight-formats.md. Where the bits then fall is check_block_layout.cc's
+// job.
 #include "schema/read_block_layout.hpp"
 
 #include <algorithm>
@@ -252,7 +253,8 @@ class LayoutReader {
     for (const Value& item : items) {
       if (node["planes"]) item.Expect({}, {"in", "bits", "first_bit", "run", "steps"});
       BitPlane& plane = operand.planes[operand.num_planes++];
-      const int place = ReadPlane(item, format.IsOpaque() ? default_bits_ : format.width_bits, plane);
+      const int place =
+          ReadPlane(item, format.IsOpaque() ? default_bits_ : format.width_bits, plane);
       if (!layout_.IsRecord() && bits != 0 && place != operand.tensor) {
         Fail(item, "these planes lie in different tensors; put them in one");
       }
@@ -322,7 +324,9 @@ class LayoutReader {
       operand.num_written_codes = std::min(operand.num_written_codes, code);
     }
     operand.table = table.data();
-    const auto is_usable = [&](float number) { return std::isfinite(number) && number != table[0]; };
+    const auto is_usable = [&](float number) {
+      return std::isfinite(number) && number != table[0];
+    };
     if (operand.num_written_codes < 2 || !std::isfinite(table[0]) ||
         std::none_of(table.begin(), table.begin() + operand.num_written_codes, is_usable)) {
       Fail(node, "{} has fewer than two different numbers; give it more", node.key());

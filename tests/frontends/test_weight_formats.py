@@ -1,6 +1,7 @@
 """The formats with a layout, through Python and the command, against decoders written by hand."""
 
 import json
+import os
 import pickle
 import subprocess
 from pathlib import Path
@@ -9,8 +10,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 import yaml
-from quantize import weight_reference as reference
 
+from quantize import weight_reference as reference
 from support.manual import blocks
 
 ROOT = Path(__file__).parents[2]
@@ -206,7 +207,9 @@ def test_wrapping_and_requantizing(dk):
         there = dk.quantize(q, name)
         values = there.dequantize()
         np.testing.assert_array_equal(values, dk.quantize(q.dequantize(), name).dequantize())
-        assert dk.quantize(there, "q6_k").data.tobytes() == dk.quantize(values, "q6_k").data.tobytes()
+        assert (
+            dk.quantize(there, "q6_k").data.tobytes() == dk.quantize(values, "q6_k").data.tobytes()
+        )
         np.testing.assert_array_equal(pickle.loads(pickle.dumps(there)).dequantize(), values)
     made = dk.quantize(x[0], "gptq4", block=32, scale_dtype="bfloat16")
     tensors = {key: array for key, array in made.tensors.items() if key != "g_idx"}
@@ -257,7 +260,12 @@ def test_an_invented_format(dk):
     ("old", "new", "line", "message"),
     [
         ("high: 16", "high: 17", 8, r"8 bits are unused, from bit 0 of high\[16\] on; shrink"),
-        ("in: high, bits: 1", "in: low, bits: 1", 9, r"element overlaps itself at bit 0 of low\[0\]"),
+        (
+            "in: high, bits: 1",
+            "in: low, bits: 1",
+            9,
+            r"element overlaps itself at bit 0 of low\[0\]",
+        ),
         ("in: scales, bits: 6", "in: scales, bits: 7", 12, r"scale overlaps element at .*; move"),
         ("high: 16", "high: 15", 9, "element reaches bit 440, outside the 440 bits of its record"),
         ("in: high", "in: hihg", 10, "did you mean 'high'"),
@@ -300,25 +308,78 @@ def test_info(cli):
 
 
 def test_the_manual(python, build_dir, tmp_path):
-    [in_python], [in_cpp], [schema] = (blocks("weight-formats.md", x) for x in ("python", "cpp", "yaml"))
+    [in_python], [in_cpp], [schema] = (
+        blocks("weight-formats.md", x) for x in ("python", "cpp", "yaml")
+    )
     printed = blocks("weight-formats.md", "text")
     assert python("-c", in_python) == printed[0]
     assert set(schema.splitlines()) <= set(INVENTED.splitlines())
     (tmp_path / "example.cc").write_text(in_cpp)
     folders = [f"-I{ROOT / name}" for name in ("runtime/include", "generated/cpp", "generated/c")]
     library = [f"-L{build_dir}/lib", f"-Wl,-rpath,{build_dir}/lib", "-ldtypekit"]
-    subprocess.run(["c++", "-std=c++17", *folders, "example.cc", *library], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["c++", "-std=c++17", *folders, "example.cc", *library], cwd=tmp_path, check=True
+    )
     assert subprocess.check_output(tmp_path / "a.out", text=True) == printed[1]
 
 
 def test_an_invented_format_appears_in_every_language(cli, tmp_path):
-    cli("generate", "--schema", ROOT / "tests/quantize/invented.yaml", "--out", tmp_path, "--namespace", "own")
+    cli(
+        "generate",
+        "--schema",
+        ROOT / "tests/quantize/invented.yaml",
+        "--out",
+        tmp_path,
+        "--namespace",
+        "own",
+    )
     folders = [ROOT / "runtime/include", ROOT / "generated/cpp", ROOT / "generated/c"]
     flags = ["-fsyntax-only", "-Wall", "-Werror", *(f"-I{f}" for f in folders)]
     in_c = '#include "own/blocks.h"\n_Static_assert(sizeof(own_block_pair3) == 56, "");'
-    subprocess.run(["cc", *flags, "-Ic", "-xc", "-"], input=in_c, text=True, cwd=tmp_path, check=True)
-    in_cpp = '#include "own/registry.hpp"\nstatic_assert(own::block_layouts::kPair3.record_bytes == 56);'
-    subprocess.run(["c++", *flags, "-Icpp", "-xc++", "-"], input=in_cpp, text=True, cwd=tmp_path, check=True)
+    subprocess.run(
+        ["cc", *flags, "-Ic", "-xc", "-"], input=in_c, text=True, cwd=tmp_path, check=True
+    )
+    in_cpp = (
+        '#include "own/registry.hpp"\nstatic_assert(own::block_layouts::kPair3.record_bytes == 56);'
+    )
+    subprocess.run(
+        ["c++", *flags, "-Icpp", "-xc++", "-"], input=in_cpp, text=True, cwd=tmp_path, check=True
+    )
+
+
+STANDALONE = """
+#include <cstdio>
+#include "dtypekit/block_layouts.hpp"
+#include "dtypekit/blocks-inl.h"
+#include "own/block_formats.hpp"
+#include "own/blocks.h"
+int main() {
+  own_block_pair3 records[3];
+  float values[3 * OWN_BLOCK_PAIR3_VALUES];
+  if (std::fread(records, sizeof records, 1, stdin) != 1) return 1;
+  dtypekit::HWY_NAMESPACE::DecodeBlocks<own::block_layouts::kPair3>({records}, 0, 3, values);
+  std::fwrite(values, sizeof values, 1, stdout);
+}
+"""
+
+
+def test_an_invented_format_in_a_standalone_layer(dk, cli, tmp_path):
+    dtypes = "dtypes: {f32: {id: 0, like: float32}, bfloat16: {id: 1, like: bfloat16}}"
+    (tmp_path / "own.yaml").write_text(INVENTED.replace("extends: builtin", dtypes))
+    cli("generate", "--schema", "own.yaml", "--standalone", "--out", ".", cwd=tmp_path)
+    (tmp_path / "main.cc").write_text(STANDALONE)
+    highway = Path(os.environ.get("CMAKE_PREFIX_PATH", "/usr").split(":")[0]) / "include"
+    flags = ["-std=c++17", "-fno-exceptions", "-Wall", "-Werror", "-Iinclude", "-Icpp", "-Ic"]
+    subprocess.run(
+        ["c++", *flags, "-idirafter", highway, "-DNDEBUG", "-O1", "main.cc"],
+        cwd=tmp_path,
+        check=True,
+    )
+    q = dk.quantize(weights(384), "pair3", registry=dk.Registry.load(tmp_path / "own.yaml"))
+    assert (
+        subprocess.check_output(tmp_path / "a.out", input=q.data.tobytes())
+        == q.dequantize().tobytes()
+    )
 
 
 @pytest.mark.long

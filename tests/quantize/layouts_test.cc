@@ -176,6 +176,22 @@ TEST_CASE("a generated layout is the one that the schema gives at run time") {
   }
 }
 
+TEST_CASE("ids that a built-in dtype has too are refused, and so are odd widths") {
+  Registry registry;
+  REQUIRE(Registry::Parse("dtypes: {f32: {id: 0, like: float32}}", &registry) == Status::kSuccess);
+  Floats values(32);
+  for (const BlockFormat format : {BlockFormat::kQ40, BlockFormat::kMxfp4}) {
+    const Stored stored(*InfoOf(format), 1, 32);
+    CHECK(Dequantize(stored.tensor, values.data(), DType{0}, {.registry = &registry}) ==
+          Status::kInvalidArgument);
+    CHECK(std::string(LastError()).find("ids below 1000") != std::string::npos);
+  }
+  CHECK(Registry::Parse("{extends: builtin, dtypes: {i12: {id: 1000, kind: int, bits: 12}}, "
+                        "block_formats: {b: {id: 1000, element: i12, scale: half, block_size: 4}}}",
+                        &registry) == Status::kInvalidSchema);
+  CHECK(std::string(LastError()).find("must be whole bytes") != std::string::npos);
+}
+
 TEST_CASE("a missing buffer is named") {
   Stored stored(*InfoOf(BlockFormat::kMlx4), 2, 64);
   stored.tensor.extras[0] = nullptr;

@@ -48,7 +48,7 @@ void CheckLayouts() {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "cast/kernels/dispatch.hpp"
+#include "cast/kernels/export.hpp"
 
 namespace dtypekit {
 HWY_EXPORT(CheckLayouts);

@@ -43,6 +43,9 @@ inline constexpr int kMaxElementExponent = 32;
 // Each says why a dtype cannot serve, or gives null.
 constexpr const char* ElementProblem(const Layout& layout) {
   const Format& format = layout.part;
+  if (format.width_bits > 8 && format.width_bits % 8 != 0) {
+    return "above 8 bits, its width must be whole bytes";
+  }
   if (format.IsInt() && format.width_bits >= 2 && format.width_bits <= 32) return nullptr;
   if (!format.IsFloat() || layout.IsComplex() || format.width_bits > 16 || !format.is_signed ||
       !format.has_zero) {
@@ -56,8 +59,8 @@ constexpr const char* ElementProblem(const Layout& layout) {
 
 constexpr const char* ScaleProblem(const Layout& layout, bool has_tensor_scale) {
   const Format& format = layout.part;
-  if (!format.IsFloat() || layout.IsComplex() || format.width_bits < 8 || !format.HasNan()) {
-    return "use a float of 8 bits or more with a NaN";
+  if (!format.IsFloat() || layout.IsComplex() || format.width_bits % 8 != 0 || !format.HasNan()) {
+    return "use a float of 8 bits or more with a NaN, in whole bytes";
   }
   if (has_tensor_scale &&
       (format.mantissa_bits == 0 || format.MaxExponent() > kMaxElementExponent ||

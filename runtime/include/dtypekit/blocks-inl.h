@@ -193,7 +193,8 @@ HWY_INLINE hn::VFromD<DU> LoadCodes(DU du, const std::uint8_t* bytes) {
     if constexpr ((kWindow.radix << kWindow.shifts[0]) < 256)
       digits = hn::And(digits, hn::Set(du, kWindow.radix - 1));
   } else {
-    digits = hn::And(hn::Shr(digits, hn::LoadU(du, kWindow.shifts)), hn::Set(du, kWindow.radix - 1));
+    digits =
+        hn::And(hn::Shr(digits, hn::LoadU(du, kWindow.shifts)), hn::Set(du, kWindow.radix - 1));
   }
   if constexpr (kPlane + 1 < kLayout.operands[kOperand].num_planes) {
     const auto high = LoadCodes<kLayout, kOperand, kPlane + 1, kFirst>(du, bytes);
@@ -212,6 +213,16 @@ struct NumberTable {
   }
 };
 
+// Where a block's record or elements start. For another operand, where its tensor starts.
+template <const BlockLayout& kLayout, int kOperand>
+HWY_INLINE const std::uint8_t* BytesOf(const BlockTensors& stored, std::size_t block) {
+  constexpr const BlockOperand& kOwn = kLayout.operands[kOperand];
+  constexpr std::size_t kStride = kLayout.IsRecord() ? kLayout.record_bytes
+                                  : kOperand == 0 ? kLayout.block_size * kOwn.number.width_bits / 8
+                                                  : 0;
+  return static_cast<const std::uint8_t*>(stored.tensors[kOwn.tensor]) + (block * kStride);
+}
+
 // Numbers kFirst and on of a block, less the constant zero.
 template <const BlockLayout& kLayout, int kOperand, std::size_t kFirst, class D>
 HWY_INLINE hn::VFromD<D> LoadNumbers(D d, const BlockTensors& stored, std::size_t block) {
@@ -219,15 +230,10 @@ HWY_INLINE hn::VFromD<D> LoadNumbers(D d, const BlockTensors& stored, std::size_
   constexpr std::size_t kLanes = hn::MaxLanes(D());
   constexpr int kBits = kOwn.number.width_bits;
   constexpr std::size_t kPer = kLayout.ValuesPer(kOperand, kLayout.block_size);
-  const auto* bytes = static_cast<const std::uint8_t*>(stored.tensors[kOwn.tensor]);
-  std::size_t index = kFirst;
-  if constexpr (kLayout.IsRecord()) {
-    bytes += block * kLayout.record_bytes;
-  } else if constexpr (kOperand == 0) {
-    bytes += block * (kLayout.block_size * kBits / 8);
-  } else if constexpr (kPer != 0) {
+  const std::uint8_t* const bytes = BytesOf<kLayout, kOperand>(stored, block);
+  [[maybe_unused]] std::size_t index = kFirst;
+  if constexpr (!kLayout.IsRecord() && kOperand != 0 && kPer != 0)
     index = block / (kPer / kLayout.block_size);
-  }
   if constexpr (kOwn.IsWide()) {
     using Wide = std::conditional_t<kOwn.number.exponent_bits == 5, hwy::float16_t,
                                     std::conditional_t<kBits == 16, hwy::bfloat16_t, float>>;
@@ -243,12 +249,18 @@ HWY_INLINE hn::VFromD<D> LoadNumbers(D d, const BlockTensors& stored, std::size_
       }
       return value;
     }
+  } else if constexpr (kLanes == 1 && kOwn.planes[0].bits == 8 && kOwn.planes[0].Period() == 1 &&
+                       kOwn.planes[0].first_bit % 8 == 0) {
+    static constexpr NumberTable<256> kTable(kOwn);
+    return hn::Set(d, kTable.numbers[bytes[(kOwn.planes[0].first_bit / 8) + index]]);
   } else if constexpr (kLanes == 1) {
     return hn::Set(d, NumberOf(kOwn, CodeOf(kOwn, bytes, static_cast<std::int64_t>(index))));
   } else if constexpr (kOwn.table == nullptr && kOwn.number.is_signed && kOwn.constant_zero == 0 &&
-                       kOwn.planes[0].bits == 8 && WindowOf<kLanes>(kLayout, kOperand, 0, kFirst).is_run) {
+                       kOwn.planes[0].bits == 8 &&
+                       WindowOf<kLanes>(kLayout, kOperand, 0, kFirst).is_run) {
     constexpr std::int64_t kByte = DigitOf(kOwn, 0, kFirst).byte;
-    const auto codes = hn::LoadU(hn::Rebind<std::int8_t, D>(), reinterpret_cast<const std::int8_t*>(bytes + kByte));
+    const auto codes = hn::LoadU(hn::Rebind<std::int8_t, D>(),
+                                 reinterpret_cast<const std::int8_t*>(bytes + kByte));
     return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(), codes));
   } else {
     const hn::RebindToSigned<D> di;
@@ -316,6 +328,25 @@ HWY_INLINE hn::VFromD<D> Combine(D d, hn::VFromD<D> value, const Zero& zero, con
   return value;
 }
 
+// Values kFirst and on of a block.
+template <const BlockLayout& kLayout, int kOperand, std::size_t kFirst, class D, class... Terms>
+HWY_INLINE hn::VFromD<D> LoadValues(D d, const BlockTensors& stored, std::size_t block,
+                                    const Terms&... terms) {
+  constexpr const BlockOperand& kOwn = kLayout.operands[kOperand];
+  constexpr std::size_t kLanes = hn::MaxLanes(D());
+  if constexpr (kOperand == 0 && kOwn.number.width_bits <= 4 && kLanes == 16) {
+    // The arithmetic is done on the table, and so only once for the vectors that share it.
+    static constexpr NumberTable<kLanes> kTable(kOwn);
+    const auto table = Combine<kLayout, 0, kFirst>(d, hn::LoadU(d, kTable.numbers), terms...);
+    const auto codes = LoadCodes<kLayout, 0, 0, kFirst>(hn::RebindToUnsigned<D>(),
+                                                        BytesOf<kLayout, 0>(stored, block));
+    return hn::TableLookupLanes(table, hn::IndicesFromVec(d, codes));
+  } else {
+    return Combine<kLayout, kOperand, kFirst>(
+        d, LoadNumbers<kLayout, kOperand, kFirst>(d, stored, block), terms...);
+  }
+}
+
 template <const BlockLayout& kLayout, int kOperand, class D, class Visit, std::size_t... kVector>
 HWY_INLINE void Evaluate(D d, const BlockTensors& stored, std::size_t block, const Visit& visit,
                          std::index_sequence<kVector...> /*unused*/) {
@@ -324,9 +355,7 @@ HWY_INLINE void Evaluate(D d, const BlockTensors& stored, std::size_t block, con
   const Term<kLayout, kOwn.zero> zero(stored, block);
   const Term<kLayout, kOwn.scale> scale(stored, block);
   const Term<kLayout, kOwn.bias> bias(stored, block);
-  (visit(Combine<kLayout, kOperand, kVector * kLanes>(
-             d, LoadNumbers<kLayout, kOperand, kVector * kLanes>(d, stored, block), zero, scale,
-             bias),
+  (visit(LoadValues<kLayout, kOperand, kVector * kLanes>(d, stored, block, zero, scale, bias),
          std::integral_constant<std::size_t, kVector * kLanes>()),
    ...);
 }

@@ -139,7 +139,9 @@ def quantize(
     x: QuantizedArray[_Held], format: object, **keywords: Unpack[_Keywords]
 ) -> QuantizedArray[_Held]: ...
 @overload
-def quantize(x: _Array, format: object, **keywords: Unpack[_Keywords]) -> QuantizedArray[_Array]: ...
+def quantize(
+    x: _Array, format: object, **keywords: Unpack[_Keywords]
+) -> QuantizedArray[_Array]: ...
 @overload
 def quantize(x: object, format: object, **keywords: Unpack[_Keywords]) -> QuantizedArray[Any]: ...
 def quantize(
@@ -168,7 +170,7 @@ def quantize(
     `axis`, by default the last; or, if `block` is a tuple, one for each tile of the last axes.
     The scales are computed by `scale_rule`, unless `scales` gives them. `scale_dtype` is float32,
     or the narrower dtype of `scales`. `recipe` names a library whose bytes to match.
-    `importance` weighs the squared error of each value, or of each column, for the rule "min_error".
+    `importance` weighs the squared error of each value, or of each column, for "min_error".
     A format of several tensors, such as "awq", takes its group size from `block`.
     With `report`, the result's `.report` has the error.
     """

@@ -161,7 +161,7 @@ def _block(shape: Shape, block: int | Shape | None, axis: int | None) -> Shape:
 
 
 @functools.lru_cache(maxsize=64)
-def _block_formats(registry: Registry) -> dict[str, tuple[int, int, int, int, bool, bool]]:
+def _block_formats(registry: Registry) -> dict[str, tuple[int, int, int, int, bool, bool, bool]]:
     return _native.block_formats(registry._schema)
 
 
@@ -178,11 +178,14 @@ def _describe(
     formats = _block_formats(registry)
     name = format.schema_name if isinstance(format, BlockFormat) else format
     if isinstance(name, str) and name in formats:
-        element, scale, length, fraction_bits, has_tensor_scale, is_looked_up = formats[name]
-        if not element:
+        element, scale, length, fraction_bits, has_tensor_scale, *kinds = formats[name]
+        is_looked_up, has_layout = kinds
+        if has_layout:
             if scale_dtype is not None and not scale:
                 raise ValueError(f"{name} has its own scale dtype")
-            chosen = BUILTIN[scale or "uint8"] if scale_dtype is None else info(scale_dtype, registry)
+            chosen = (
+                BUILTIN[scale or "uint8"] if scale_dtype is None else info(scale_dtype, registry)
+            )
             extents = _block(shape, length if block is None else block, axis)
             return Spec(name, BYTE, chosen, shape, extents, 0, False, recipe, registry, True)
         if block is not None or scale_dtype is not None:
@@ -265,7 +268,9 @@ def _stored_buffer(format: str, part: Part, array: Any) -> View:
     view = library_of(array).view(array, writing=False)
     # Libraries differ in whether their words are signed.
     are_words = not (view.dtype.exponent_bits or part.dtype.exponent_bits)
-    is_alike = view.dtype == part.dtype or (are_words and stored_bits(view) == part.dtype.width_bits)
+    is_alike = view.dtype == part.dtype or (
+        are_words and stored_bits(view) == part.dtype.width_bits
+    )
     size = size_bytes(part.dtype, part.shape)
     if not (
         (is_alike and same_axes(view.shape, part.shape))
@@ -303,7 +308,16 @@ class QuantizedArray(Generic[ArrayT]):
     """
 
     # `_source` is the array that was quantized, if a gradient is to reach it.
-    __slots__ = ("_source", "_spec", "data", "extras", "report", "scales", "tensor_scale", "zero_points")
+    __slots__ = (
+        "_source",
+        "_spec",
+        "data",
+        "extras",
+        "report",
+        "scales",
+        "tensor_scale",
+        "zero_points",
+    )
 
     data: ArrayT
     # With Any, so that those who know that their format has them need not test for None.
@@ -331,7 +345,7 @@ class QuantizedArray(Generic[ArrayT]):
         self.extras = dict(extras or {})
         scale: Any = tensor_scale
         stays = scale is None or (is_on_gpu(scale) and is_on_gpu(data))
-        self.tensor_scale: float | ArrayT | Any = scale if stays else float(scale)
+        self.tensor_scale: Any = scale if stays else float(scale)
         self.report: QuantizeReport | None = None
         self._source: Any = None
         self._views()
@@ -352,7 +366,9 @@ class QuantizedArray(Generic[ArrayT]):
         roles = {part.name: role for role, part in spec.stored.items()}
         arrays: dict[str, Any] = {roles.get(name, name): x for name, x in tensors.items()}
         data, scales, zero_points = (arrays.pop(role, None) for role in ROLES)
-        return cls(data, scales, format, sizes, zero_points=zero_points, extras=arrays, **description)
+        return cls(
+            data, scales, format, sizes, zero_points=zero_points, extras=arrays, **description
+        )
 
     @classmethod
     def _of_slots(

@@ -325,9 +325,10 @@ void BindQuantize(nb::module_& module) {
       const std::int64_t no_values = 0;
       QuantizedTensor tensor;
       Check(MakeQuantizedTensor(format, 1, &no_values, &tensor));
-      formats[format.name] = nb::make_tuple(
-          static_cast<int>(tensor.dtype), static_cast<int>(tensor.scale_dtype), format.block_size,
-          format.fraction_bits, format.has_tensor_scale, tensor.format != nullptr);
+      formats[format.name] =
+          nb::make_tuple(static_cast<int>(tensor.dtype), static_cast<int>(tensor.scale_dtype),
+                         format.block_size, format.fraction_bits, format.has_tensor_scale,
+                         tensor.format != nullptr, format.layout != nullptr);
     }
     return formats;
   });

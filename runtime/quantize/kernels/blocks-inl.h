@@ -11,7 +11,8 @@
 
 #include <algorithm>
 
-#include "cast/kernels/lanes-inl.h"
+#include "cast/kernels/export.hpp"
+#include "dtypekit/kernels/lanes-inl.h"
 #include "quantize/kernels.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -10,7 +10,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cast/kernels/lanes-inl.h"
+#include "cast/kernels/export.hpp"
+#include "dtypekit/kernels/lanes-inl.h"
 #include "quantize/kernels.hpp"
 #include "quantize/rules.hpp"
 

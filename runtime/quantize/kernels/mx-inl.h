@@ -7,8 +7,9 @@
 #define DTYPEKIT_QUANTIZE_KERNELS_MX_INL_H_
 #endif
 
-#include "cast/kernels/byte_lanes-inl.h"
-#include "cast/prefetcher.hpp"
+#include "cast/kernels/export.hpp"
+#include "dtypekit/kernels/byte_lanes-inl.h"
+#include "dtypekit/kernels/prefetcher.hpp"
 #include "quantize/kernels/exponents-inl.h"
 #include "quantize/kernels/maxima-inl.h"
 

@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "quantize/layout/compiled_blocks.cc"
 #include <hwy/foreach_target.h>
 
-#include "cast/kernels/dispatch.hpp"
+#include "cast/kernels/export.hpp"
 #include "dtypekit/blocks-inl.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -6,7 +6,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cast/kernels/dispatch.hpp"
+#include "cast/kernels/export.hpp"
 #include "quantize/layout/arithmetic-inl.h"
 #include "quantize/layout/bytes-inl.h"
 

@@ -8,7 +8,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cast/kernels/dispatch.hpp"
+#include "cast/kernels/export.hpp"
 #include "quantize/search/nearest-inl.h"
 
 HWY_BEFORE_NAMESPACE();

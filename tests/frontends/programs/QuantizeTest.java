@@ -24,7 +24,7 @@ public class QuantizeTest {
     return values;
   }
 
-  public static void main(String[] args) {
+  public static void main(String[] args) throws java.io.IOException {
     float[] x = {0.5f, 1, -7, 3};
     QuantizeOptions floor = QuantizeOptions.DEFAULT.withScaleRule(ScaleRule.FLOOR);
     QuantizedTensor mx = QuantizedTensor.of(BlockFormat.MXFP4, 4);
