@@ -112,6 +112,8 @@ class BlockFormat:
     encoder: str
     foreign: tuple[tuple[str, str], ...]
     """Ecosystems, each with the name of its entry for this format."""
+    text: str
+    """A user's entry as one line of YAML, without its doc and codes."""
     doc: str
 
     @property

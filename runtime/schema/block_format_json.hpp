@@ -93,6 +93,7 @@ inline void to_json(nlohmann::json& out, const BlockFormatSpec& format) {
          {"layout", format.Layout() != nullptr ? LayoutJson(*format.Layout()) : json()},
          {"encoder", format.encoder},
          {"foreign", foreign},
+         {"text", format.text},
          {"doc", format.doc}};
 }
 

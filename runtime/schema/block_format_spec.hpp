@@ -38,6 +38,7 @@ struct BlockFormatSpec {
   ScaleTiles scale_tiles;
   std::string encoder = "default";  // a scale rule
   std::string doc;
+  std::string text;  // of a user's entry, as one line of YAML that needs no ecosystem
   Location location;
   std::shared_ptr<BlockFormatStore> store = std::make_shared<BlockFormatStore>();
 

@@ -27,6 +27,20 @@ ScaleTiles ReadScaleTiles(const Value& value) {
   return tiles;
 }
 
+// Once an entry has no mistakes, what is left of it are names and numbers, which need no quotes.
+std::string OneLine(const Value& value) {
+  if (!value.IsMap() && !value.IsList()) return value.Prose();
+  std::string text;
+  for (const Value& item : value.IsMap() ? value.Entries() : value.Items()) {
+    const std::string_view key = item.key();
+    const bool is_entry = static_cast<bool>(value["block_size"]) && static_cast<bool>(value["id"]);
+    if (key.starts_with("x-") || (is_entry && (key == "doc" || key == "codes"))) continue;
+    text +=
+        (text.empty() ? "" : ", ") + (value.IsMap() ? Message("{}: ", key) : "") + OneLine(item);
+  }
+  return value.IsMap() ? "{" + text + "}" : "[" + text + "]";
+}
+
 // Drops each built-in format whose name the user has given to a dtype or a format.
 void DropShadowed(Model& model) {
   if (!model.extends_builtin) return;
@@ -121,6 +135,7 @@ void Reader::ReadBlockFormat(const Value& entry) {
   }
   spec.block_size = entry["block_size"].Integer(1).value_or(1);
   spec.doc = entry["doc"].Prose();
+  if (!is_builtin_) spec.text = OneLine(entry);
   ReadForeignFormats(entry["codes"], spec);
   if (has_layout) {
     spec.encoder = kEncoders[entry["encoder"].Choice(kEncoders).value_or(0)];

@@ -17,6 +17,7 @@ namespace {
 constexpr int kMaxRecordBytes = 4096;
 constexpr int kMaxRecordValues = 4096;
 constexpr int kMaxPer = 1 << 16;
+constexpr int kMaxZero = 1 << 16;
 constexpr int kMaxBit = 8 * kMaxRecordBytes;
 
 constexpr Format Unsigned(int bits) {
@@ -177,6 +178,9 @@ class LayoutReader {
       layout_.tensors[layout_.num_tensors++] = tensor;
       place_names_.push_back(item.key());
       place_formats_.push_back(word.IsFloat() ? std::optional(word) : std::nullopt);
+    }
+    if (layout_.block_size > kMaxPer) {
+      Fail(entry_["block_size"], "block_size is {}; keep it to {}", layout_.block_size, kMaxPer);
     }
     if (layout_.num_tensors == 0) Fail(tensors, "there are no tensors; add some");
   }
@@ -411,6 +415,8 @@ class LayoutReader {
       operand.constant_zero = static_cast<float>(1 << (operand.number.width_bits - 1));
     } else if (zero) {
       operand.constant_zero = Number(zero);
+      if (std::fabs(operand.constant_zero) > kMaxZero)
+        Fail(zero, "zero is {}; keep it within {} of 0", operand.constant_zero, kMaxZero);
     }
     if (node["bias"] && node["min"]) Fail(node["min"], "it has both bias and min; keep one");
     operand.subtracts_bias = static_cast<bool>(node["min"]);

@@ -323,7 +323,7 @@ def test_the_manual(python, build_dir, tmp_path):
     assert subprocess.check_output(tmp_path / "a.out", text=True) == printed[1]
 
 
-def test_an_invented_format_appears_in_every_language(cli, tmp_path):
+def test_an_invented_format_appears_in_every_language(dk, python, cli, tmp_path):
     cli(
         "generate",
         "--schema",
@@ -345,6 +345,12 @@ def test_an_invented_format_appears_in_every_language(cli, tmp_path):
     subprocess.run(
         ["c++", *flags, "-Icpp", "-xc++", "-"], input=in_cpp, text=True, cwd=tmp_path, check=True
     )
+    for folder in ("c", "java", "python"):
+        assert any("pair3: {id: 1000" in f.read_text() for f in (tmp_path / folder).rglob("*.*"))
+    text = python("-c", "from own.dtype import SCHEMA_TEXT as t; print(t)", cwd=tmp_path / "python")
+    x = weights(128)
+    made = (dk.quantize(x, "pair3", registry=dk.Registry.parse(t)) for t in (text, INVENTED))
+    np.testing.assert_array_equal(*(q.data for q in made))
 
 
 STANDALONE = """

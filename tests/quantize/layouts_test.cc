@@ -11,7 +11,11 @@
 
 namespace {
 std::atomic<std::size_t> num_allocations = 0;
+}  // namespace
 
+// The other forms of `new` and `delete` call these, except under a sanitizer, which has its own.
+#ifndef __SANITIZE_ADDRESS__
+namespace {
 void* Allocate(std::size_t size_bytes, std::size_t alignment) {
   ++num_allocations;
   void* memory = nullptr;
@@ -21,8 +25,6 @@ void* Allocate(std::size_t size_bytes, std::size_t alignment) {
 }
 }  // namespace
 
-// The other forms of `new` and `delete` call these, except under a sanitizer, which has its own.
-#ifndef __SANITIZE_ADDRESS__
 void* operator new(std::size_t size) { return Allocate(size, 1); }
 void* operator new(std::size_t size, std::align_val_t alignment) {
   return Allocate(size, static_cast<std::size_t>(alignment));

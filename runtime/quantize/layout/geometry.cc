@@ -12,8 +12,8 @@
 namespace dtypekit::internal {
 namespace {
 
-// Of a block that is longer than a row. Its padding takes memory.
-constexpr std::int64_t kMaxPaddedBlock = 1 << 16;
+// The encoders hold 16 blocks at once.
+constexpr std::int64_t kMaxBlock = 1 << 18;
 
 bool HasAnyFloat(const BlockLayout& layout) {
   return std::ranges::any_of(layout.tensors, &StoredTensor::is_any_float);
@@ -39,8 +39,8 @@ Status CheckDescription(const QuantizedTensor& tensor, std::size_t* num_values) 
     return Refuse("{} needs rows of whole blocks, but {} values are not a multiple of {}", name,
                   tensor.sizes[last], block);
   }
-  if (block > kMaxPaddedBlock && block > tensor.sizes[last]) {
-    return Refuse("a block of {} values is longer than a row; use 0 for whole rows", block);
+  if (const std::int64_t length = block == 0 ? tensor.sizes[last] : block; length > kMaxBlock) {
+    return Refuse("a block of {} has at most {} values, not {}", name, kMaxBlock, length);
   }
   const DType scale = tensor.scale_dtype;
   if (HasAnyFloat(layout) && scale != DType::kFloat16 && scale != DType::kBfloat16 &&
