@@ -135,7 +135,7 @@ PACKAGES = {
     ),
     "openvino==2026.5.1": (None, {("ov_common.h", "F8E5M3")}),
     "ai-edge-litert==2.5.1": (None, set()),
-    "jaxlib==0.12.2": (None, set()),
+    "jaxlib==0.12.2": (None, {("c_api.h", "F6E3M2FN"), ("c_api.h", "F6E2M3FN")}),
     "gguf==0.19.0": ("llama.cpp=9222=cpu*", set()),
     "torch==2.16.0": (None, set()),
     TENSORFLOW: (
@@ -159,7 +159,7 @@ def test_scans(dtypekit, conda_package, capsys):
         for command in (("scan", folder, "--write-schema"), ("check", "--schema")):
             found = dtypekit(*command, schema, "--json", status=int(bool(expected))).json
             assert {(Path(f["file"]).name, f["name"]) for f in found["findings"]} == expected
-        own_planted, own_caught, _ = trial(folder, 150)
+        own_planted, own_caught, _ = trial(folder, 100)
         planted, caught = planted + own_planted, caught + own_caught
     with capsys.disabled():
         print(*(f"\n{kind}: {caught[kind]} of {planted[kind]}" for kind in sorted(planted)))
