@@ -158,6 +158,8 @@ void Fitter::PlanSearch() {
   if (offset_kind_ == OffsetKind::kZero && is_coarse(offset_)) {
     for (const float gaps : {-0.5F, -0.25F, 0.25F, 0.5F})
       candidates_.push_back({1 + (gaps * gap / 2)});
+    // Values that are symmetric about 0 may do better without the odd level.
+    if (span > 1 && span < 8) candidates_.push_back({span / (span - 1)});
   }
   if (is_coarse(offset_)) candidates_.insert(candidates_.end(), {{1, 0, -1}, {1, 0, 1}});
 }
