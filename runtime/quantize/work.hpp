@@ -10,11 +10,11 @@
 #include <memory>
 #include <optional>
 
-#include "cast/float_state.hpp"
 #include "cast/parallel.hpp"
 #include "cast/resolve.hpp"
 #include "cast/run.hpp"
 #include "common/scratch.hpp"
+#include "dtypekit/kernels/float_state.hpp"
 #include "dtypekit/registry.hpp"
 #include "quantize/grid.hpp"
 #include "quantize/kernels.hpp"
@@ -29,7 +29,8 @@ class Casts {
       : options_{.num_threads = options.num_threads,
                  .parallel_for = options.parallel_for,
                  .registry = options.registry,
-                 .target = options.target} {}
+                 .target = options.target},
+        status_(CheckRegistry(options.registry)) {}
 
   // `storage` is that of either side.
   const Program* Get(DType from, DType to, Storage storage = Storage::kPacked,
@@ -59,7 +60,7 @@ class Casts {
 
  private:
   CastOptions options_;
-  Status status_ = Status::kSuccess;
+  Status status_;
 };
 
 // Casts `count` values, from index `src_index` to index `dst_index`. Both fall on a byte. Needs the
@@ -120,6 +121,10 @@ struct Workspace {
   CellBuffers steps;         // to decode
   CellBuffers source_steps;  // to decode a source that is quantized too
 
+  Scratch<std::uint8_t> layout_memory;
+
+  void ForgetSource() { source_begin = ~std::size_t{0}; }
+
   // The process keeps one spare, since allocating takes as long as quantizing a run.
   struct Recycle {
     void operator()(Workspace* workspace) const { delete spare.exchange(workspace); }
@@ -129,7 +134,7 @@ struct Workspace {
   static std::unique_ptr<Workspace, Recycle> Make() {
     std::unique_ptr<Workspace, Recycle> made(spare.exchange(nullptr));
     if (made == nullptr) made.reset(new Workspace);
-    made->source_begin = ~std::size_t{0};
+    made->ForgetSource();
     for (CellBuffers* buffers : {&made->factors, &made->steps, &made->source_steps})
       buffers->kept_row.reset();
     return made;
