@@ -337,6 +337,8 @@ enums:
       rceil:     {value: 5, doc: The lowest power of two that does not clip.}
       even:      {value: 6, doc: As floor with amax first rounded to the element's precision.}
       ceil:      {value: 7, doc: As floor with amax first rounded up to a power of two.}
+      min_error: {value: 8, doc: Searches for the scales with the least squared error.}
+      extreme:   {value: 9, doc: The value of largest magnitude becomes the element of largest magnitude. The scale may be negative.}
 
   recipe:
     doc: Whose order of operations quantizing follows.
@@ -355,6 +357,403 @@ block_formats:
   mxfp4:      {id: 5, element: float4_e2m1fn, scale: float8_e8m0fnu, block_size: 32}
   mxint8:     {id: 6, element: int8,          scale: float8_e8m0fnu, block_size: 32, fraction_bits: 6}
   nvfp4:      {id: 7, element: float4_e2m1fn, scale: float8_e4m3fn,  block_size: 16, tensor_scale: true}
+
+  # With the scales in the order that cuBLAS reads.
+  mxfp8_cublas: {id: 8,  element: float8_e4m3fn, scale: float8_e8m0fnu, block_size: 32,
+                 scale_tiles: &cublas {rows: 128, columns: 4, interleave: 32}}
+  mxfp4_cublas: {id: 9,  element: float4_e2m1fn, scale: float8_e8m0fnu, block_size: 32, scale_tiles: *cublas}
+  nvfp4_cublas: {id: 10, element: float4_e2m1fn, scale: float8_e4m3fn,  block_size: 16, scale_tiles: *cublas,
+                 tensor_scale: true}
+
+  # GGUF's records. docs/weight-formats.md explains the keys from here on.
+  q4_0:
+    id: 20
+    doc: 4-bit integers with a scale.
+    codes: {ggml: GGML_TYPE_Q4_0}
+    block_size: 32
+    record: {d: float16, qs: 16}
+    element: {in: qs, bits: 4, run: 16}
+    zero: 8
+    scale: {in: d}
+    encoder: extreme
+    negative_scales: true
+  q4_1:
+    id: 21
+    doc: 4-bit integers with a scale and a bias.
+    codes: {ggml: GGML_TYPE_Q4_1}
+    block_size: 32
+    record: {d: float16, m: float16, qs: 16}
+    element: {in: qs, bits: 4, run: 16}
+    scale: {in: d}
+    bias: {in: m}
+    encoder: min_max
+  q5_0:
+    id: 22
+    doc: 5-bit integers with a scale.
+    codes: {ggml: GGML_TYPE_Q5_0}
+    block_size: 32
+    record: {d: float16, qh: 4, qs: 16}
+    element: {planes: [{in: qs, bits: 4, run: 16}, {in: qh, bits: 1}]}
+    zero: 16
+    scale: {in: d}
+    encoder: extreme
+    negative_scales: true
+  q5_1:
+    id: 23
+    doc: 5-bit integers with a scale and a bias.
+    codes: {ggml: GGML_TYPE_Q5_1}
+    block_size: 32
+    record: {d: float16, m: float16, qh: 4, qs: 16}
+    element: {planes: [{in: qs, bits: 4, run: 16}, {in: qh, bits: 1}]}
+    scale: {in: d}
+    bias: {in: m}
+    encoder: min_max
+  q8_0:
+    id: 24
+    doc: 8-bit integers with a scale.
+    codes: {ggml: GGML_TYPE_Q8_0}
+    block_size: 32
+    record: {d: float16, qs: 32}
+    element: {in: qs, dtype: int8}
+    scale: {in: d}
+    encoder: symmetric
+  q2_k:
+    id: 25
+    doc: 2-bit integers, with a 4-bit scale and minimum for each 16.
+    codes: {ggml: GGML_TYPE_Q2_K}
+    block_size: 256
+    record: {scales: 16, qs: 64, d: float16, dmin: float16}
+    element: {in: qs, bits: 2, run: 32}
+    scale: {per: 16, in: scales, bits: 4, steps: &bytewise [{count: 16, stride_bits: 8}], scale: {in: d}}
+    min: {per: 16, in: scales, bits: 4, first_bit: 4, steps: *bytewise, scale: {in: dmin}}
+  q3_k:
+    id: 26
+    doc: 3-bit integers, with a 6-bit scale for each 16.
+    codes: {ggml: GGML_TYPE_Q3_K}
+    block_size: 256
+    record: {hmask: 32, qs: 64, scales_low: 8, scales_high: 4, d: float16}
+    element: {planes: [{in: qs, bits: 2, run: 32}, {in: hmask, bits: 1, run: 32}]}
+    zero: 4
+    scale:
+      per: 16
+      planes: [{in: scales_low, bits: 4, run: 8}, {in: scales_high, bits: 2, run: 4}]
+      zero: 32
+      scale: {in: d}
+    negative_scales: true
+  q4_k:
+    id: 27
+    doc: 4-bit integers, with a 6-bit scale and minimum for each 32.
+    codes: {ggml: GGML_TYPE_Q4_K}
+    block_size: 256
+    record: {d: float16, dmin: float16, scales: 4, mins: 4, lows: 4, qs: 128}
+    element: {in: qs, bits: 4, run: 32}
+    # The first four lie whole in the low 6 bits of a byte. The other four have their high bits
+    # above those, and their low bits in a nibble of `lows`.
+    scale: &k_scale
+      per: 32
+      planes:
+        - {in: scales, bits: 4, steps: [&four_bytes {count: 4, stride_bits: 8}, {count: 2, stride_bits: 64}]}
+        - {in: scales, bits: 2, first_bit: 4, steps: &k_high [*four_bytes, {count: 2, stride_bits: 2}]}
+      scale: {in: d}
+    min: &k_min
+      per: 32
+      planes:
+        - {in: mins, bits: 4, steps: [*four_bytes, {count: 2, stride_bits: 36}]}
+        - {in: mins, bits: 2, first_bit: 4, steps: *k_high}
+      scale: {in: dmin}
+  q5_k:
+    id: 28
+    doc: 5-bit integers, with a 6-bit scale and minimum for each 32.
+    codes: {ggml: GGML_TYPE_Q5_K}
+    block_size: 256
+    record: {d: float16, dmin: float16, scales: 4, mins: 4, lows: 4, qh: 32, qs: 128}
+    element: {planes: [{in: qs, bits: 4, run: 32}, {in: qh, bits: 1, run: 32}]}
+    scale: *k_scale
+    min: *k_min
+  q6_k:
+    id: 29
+    doc: 6-bit integers, with an 8-bit scale for each 16.
+    codes: {ggml: GGML_TYPE_Q6_K}
+    block_size: 256
+    record: {ql: 128, qh: 64, scales: 16, d: float16}
+    element: {planes: [{in: ql, bits: 4, run: 64}, {in: qh, bits: 2, run: 32}]}
+    zero: 32
+    scale: {per: 16, in: scales, dtype: int8, scale: {in: d}}
+    negative_scales: true
+  iq4_nl:
+    id: 30
+    doc: A codebook of 16 with a scale.
+    codes: {ggml: GGML_TYPE_IQ4_NL}
+    block_size: 32
+    record: {d: float16, qs: 16}
+    element: &iq4
+      in: qs
+      bits: 4
+      run: 16
+      codebook: [-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113]
+    scale: {in: d}
+    negative_scales: true
+  iq4_xs:
+    id: 31
+    doc: A codebook of 16, with a 6-bit scale for each 32.
+    codes: {ggml: GGML_TYPE_IQ4_XS}
+    block_size: 256
+    record: {d: float16, scales_high: 2, scales_low: 4, qs: 128}
+    element: *iq4
+    scale:
+      per: 32
+      planes: [{in: scales_low, bits: 4}, {in: scales_high, bits: 2}]
+      zero: 32
+      scale: {in: d}
+    negative_scales: true
+  tq1_0:
+    id: 32
+    doc: Ternary, five values to a byte.
+    codes: {ggml: GGML_TYPE_TQ1_0}
+    block_size: 256
+    record: {qs: 32, qs_rest: 16, qh: 4, d: float16}
+    element: {trits: [{in: qs, per_byte: 5}, {in: qs_rest, per_byte: 5}, {in: qh, per_byte: 4}]}
+    zero: 1
+    scale: {in: d}
+    encoder: symmetric
+  tq2_0:
+    id: 33
+    doc: Ternary, four values to a byte.
+    codes: {ggml: GGML_TYPE_TQ2_0}
+    block_size: 256
+    record: {qs: 64, d: float16}
+    # Its kernels count on the fourth code never being written.
+    element: {in: qs, bits: 2, run: 32, except: [{code: 3, value: 3}]}
+    zero: 1
+    scale: {in: d}
+    encoder: symmetric
+  ggml_mxfp4:
+    id: 34
+    doc: MXFP4 as ggml stores it. Its scale is never NaN.
+    codes: {ggml: GGML_TYPE_MXFP4}
+    block_size: 32
+    record: {e: 1, qs: 16}
+    # Doubled elements and halved scales keep the highest scale within float32.
+    element: {in: qs, bits: 4, run: 16, codebook: &doubled_fp4 [0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12]}
+    scale: {in: e, dtype: float8_e8m0fnu, fraction_bits: 1, except: [{code: 255, value: 1.7014118e+38}]}
+    encoder: floor
+  ggml_nvfp4:
+    id: 35
+    doc: NVFP4 as ggml stores it, without a tensor scale.
+    codes: {ggml: GGML_TYPE_NVFP4}
+    block_size: 64
+    record: {d: 4, qs: 32}
+    element: {in: qs, bits: 4, run: 8, codebook: *doubled_fp4}
+    scale: {per: 16, in: d, dtype: float8_e4m3fn, ignore_sign: true, fraction_bits: 1,
+            except: [{code: 127, value: 0}, {code: 255, value: 240}]}
+  q1_0:
+    id: 36
+    doc: Signs with a scale.
+    codes: {ggml: GGML_TYPE_Q1_0}
+    block_size: 128
+    record: {d: float16, qs: 16}
+    element: {in: qs, bits: 1, codebook: [-1, 1]}
+    scale: {in: d}
+  q2_0:
+    id: 37
+    doc: 2-bit integers from -1 to 2, with a scale.
+    codes: {ggml: GGML_TYPE_Q2_0}
+    block_size: 64
+    record: {d: float16, qs: 16}
+    element: {in: qs, bits: 2}
+    zero: 1
+    scale: {in: d}
+    encoder: symmetric
+    negative_scales: true
+
+  # bitsandbytes. Blocks run across rows, and the high nibble comes first.
+  nf4: &nf4
+    id: 50
+    doc: bitsandbytes' NormalFloat4.
+    block_size: 64
+    tensors:
+      weight: &flat_bytes {dtype: uint8, along: all}
+      absmax: &flat_floats {dtype: float32, along: all}
+    element: &nf4_element
+      in: weight
+      bits: 4
+      first_bit: 4
+      steps: [{count: 2, stride_bits: -4}]
+      codebook: [-1.0, -0.6961928, -0.52507305, -0.3949175, -0.28444138, -0.18477343, -0.091050036,
+                 0.0, 0.0795803, 0.1609302, 0.2461123, 0.33791524, 0.44070983, 0.562617,
+                 0.72295684, 1.0]
+    scale: {in: absmax}
+    encoder: symmetric
+  nf4_dq: &nf4_dq
+    <<: *nf4
+    id: 51
+    doc: bitsandbytes' NormalFloat4 with double quantization.
+    tensors: {weight: *flat_bytes, absmax: *flat_bytes, nested_absmax: *flat_floats, nested_offset: *flat_floats}
+    scale:
+      in: absmax
+      bits: 8
+      scale: {in: nested_absmax, per: 256}
+      bias: {in: nested_offset, per: tensor}
+      codebook: [
+        -0.99296874, -0.9789063, -0.96484375, -0.9507812, -0.93671876, -0.92265624, -0.9085938,
+        -0.89453125, -0.8804687, -0.86640626, -0.85234374, -0.8382813, -0.82421875, -0.8101562,
+        -0.79609376, -0.78203124, -0.7679688, -0.75390625, -0.7398437, -0.72578126, -0.7117188,
+        -0.6976563, -0.68359375, -0.6695312, -0.65546876, -0.6414063, -0.6273438, -0.61328125,
+        -0.5992187, -0.58515626, -0.5710938, -0.5570313, -0.54296875, -0.5289062, -0.5148437,
+        -0.50078124, -0.4867187, -0.47265625, -0.45859373, -0.44453126, -0.43046874, -0.41640624,
+        -0.40234375, -0.38828123, -0.37421876, -0.36015624, -0.34609374, -0.33203125, -0.31796873,
+        -0.30390626, -0.28984374, -0.27578127, -0.26171875, -0.24765624, -0.23359375, -0.21953125,
+        -0.20546874, -0.19140625, -0.17734376, -0.16328125, -0.14921875, -0.13515624, -0.12109375,
+        -0.107031256, -0.09859375, -0.09578126, -0.092968754, -0.09015625, -0.08734375,
+        -0.08453125, -0.08171876, -0.07890625, -0.07609375, -0.07328125, -0.070468746,
+        -0.067656256, -0.06484375, -0.06203125, -0.059218753, -0.05640625, -0.05359375,
+        -0.05078125, -0.04796875, -0.04515625, -0.042343747, -0.03953125, -0.036718752,
+        -0.03390625, -0.03109375, -0.028281251, -0.02546875, -0.02265625, -0.019843752,
+        -0.01703125, -0.01421875, -0.01140625, -0.00971875, -0.009156249, -0.00859375, -0.00803125,
+        -0.00746875, -0.00690625, -0.00634375, -0.00578125, -0.0052187503, -0.0046562497,
+        -0.00409375, -0.0035312497, -0.00296875, -0.00240625, -0.00184375, -0.0012812499,
+        -0.0009437501, -0.00083125, -0.00071875006, -0.0006062501, -0.00049375003, -0.00038125002,
+        -0.00026875004, -0.00015625001, -8.875e-5, -6.625e-5, -4.375e-5, -2.1249998e-5, -7.75e-6,
+        -3.2500002e-6, -5.5000004e-7, 0.0, 5.5000004e-7, 3.2500002e-6, 7.75e-6, 2.1249998e-5,
+        4.375e-5, 6.625e-5, 8.875e-5, 0.00015625001, 0.00026875004, 0.00038125002, 0.00049375003,
+        0.0006062501, 0.00071875006, 0.00083125, 0.0009437501, 0.0012812499, 0.00184375,
+        0.00240625, 0.00296875, 0.0035312497, 0.00409375, 0.0046562497, 0.0052187503, 0.00578125,
+        0.00634375, 0.00690625, 0.00746875, 0.00803125, 0.00859375, 0.009156249, 0.00971875,
+        0.01140625, 0.01421875, 0.01703125, 0.019843752, 0.02265625, 0.02546875, 0.028281251,
+        0.03109375, 0.03390625, 0.036718752, 0.03953125, 0.042343747, 0.04515625, 0.04796875,
+        0.05078125, 0.05359375, 0.05640625, 0.059218753, 0.06203125, 0.06484375, 0.067656256,
+        0.070468746, 0.07328125, 0.07609375, 0.07890625, 0.08171876, 0.08453125, 0.08734375,
+        0.09015625, 0.092968754, 0.09578126, 0.09859375, 0.107031256, 0.12109375, 0.13515624,
+        0.14921875, 0.16328125, 0.17734376, 0.19140625, 0.20546874, 0.21953125, 0.23359375,
+        0.24765624, 0.26171875, 0.27578127, 0.28984374, 0.30390626, 0.31796873, 0.33203125,
+        0.34609374, 0.36015624, 0.37421876, 0.38828123, 0.40234375, 0.41640624, 0.43046874,
+        0.44453126, 0.45859373, 0.47265625, 0.4867187, 0.50078124, 0.5148437, 0.5289062,
+        0.54296875, 0.5570313, 0.5710938, 0.58515626, 0.5992187, 0.61328125, 0.6273438, 0.6414063,
+        0.65546876, 0.6695312, 0.68359375, 0.6976563, 0.7117188, 0.72578126, 0.7398437, 0.75390625,
+        0.7679688, 0.78203124, 0.79609376, 0.8101562, 0.82421875, 0.8382813, 0.85234374,
+        0.86640626, 0.8804687, 0.89453125, 0.9085938, 0.92265624, 0.93671876, 0.9507812,
+        0.96484375, 0.9789063, 0.99296874, 1.0]
+  bnb_fp4:
+    <<: *nf4
+    id: 52
+    doc: bitsandbytes' FP4, which is not E2M1.
+    element: &bnb_fp4_element
+      <<: *nf4_element
+      codebook: [0.0, 0.0052083335, 0.6666667, 1.0, 0.33333334, 0.5, 0.16666667, 0.25, 0.0,
+                 -0.0052083335, -0.6666667, -1.0, -0.33333334, -0.5, -0.16666667, -0.25]
+  bnb_fp4_dq: {<<: *nf4_dq, id: 53, doc: bitsandbytes' FP4 with double quantization., element: *bnb_fp4_element}
+
+  # GPTQ. Version 1 stores each zero point less one.
+  gptq4_v2: &gptq_v2
+    id: 60
+    doc: GPTQ, version 2.
+    bits: 4
+    block_size: 128
+    tensors:
+      qweight: {dtype: int32, transposed: true}
+      scales: &column_scales {dtype: float16, any_float: true, along: column}
+      qzeros: &column_words {dtype: int32, along: column}
+      g_idx: {dtype: int32}
+    element: {in: qweight}
+    zero: {in: qzeros}
+    scale: {in: scales}
+    groups: g_idx
+  gptq2_v2: {<<: *gptq_v2, id: 61, bits: 2}
+  gptq3_v2: {<<: *gptq_v2, id: 62, bits: 3}
+  gptq8_v2: {<<: *gptq_v2, id: 63, bits: 8}
+  gptq4: &gptq {<<: *gptq_v2, id: 64, doc: "GPTQ, version 1.", zero: {in: qzeros, stored_minus: 1}}
+  gptq2: {<<: *gptq, id: 65, bits: 2}
+  gptq3: {<<: *gptq, id: 66, bits: 3}
+  gptq8: {<<: *gptq, id: 67, bits: 8}
+
+  awq:
+    id: 70
+    doc: AWQ's GEMM layout.
+    bits: 4
+    block_size: 128
+    tensors: {qweight: *column_words, scales: *column_scales, qzeros: *column_words}
+    # From the lowest, a word's nibbles are the rows 0 2 4 6 1 3 5 7.
+    element: {in: qweight, steps: &awq_order [{count: 2, stride_bits: 16}, {count: 4, stride_bits: 4}]}
+    zero: {in: qzeros, steps: *awq_order}
+    scale: {in: scales}
+
+  ct_int4: &ct
+    id: 83
+    doc: compressed-tensors' packed integers.
+    bits: 4
+    block_size: 128
+    tensors: &ct_tensors
+      weight_packed: {dtype: int32}
+      weight_scale: &row_scales {dtype: float16, any_float: true}
+    element: {in: weight_packed}
+    zero: middle
+    scale: {in: weight_scale}
+  ct_int1: {<<: *ct, id: 80, bits: 1}
+  ct_int2: {<<: *ct, id: 81, bits: 2}
+  ct_int3: {<<: *ct, id: 82, bits: 3}
+  ct_int5: {<<: *ct, id: 84, bits: 5}
+  ct_int6: {<<: *ct, id: 85, bits: 6}
+  ct_int7: {<<: *ct, id: 86, bits: 7}
+  ct_int8: {<<: *ct, id: 87, bits: 8}
+  ct_int4_zp: &ct_zp
+    <<: *ct
+    id: 93
+    doc: compressed-tensors' packed integers, with zero points.
+    tensors: {<<: *ct_tensors, weight_zero_point: {dtype: int32, along: column, transposed: true}}
+    zero: {in: weight_zero_point}
+  ct_int1_zp: {<<: *ct_zp, id: 90, bits: 1}
+  ct_int2_zp: {<<: *ct_zp, id: 91, bits: 2}
+  ct_int3_zp: {<<: *ct_zp, id: 92, bits: 3}
+  ct_int5_zp: {<<: *ct_zp, id: 94, bits: 5}
+  ct_int6_zp: {<<: *ct_zp, id: 95, bits: 6}
+  ct_int7_zp: {<<: *ct_zp, id: 96, bits: 7}
+  ct_int8_zp: {<<: *ct_zp, id: 97, bits: 8}
+
+  mlx4: &mlx
+    id: 103
+    doc: MLX's affine mode.
+    bits: 4
+    block_size: 64
+    tensors: {weight: {dtype: uint32}, scales: *row_scales, biases: *row_scales}
+    element: {in: weight}
+    scale: {in: scales}
+    bias: {in: biases}
+    round_to_scale: true
+  mlx2: {<<: *mlx, id: 101, bits: 2}
+  mlx3: {<<: *mlx, id: 102, bits: 3}
+  mlx5: {<<: *mlx, id: 104, bits: 5}
+  mlx6: {<<: *mlx, id: 105, bits: 6}
+  mlx8: {<<: *mlx, id: 107, bits: 8}
+
+  nbits4: &nbits
+    id: 110
+    doc: ONNX Runtime's MatMulNBits.
+    bits: 4
+    block_size: 32
+    tensors: &nbits_tensors
+      B: {dtype: uint8, pad_to_blocks: true}
+      scales: &nbits_floats {dtype: float32, any_float: true}
+    element: {in: B}
+    zero: middle
+    scale: {in: scales}
+    negative_scales: true
+  nbits2: {<<: *nbits, id: 111, bits: 2}
+  nbits8: {<<: *nbits, id: 112, bits: 8}
+  nbits4_zp: &nbits_zp
+    <<: *nbits
+    id: 113
+    doc: ONNX Runtime's MatMulNBits, with packed zero points.
+    tensors: {<<: *nbits_tensors, zero_points: {dtype: uint8}}
+    zero: {in: zero_points}
+  nbits2_zp: {<<: *nbits_zp, id: 114, bits: 2}
+  nbits8_zp: {<<: *nbits_zp, id: 115, bits: 8}
+  nbits4_fzp: &nbits_fzp
+    <<: *nbits_zp
+    id: 116
+    doc: ONNX Runtime's MatMulNBits, with float zero points.
+    tensors: {<<: *nbits_tensors, zero_points: *nbits_floats}
+    scale_zero_apart: true
+  nbits2_fzp: {<<: *nbits_fzp, id: 117, bits: 2}
 
 # Every pair casts on the vector path. These hot pairs get a loop of their own as well.
 kernels:
@@ -1000,7 +1399,7 @@ ecosystems:
 
   ggml:
     doc: ggml's ggml_type, which GGUF files store. The gaps are types that were removed.
-    source: ggml-org/llama.cpp b9222, ggml/include/ggml.h
+    source: ggml-org/llama.cpp f5e6915c2, ggml/include/ggml.h
     entries:
       GGML_TYPE_F32:     {code: 0, dtype: float32}
       GGML_TYPE_F16:     {code: 1, dtype: float16}
@@ -1009,34 +1408,36 @@ ecosystems:
       GGML_TYPE_Q5_0:    {code: 6, note: a block format}
       GGML_TYPE_Q5_1:    {code: 7, note: a block format}
       GGML_TYPE_Q8_0:    {code: 8, note: a block format}
-      GGML_TYPE_Q8_1:    {code: 9, note: a block format}
+      GGML_TYPE_Q8_1:    {code: 9, note: a block format for activations that files do not hold}
       GGML_TYPE_Q2_K:    {code: 10, note: a block format}
       GGML_TYPE_Q3_K:    {code: 11, note: a block format}
       GGML_TYPE_Q4_K:    {code: 12, note: a block format}
       GGML_TYPE_Q5_K:    {code: 13, note: a block format}
       GGML_TYPE_Q6_K:    {code: 14, note: a block format}
-      GGML_TYPE_Q8_K:    {code: 15, note: a block format}
-      GGML_TYPE_IQ2_XXS: {code: 16, note: a block format}
-      GGML_TYPE_IQ2_XS:  {code: 17, note: a block format}
-      GGML_TYPE_IQ3_XXS: {code: 18, note: a block format}
-      GGML_TYPE_IQ1_S:   {code: 19, note: a block format}
+      GGML_TYPE_Q8_K:    {code: 15, note: a block format for activations that files do not hold}
+      GGML_TYPE_IQ2_XXS: {code: 16, note: a block format whose codes each pick several values from a grid}
+      GGML_TYPE_IQ2_XS:  {code: 17, note: a block format whose codes each pick several values from a grid}
+      GGML_TYPE_IQ3_XXS: {code: 18, note: a block format whose codes each pick several values from a grid}
+      GGML_TYPE_IQ1_S:   {code: 19, note: a block format whose codes each pick several values from a grid}
       GGML_TYPE_IQ4_NL:  {code: 20, note: a block format}
-      GGML_TYPE_IQ3_S:   {code: 21, note: a block format}
-      GGML_TYPE_IQ2_S:   {code: 22, note: a block format}
+      GGML_TYPE_IQ3_S:   {code: 21, note: a block format whose codes each pick several values from a grid}
+      GGML_TYPE_IQ2_S:   {code: 22, note: a block format whose codes each pick several values from a grid}
       GGML_TYPE_IQ4_XS:  {code: 23, note: a block format}
       GGML_TYPE_I8:      {code: 24, dtype: int8}
       GGML_TYPE_I16:     {code: 25, dtype: int16}
       GGML_TYPE_I32:     {code: 26, dtype: int32}
       GGML_TYPE_I64:     {code: 27, dtype: int64}
       GGML_TYPE_F64:     {code: 28, dtype: float64}
-      GGML_TYPE_IQ1_M:   {code: 29, note: a block format}
+      GGML_TYPE_IQ1_M:   {code: 29, note: a block format whose codes each pick several values from a grid}
       GGML_TYPE_BF16:    {code: 30, dtype: bfloat16}
       GGML_TYPE_TQ1_0:   {code: 34, note: a block format}
       GGML_TYPE_TQ2_0:   {code: 35, note: a block format}
       GGML_TYPE_MXFP4:   {code: 39, note: a block format}
       GGML_TYPE_NVFP4:   {code: 40, note: a block format}
       GGML_TYPE_Q1_0:    {code: 41, note: a block format}
-      GGML_TYPE_COUNT:   {code: 42, role: sentinel}
+      GGML_TYPE_Q2_0:    {code: 42, note: a block format}
+      GGML_TYPE_F8_E4M3: {code: 43, dtype: float8_e4m3fn}
+      GGML_TYPE_COUNT:   {code: 44, role: sentinel}
 
   tensorrt:
     doc: TensorRT's nvinfer1::DataType.

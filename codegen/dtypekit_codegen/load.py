@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from .block_formats import block_format
 from .errors import UsageError
 from .model import (
-    BlockFormat,
     Check,
     DType,
     Ecosystem,
@@ -79,7 +79,7 @@ def _model(data: dict[str, Any]) -> Model:
             files=tuple(map(Path, data["files"])),
             dtypes=tuple(dtypes.values()),
             enums=tuple(map(_enum, data["enums"])),
-            block_formats=tuple(BlockFormat(**f) for f in data["block_formats"]),
+            block_formats=tuple(map(block_format, data["block_formats"])),
             ecosystems=tuple(map(_ecosystem, data["ecosystems"])),
             kernels=tuple(
                 Kernel(**_fields(k, source=dtypes[k["source"]], target=dtypes[k["target"]]))

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from .block_formats import BlockFormat
+
 Kind = Literal["bool", "int", "float", "complex", "quantized", "opaque", "fixed", "codebook"]
 Role = Literal["primary", "secondary", "reserved", "sentinel"]
 
@@ -187,19 +189,6 @@ class Check:
     names: tuple[tuple[str, str], ...]
     """Pairs of a name in the file and the name of the ecosystem's entry."""
     location: Location
-
-
-@dataclass(frozen=True)
-class BlockFormat:
-    """Elements with one scale for each `block_size` of them. Dtypes are given by name."""
-
-    name: str
-    id: int
-    element: str
-    scale: str
-    block_size: int
-    fraction_bits: int
-    has_tensor_scale: bool
 
 
 @dataclass(frozen=True)

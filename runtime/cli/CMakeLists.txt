@@ -1,7 +1,7 @@
 add_executable(dtypekit_cli
   array_file.cc cast_command.cc catalog.cc checkpoint_report.cc codes.cc contents_command.cc
   convert_command.cc diff_command.cc info_command.cc json.cc main.cc npy.cc pipeline.cc progress.cc
-  python_command.cc refusal.cc reorder.cc)
+  format_info.cc python_command.cc refusal.cc reorder.cc)
 add_executable(dtypekit::cli ALIAS dtypekit_cli)
 set_target_properties(dtypekit_cli PROPERTIES OUTPUT_NAME dtypekit)
 # Static, because `diff` needs the schema model, which the shared library does not export.
@@ -11,7 +11,7 @@ target_link_options(dtypekit_cli PRIVATE LINKER:--gc-sections)
 add_dependencies(dtypekit_cli dtypekit_schema_tool)
 
 # These run for microseconds, and optimizing their libraries takes many seconds.
-set_source_files_properties(json.cc main.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(format_info.cc json.cc main.cc PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(checkpoint_report.cc contents_command.cc convert_command.cc
                             PROPERTIES COMPILE_OPTIONS -O1)
 

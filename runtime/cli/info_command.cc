@@ -12,6 +12,7 @@
 #include "cli/codes.hpp"
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
+#include "cli/format_info.hpp"
 #include "cli/json.hpp"
 #include "dtypekit/value_limits.hpp"
 #include "io/console.hpp"
@@ -199,6 +200,10 @@ int RunInfo(const InfoArguments& arguments) {
   if (!has_numbers &&
       (arguments.rounding != Rounding::kDefault || arguments.overflow != Overflow::kDefault)) {
     throw Error("--rounding and --overflow need a dtype and a number");
+  }
+  if (arguments.dtype && !arguments.codes && !has_numbers &&
+      PrintBlockFormats(*arguments.dtype, registry, arguments.json)) {
+    return kExitSuccess;
   }
   if (arguments.dtype && registry.Find(*arguments.dtype) == nullptr && IsPath(*arguments.dtype)) {
     if (arguments.codes || has_numbers)

@@ -68,7 +68,8 @@ void AddSchema(CLI::App& app, std::optional<std::string>& schema) {
 void AddJson(CLI::App& app, bool& json) { app.add_flag("--json", json, "Report as JSON"); }
 
 CLI::App& AddInfo(CLI::App& app, InfoArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("info", "List the dtypes, or describe a dtype or a file");
+  CLI::App& command =
+      *app.add_subcommand("info", "List the dtypes, or describe a dtype, a block format or a file");
   command.add_option("DTYPE", arguments.dtype,
                      "A name or alias; or a .safetensors file, .npy file or model folder");
   command.add_option("NUMBER", arguments.numbers, "Show what becomes of these in DTYPE");

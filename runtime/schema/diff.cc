@@ -128,8 +128,8 @@ void DiffBlockFormats(const Model& old_model, const Model& new_model, Changes& c
   // By the dtypes' ids, which a rename keeps.
   const auto facts = [](const Model& model, const BlockFormatSpec& format) {
     const auto dtypes = ByName(model.dtypes);
-    return std::tuple(format.id, dtypes.at(format.element)->id, dtypes.at(format.scale)->id,
-                      format.block_size, format.fraction_bits, format.has_tensor_scale);
+    const auto id = [&](const std::string& name) { return name.empty() ? 0 : dtypes.at(name)->id; };
+    return std::tuple(format.id, id(format.element), id(format.scale), format.Fingerprint());
   };
   const auto formats = ByName(new_model.block_formats);
   for (const BlockFormatSpec& was : old_model.block_formats) {

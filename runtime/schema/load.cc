@@ -122,10 +122,10 @@ void Reader::ReadFile(const Value& root, bool is_builtin) {
                    "kernels", "mirrors", "checks"});
   ReadDTypes(root["dtypes"]);
   ReadEnums(root["enums"]);
-  ReadBlockFormats(root["block_formats"]);
   ReadKernels(root["kernels"]);
   TakeBuiltinCodes(root["dtypes"]);
   ReadEcosystems(root["ecosystems"]);
+  ReadBlockFormats(root["block_formats"]);
   if (root["dtypes"].IsMap()) {
     for (const Value& entry : root["dtypes"].Entries()) {
       const DTypeSpec* dtype = FindDType(entry.key());

@@ -12,6 +12,8 @@
 
 #include "dtypekit/ecosystem_info.hpp"
 #include "dtypekit/layout.hpp"
+#include "schema/block_format_spec.hpp"
+#include "schema/location.hpp"
 
 namespace dtypekit::schema {
 
@@ -29,11 +31,6 @@ inline constexpr std::string_view kKeyedByNames[] = {"code", "name", "code_and_b
 
 using Strings = std::vector<std::string>;
 using StringPairs = std::vector<std::pair<std::string, std::string>>;
-
-struct Location {
-  std::string file;
-  int line = 0;  // 0 for the whole file
-};
 
 struct DTypeSpec {
   std::string name;
@@ -66,18 +63,6 @@ struct EnumSpec {
   bool bare = false;
   bool is_builtin = false;
   std::vector<MemberSpec> members;
-  Location location;
-};
-
-struct BlockFormatSpec {
-  std::string name;
-  std::int32_t id = 0;
-  std::string element;
-  std::string scale;
-  std::int32_t block_size = 1;
-  std::int32_t fraction_bits = 0;
-  bool has_tensor_scale = false;
-  std::string doc;
   Location location;
 };
 

@@ -45,6 +45,8 @@ class Reader {
 
   void ReadBlockFormats(const Value& section);
   void ReadBlockFormat(const Value& entry);
+  void ReadPlainFormat(const Value& entry, BlockFormatSpec& spec);
+  void ReadForeignFormats(const Value& codes, BlockFormatSpec& spec);
 
   void ReadEcosystems(const Value& section);
   void TakeBuiltinCodes(const Value& section);

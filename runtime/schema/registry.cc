@@ -55,9 +55,11 @@ class Registry::Tables {
     for (const schema::DTypeSpec& dtype : model_.dtypes) AddDType(dtype);
     for (const schema::EcosystemSpec& ecosystem : model_.ecosystems) AddEcosystem(ecosystem);
     for (const schema::BlockFormatSpec& format : model_.block_formats) {
-      block_formats_.push_back({static_cast<BlockFormat>(format.id), format.name.c_str(),
-                                Find(format.element)->dtype, Find(format.scale)->dtype,
-                                format.block_size, format.fraction_bits, format.has_tensor_scale});
+      const auto id = [&](const std::string& name) {
+        return name.empty() ? DType::kUndefined : Find(name)->dtype;
+      };
+      block_formats_.push_back(
+          format.Info(id(format.element), id(format.scale), *ScaleRuleFromName(format.encoder)));
     }
   }
 

@@ -6,6 +6,7 @@
 
 #include "common/terminal_text.hpp"
 #include "dtypekit/value_limits.hpp"
+#include "schema/block_format_json.hpp"
 #include "schema/load.hpp"
 
 namespace dtypekit::schema {
@@ -99,16 +100,6 @@ void to_json(json& out, const EnumSpec& spec) {
   out = {{"name", spec.name},       {"doc", spec.doc},
          {"bare", spec.bare},       {"is_builtin", spec.is_builtin},
          {"members", spec.members}, {"location", spec.location}};
-}
-
-void to_json(json& out, const BlockFormatSpec& format) {
-  out = {{"name", format.name},
-         {"id", format.id},
-         {"element", format.element},
-         {"scale", format.scale},
-         {"block_size", format.block_size},
-         {"fraction_bits", format.fraction_bits},
-         {"has_tensor_scale", format.has_tensor_scale}};
 }
 
 void to_json(json& out, const KernelSpec& kernel) {

@@ -71,8 +71,8 @@ Floats Values(std::size_t count, Random& random, bool is_wild) {
 
 TEST_CASE("block formats follow the model, under every rule and recipe") {
   Random random(1);
-  for (const BlockFormat format : kAllBlockFormats) {
-    if (InfoOf(format) == nullptr) continue;
+  for (const BlockFormatInfo& info : PlainFormats()) {
+    const BlockFormat format = info.format;
     for (const Recipe recipe : kAllRecipes) {
       for (const ScaleRule rule :
            {ScaleRule::kDefault, ScaleRule::kFloor, ScaleRule::kEven, ScaleRule::kCeil}) {

@@ -7,6 +7,17 @@
 namespace dtypekit::test {
 namespace {
 
+TEST_CASE("what has no CUDA kernels says so") {
+  const GpuBuffer buffer{Bytes(4096)};
+  auto options = OnGpu<QuantizeOptions>();
+  for (const BlockFormat format : {BlockFormat::kQ4K, BlockFormat::kNvfp4Cublas}) {
+    QuantizedTensor q = Blocked(format, {256});
+    CHECK(Quantize(buffer.data(), DType::kFloat32, &q, options) == Status::kUnimplemented);
+    CHECK(Dequantize(q, buffer.data(), DType::kFloat32, options) == Status::kUnimplemented);
+    CHECK(Says("has not been built for CUDA"));
+  }
+}
+
 TEST_CASE("whichever CUDA call fails, the caller hears of it and nothing leaks") {
   const GpuBuffer src{Bytes(4096, 0x7F)};
   const GpuBuffer data{Bytes(1024)};

@@ -30,6 +30,15 @@ SAMPLES = [
     "checks: [{ecosystem: dtypekit, file: a.h, enum: E, subset: true, lang: c, field: f,"
     " include_dirs: [i], defines: [D], ignore: [I], names: {U: t}}]",
 ]
+# Nearly every change to these breaks a sum of bits, so they only show which keys there are.
+LAYOUTS = [
+    "block_formats: {b: {id: 1000, block_size: 8, record: {q: 8}, scale: {},"
+    " element: {planes: [{in: q, bits: 8, steps: [{count: 8, stride_bits: 8}]}]}}}",
+    "block_formats: {b: {id: 1000, block_size: 8, record: {q: 8}, scale: {},"
+    " element: {trits: [{in: q, per_byte: 1}]}}}",
+    "block_formats: {b: {id: 1000, block_size: 8, tensors: {q: {dtype: t}}}}",
+    "block_formats: {b: {id: 1000, scale_tiles: {rows: 1, columns: 1, interleave: 1}}}",
+]
 VALUES = [None, True, -5000, 0, 9, 2**31, 1.5, "8", "010", "word", "Two words", ["t"], [[]], {}]
 
 # What JSON Schema cannot say: sums, references between entries, keywords and files.
@@ -37,6 +46,7 @@ BEYOND_JSON_SCHEMA = re.compile(
     "but bits is|but a float has|is below 1000|unknown dtype|unknown ecosystem|has no entry"
     "|cannot read|is a keyword|has no dtypes|'code' is missing|has role|inside the output folder"
     "|not a native type|is taken by|is not a float|cannot be an element|cannot be the scale"
+    "|has a layout"
 )
 
 
@@ -88,7 +98,7 @@ def test_both_judge_each_mutation_alike(json_schema, tmp_path, sample):
 def test_both_know_the_same_keys(json_schema, tmp_path):
     """The validator lists its keys when it meets an unknown one."""
     listed = set()
-    for sample in SAMPLES:
+    for sample in SAMPLES + LAYOUTS:
         for mutant in mutations(yaml.safe_load(sample)):
             if "bogus key" in json.dumps(mutant):
                 text = "\n".join(objections(tmp_path / "s.yaml", mutant))

@@ -20,7 +20,10 @@ def _rows_by_code(model: Model, ecosystem: Ecosystem) -> dict[int | None, list[R
 
 def generate(renderer: Renderer) -> Iterator[Output]:
     model, project = renderer.model, renderer.project
-    for file in ("enums.h", "dtype.h", "foreign_codes.h"):
+    files = ["enums.h", "dtype.h", "foreign_codes.h"]
+    if model.block_formats:
+        files.append("blocks.h")
+    for file in files:
         yield renderer.render(
             f"c/{file}.jinja",
             f"c/{project.folder}/{file}",

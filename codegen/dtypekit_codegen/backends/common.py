@@ -49,6 +49,8 @@ def schema_lines(model: Model) -> list[str]:
             keys = _keys(dtype) | {"cpp_type": dtype.cpp_type, "aliases": dtype.aliases}
             fields = ", ".join(f"{key}: {json.dumps(value)}" for key, value in keys.items())
             lines.append(f"  {dtype.name}: {{{fields}}}")
+    if own := [format for format in model.block_formats if not format.is_builtin]:
+        lines += ["block_formats:", *(f"  {format.name}: {format.text}" for format in own)]
     return lines
 
 

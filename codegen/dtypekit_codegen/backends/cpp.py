@@ -12,7 +12,7 @@ def generate(renderer: Renderer) -> Iterator[Output]:
     num_dense = sum(dtype.id == index for index, dtype in enumerate(model.dtypes, first_id))
     files = ["enums.hpp", "dtype.hpp", "foreign_codes.hpp"]
     if model.block_formats:
-        files.append("block_formats.hpp")
+        files += ["block_formats.hpp", "block_layouts.hpp"]
     if not (project.is_library or project.is_standalone):
         files.append("registry.hpp")
     for file in files:

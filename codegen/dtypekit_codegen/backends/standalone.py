@@ -14,7 +14,14 @@ _HEADERS = Path(__file__).parents[1] / "include"
 _COPIES = "include"
 _INCLUDE = re.compile(r'^#include ["<](dtypekit/[^">]+)[">]', re.MULTILINE)
 # For the user's own code. No generated file includes them.
-_OPT_IN_HEADERS = ("cuda_types.hpp", "eigen.hpp", "fmt.hpp", "packed_span.hpp", "vector-inl.h")
+_OPT_IN_HEADERS: tuple[str, ...] = (
+    "cuda_types.hpp",
+    "eigen.hpp",
+    "fmt.hpp",
+    "packed_span.hpp",
+    "vector-inl.h",
+)
+_OPT_IN_HEADERS += ("block_layouts.hpp", "blocks-inl.h")
 
 
 def is_in(folder: Path) -> bool:

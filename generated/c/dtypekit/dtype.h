@@ -5,7 +5,7 @@
 #include "dtypekit/enums.h"
 
 /* Changes with any name, number or layout in the schema. */
-#define DTK_SCHEMA_HASH "a4f2a706b0e44a27"
+#define DTK_SCHEMA_HASH "b1827e13cdbd4b8f"
 
 /* The values are stable, and safe to store. */
 typedef int32_t dtk_dtype;

@@ -262,6 +262,8 @@ enum {
   DTK_SCALE_RULE_RCEIL = 5, /* The lowest power of two that does not clip. */
   DTK_SCALE_RULE_EVEN = 6, /* As floor with amax first rounded to the element's precision. */
   DTK_SCALE_RULE_CEIL = 7, /* As floor with amax first rounded up to a power of two. */
+  DTK_SCALE_RULE_MIN_ERROR = 8, /* Searches for the scales with the least squared error. */
+  DTK_SCALE_RULE_EXTREME = 9, /* The value of largest magnitude becomes the element of largest magnitude. The scale may be negative. */
 };
 
 static inline const char* dtk_scale_rule_name(dtk_scale_rule value) {
@@ -274,6 +276,8 @@ static inline const char* dtk_scale_rule_name(dtk_scale_rule value) {
     case DTK_SCALE_RULE_RCEIL: return "rceil";
     case DTK_SCALE_RULE_EVEN: return "even";
     case DTK_SCALE_RULE_CEIL: return "ceil";
+    case DTK_SCALE_RULE_MIN_ERROR: return "min_error";
+    case DTK_SCALE_RULE_EXTREME: return "extreme";
     default: return NULL;
   }
 }
@@ -288,6 +292,8 @@ static inline bool dtk_scale_rule_from_name(const char* name, dtk_scale_rule* va
   if (strcmp(name, "rceil") == 0) { *value = DTK_SCALE_RULE_RCEIL; return true; }
   if (strcmp(name, "even") == 0) { *value = DTK_SCALE_RULE_EVEN; return true; }
   if (strcmp(name, "ceil") == 0) { *value = DTK_SCALE_RULE_CEIL; return true; }
+  if (strcmp(name, "min_error") == 0) { *value = DTK_SCALE_RULE_MIN_ERROR; return true; }
+  if (strcmp(name, "extreme") == 0) { *value = DTK_SCALE_RULE_EXTREME; return true; }
   return false;
 }
 
@@ -319,7 +325,7 @@ static inline bool dtk_recipe_from_name(const char* name, dtk_recipe* value) {
   return false;
 }
 
-/* A built-in block-scaled format. */
+/* A built-in block format. */
 typedef int32_t dtk_block_format;
 enum {
   DTK_BLOCK_FORMAT_MXFP8 = 1,
@@ -329,6 +335,70 @@ enum {
   DTK_BLOCK_FORMAT_MXFP4 = 5,
   DTK_BLOCK_FORMAT_MXINT8 = 6,
   DTK_BLOCK_FORMAT_NVFP4 = 7,
+  DTK_BLOCK_FORMAT_MXFP8_CUBLAS = 8,
+  DTK_BLOCK_FORMAT_MXFP4_CUBLAS = 9,
+  DTK_BLOCK_FORMAT_NVFP4_CUBLAS = 10,
+  DTK_BLOCK_FORMAT_Q4_0 = 20, /* 4-bit integers with a scale. */
+  DTK_BLOCK_FORMAT_Q4_1 = 21, /* 4-bit integers with a scale and a bias. */
+  DTK_BLOCK_FORMAT_Q5_0 = 22, /* 5-bit integers with a scale. */
+  DTK_BLOCK_FORMAT_Q5_1 = 23, /* 5-bit integers with a scale and a bias. */
+  DTK_BLOCK_FORMAT_Q8_0 = 24, /* 8-bit integers with a scale. */
+  DTK_BLOCK_FORMAT_Q2_K = 25, /* 2-bit integers, with a 4-bit scale and minimum for each 16. */
+  DTK_BLOCK_FORMAT_Q3_K = 26, /* 3-bit integers, with a 6-bit scale for each 16. */
+  DTK_BLOCK_FORMAT_Q4_K = 27, /* 4-bit integers, with a 6-bit scale and minimum for each 32. */
+  DTK_BLOCK_FORMAT_Q5_K = 28, /* 5-bit integers, with a 6-bit scale and minimum for each 32. */
+  DTK_BLOCK_FORMAT_Q6_K = 29, /* 6-bit integers, with an 8-bit scale for each 16. */
+  DTK_BLOCK_FORMAT_IQ4_NL = 30, /* A codebook of 16 with a scale. */
+  DTK_BLOCK_FORMAT_IQ4_XS = 31, /* A codebook of 16, with a 6-bit scale for each 32. */
+  DTK_BLOCK_FORMAT_TQ1_0 = 32, /* Ternary, five values to a byte. */
+  DTK_BLOCK_FORMAT_TQ2_0 = 33, /* Ternary, four values to a byte. */
+  DTK_BLOCK_FORMAT_GGML_MXFP4 = 34, /* MXFP4 as ggml stores it. Its scale is never NaN. */
+  DTK_BLOCK_FORMAT_GGML_NVFP4 = 35, /* NVFP4 as ggml stores it, without a tensor scale. */
+  DTK_BLOCK_FORMAT_Q1_0 = 36, /* Signs with a scale. */
+  DTK_BLOCK_FORMAT_Q2_0 = 37, /* 2-bit integers from -1 to 2, with a scale. */
+  DTK_BLOCK_FORMAT_NF4 = 50, /* bitsandbytes' NormalFloat4. */
+  DTK_BLOCK_FORMAT_NF4_DQ = 51, /* bitsandbytes' NormalFloat4 with double quantization. */
+  DTK_BLOCK_FORMAT_BNB_FP4 = 52, /* bitsandbytes' FP4, which is not E2M1. */
+  DTK_BLOCK_FORMAT_BNB_FP4_DQ = 53, /* bitsandbytes' FP4 with double quantization. */
+  DTK_BLOCK_FORMAT_GPTQ4_V2 = 60, /* GPTQ, version 2. */
+  DTK_BLOCK_FORMAT_GPTQ2_V2 = 61, /* GPTQ, version 2. */
+  DTK_BLOCK_FORMAT_GPTQ3_V2 = 62, /* GPTQ, version 2. */
+  DTK_BLOCK_FORMAT_GPTQ8_V2 = 63, /* GPTQ, version 2. */
+  DTK_BLOCK_FORMAT_GPTQ4 = 64, /* GPTQ, version 1. */
+  DTK_BLOCK_FORMAT_GPTQ2 = 65, /* GPTQ, version 1. */
+  DTK_BLOCK_FORMAT_GPTQ3 = 66, /* GPTQ, version 1. */
+  DTK_BLOCK_FORMAT_GPTQ8 = 67, /* GPTQ, version 1. */
+  DTK_BLOCK_FORMAT_AWQ = 70, /* AWQ's GEMM layout. */
+  DTK_BLOCK_FORMAT_CT_INT4 = 83, /* compressed-tensors' packed integers. */
+  DTK_BLOCK_FORMAT_CT_INT1 = 80, /* compressed-tensors' packed integers. */
+  DTK_BLOCK_FORMAT_CT_INT2 = 81, /* compressed-tensors' packed integers. */
+  DTK_BLOCK_FORMAT_CT_INT3 = 82, /* compressed-tensors' packed integers. */
+  DTK_BLOCK_FORMAT_CT_INT5 = 84, /* compressed-tensors' packed integers. */
+  DTK_BLOCK_FORMAT_CT_INT6 = 85, /* compressed-tensors' packed integers. */
+  DTK_BLOCK_FORMAT_CT_INT7 = 86, /* compressed-tensors' packed integers. */
+  DTK_BLOCK_FORMAT_CT_INT8 = 87, /* compressed-tensors' packed integers. */
+  DTK_BLOCK_FORMAT_CT_INT4_ZP = 93, /* compressed-tensors' packed integers, with zero points. */
+  DTK_BLOCK_FORMAT_CT_INT1_ZP = 90, /* compressed-tensors' packed integers, with zero points. */
+  DTK_BLOCK_FORMAT_CT_INT2_ZP = 91, /* compressed-tensors' packed integers, with zero points. */
+  DTK_BLOCK_FORMAT_CT_INT3_ZP = 92, /* compressed-tensors' packed integers, with zero points. */
+  DTK_BLOCK_FORMAT_CT_INT5_ZP = 94, /* compressed-tensors' packed integers, with zero points. */
+  DTK_BLOCK_FORMAT_CT_INT6_ZP = 95, /* compressed-tensors' packed integers, with zero points. */
+  DTK_BLOCK_FORMAT_CT_INT7_ZP = 96, /* compressed-tensors' packed integers, with zero points. */
+  DTK_BLOCK_FORMAT_CT_INT8_ZP = 97, /* compressed-tensors' packed integers, with zero points. */
+  DTK_BLOCK_FORMAT_MLX4 = 103, /* MLX's affine mode. */
+  DTK_BLOCK_FORMAT_MLX2 = 101, /* MLX's affine mode. */
+  DTK_BLOCK_FORMAT_MLX3 = 102, /* MLX's affine mode. */
+  DTK_BLOCK_FORMAT_MLX5 = 104, /* MLX's affine mode. */
+  DTK_BLOCK_FORMAT_MLX6 = 105, /* MLX's affine mode. */
+  DTK_BLOCK_FORMAT_MLX8 = 107, /* MLX's affine mode. */
+  DTK_BLOCK_FORMAT_NBITS4 = 110, /* ONNX Runtime's MatMulNBits. */
+  DTK_BLOCK_FORMAT_NBITS2 = 111, /* ONNX Runtime's MatMulNBits. */
+  DTK_BLOCK_FORMAT_NBITS8 = 112, /* ONNX Runtime's MatMulNBits. */
+  DTK_BLOCK_FORMAT_NBITS4_ZP = 113, /* ONNX Runtime's MatMulNBits, with packed zero points. */
+  DTK_BLOCK_FORMAT_NBITS2_ZP = 114, /* ONNX Runtime's MatMulNBits, with packed zero points. */
+  DTK_BLOCK_FORMAT_NBITS8_ZP = 115, /* ONNX Runtime's MatMulNBits, with packed zero points. */
+  DTK_BLOCK_FORMAT_NBITS4_FZP = 116, /* ONNX Runtime's MatMulNBits, with float zero points. */
+  DTK_BLOCK_FORMAT_NBITS2_FZP = 117, /* ONNX Runtime's MatMulNBits, with float zero points. */
 };
 
 static inline const char* dtk_block_format_name(dtk_block_format value) {
@@ -340,6 +410,70 @@ static inline const char* dtk_block_format_name(dtk_block_format value) {
     case DTK_BLOCK_FORMAT_MXFP4: return "mxfp4";
     case DTK_BLOCK_FORMAT_MXINT8: return "mxint8";
     case DTK_BLOCK_FORMAT_NVFP4: return "nvfp4";
+    case DTK_BLOCK_FORMAT_MXFP8_CUBLAS: return "mxfp8_cublas";
+    case DTK_BLOCK_FORMAT_MXFP4_CUBLAS: return "mxfp4_cublas";
+    case DTK_BLOCK_FORMAT_NVFP4_CUBLAS: return "nvfp4_cublas";
+    case DTK_BLOCK_FORMAT_Q4_0: return "q4_0";
+    case DTK_BLOCK_FORMAT_Q4_1: return "q4_1";
+    case DTK_BLOCK_FORMAT_Q5_0: return "q5_0";
+    case DTK_BLOCK_FORMAT_Q5_1: return "q5_1";
+    case DTK_BLOCK_FORMAT_Q8_0: return "q8_0";
+    case DTK_BLOCK_FORMAT_Q2_K: return "q2_k";
+    case DTK_BLOCK_FORMAT_Q3_K: return "q3_k";
+    case DTK_BLOCK_FORMAT_Q4_K: return "q4_k";
+    case DTK_BLOCK_FORMAT_Q5_K: return "q5_k";
+    case DTK_BLOCK_FORMAT_Q6_K: return "q6_k";
+    case DTK_BLOCK_FORMAT_IQ4_NL: return "iq4_nl";
+    case DTK_BLOCK_FORMAT_IQ4_XS: return "iq4_xs";
+    case DTK_BLOCK_FORMAT_TQ1_0: return "tq1_0";
+    case DTK_BLOCK_FORMAT_TQ2_0: return "tq2_0";
+    case DTK_BLOCK_FORMAT_GGML_MXFP4: return "ggml_mxfp4";
+    case DTK_BLOCK_FORMAT_GGML_NVFP4: return "ggml_nvfp4";
+    case DTK_BLOCK_FORMAT_Q1_0: return "q1_0";
+    case DTK_BLOCK_FORMAT_Q2_0: return "q2_0";
+    case DTK_BLOCK_FORMAT_NF4: return "nf4";
+    case DTK_BLOCK_FORMAT_NF4_DQ: return "nf4_dq";
+    case DTK_BLOCK_FORMAT_BNB_FP4: return "bnb_fp4";
+    case DTK_BLOCK_FORMAT_BNB_FP4_DQ: return "bnb_fp4_dq";
+    case DTK_BLOCK_FORMAT_GPTQ4_V2: return "gptq4_v2";
+    case DTK_BLOCK_FORMAT_GPTQ2_V2: return "gptq2_v2";
+    case DTK_BLOCK_FORMAT_GPTQ3_V2: return "gptq3_v2";
+    case DTK_BLOCK_FORMAT_GPTQ8_V2: return "gptq8_v2";
+    case DTK_BLOCK_FORMAT_GPTQ4: return "gptq4";
+    case DTK_BLOCK_FORMAT_GPTQ2: return "gptq2";
+    case DTK_BLOCK_FORMAT_GPTQ3: return "gptq3";
+    case DTK_BLOCK_FORMAT_GPTQ8: return "gptq8";
+    case DTK_BLOCK_FORMAT_AWQ: return "awq";
+    case DTK_BLOCK_FORMAT_CT_INT4: return "ct_int4";
+    case DTK_BLOCK_FORMAT_CT_INT1: return "ct_int1";
+    case DTK_BLOCK_FORMAT_CT_INT2: return "ct_int2";
+    case DTK_BLOCK_FORMAT_CT_INT3: return "ct_int3";
+    case DTK_BLOCK_FORMAT_CT_INT5: return "ct_int5";
+    case DTK_BLOCK_FORMAT_CT_INT6: return "ct_int6";
+    case DTK_BLOCK_FORMAT_CT_INT7: return "ct_int7";
+    case DTK_BLOCK_FORMAT_CT_INT8: return "ct_int8";
+    case DTK_BLOCK_FORMAT_CT_INT4_ZP: return "ct_int4_zp";
+    case DTK_BLOCK_FORMAT_CT_INT1_ZP: return "ct_int1_zp";
+    case DTK_BLOCK_FORMAT_CT_INT2_ZP: return "ct_int2_zp";
+    case DTK_BLOCK_FORMAT_CT_INT3_ZP: return "ct_int3_zp";
+    case DTK_BLOCK_FORMAT_CT_INT5_ZP: return "ct_int5_zp";
+    case DTK_BLOCK_FORMAT_CT_INT6_ZP: return "ct_int6_zp";
+    case DTK_BLOCK_FORMAT_CT_INT7_ZP: return "ct_int7_zp";
+    case DTK_BLOCK_FORMAT_CT_INT8_ZP: return "ct_int8_zp";
+    case DTK_BLOCK_FORMAT_MLX4: return "mlx4";
+    case DTK_BLOCK_FORMAT_MLX2: return "mlx2";
+    case DTK_BLOCK_FORMAT_MLX3: return "mlx3";
+    case DTK_BLOCK_FORMAT_MLX5: return "mlx5";
+    case DTK_BLOCK_FORMAT_MLX6: return "mlx6";
+    case DTK_BLOCK_FORMAT_MLX8: return "mlx8";
+    case DTK_BLOCK_FORMAT_NBITS4: return "nbits4";
+    case DTK_BLOCK_FORMAT_NBITS2: return "nbits2";
+    case DTK_BLOCK_FORMAT_NBITS8: return "nbits8";
+    case DTK_BLOCK_FORMAT_NBITS4_ZP: return "nbits4_zp";
+    case DTK_BLOCK_FORMAT_NBITS2_ZP: return "nbits2_zp";
+    case DTK_BLOCK_FORMAT_NBITS8_ZP: return "nbits8_zp";
+    case DTK_BLOCK_FORMAT_NBITS4_FZP: return "nbits4_fzp";
+    case DTK_BLOCK_FORMAT_NBITS2_FZP: return "nbits2_fzp";
     default: return NULL;
   }
 }
@@ -353,6 +487,70 @@ static inline bool dtk_block_format_from_name(const char* name, dtk_block_format
   if (strcmp(name, "mxfp4") == 0) { *value = DTK_BLOCK_FORMAT_MXFP4; return true; }
   if (strcmp(name, "mxint8") == 0) { *value = DTK_BLOCK_FORMAT_MXINT8; return true; }
   if (strcmp(name, "nvfp4") == 0) { *value = DTK_BLOCK_FORMAT_NVFP4; return true; }
+  if (strcmp(name, "mxfp8_cublas") == 0) { *value = DTK_BLOCK_FORMAT_MXFP8_CUBLAS; return true; }
+  if (strcmp(name, "mxfp4_cublas") == 0) { *value = DTK_BLOCK_FORMAT_MXFP4_CUBLAS; return true; }
+  if (strcmp(name, "nvfp4_cublas") == 0) { *value = DTK_BLOCK_FORMAT_NVFP4_CUBLAS; return true; }
+  if (strcmp(name, "q4_0") == 0) { *value = DTK_BLOCK_FORMAT_Q4_0; return true; }
+  if (strcmp(name, "q4_1") == 0) { *value = DTK_BLOCK_FORMAT_Q4_1; return true; }
+  if (strcmp(name, "q5_0") == 0) { *value = DTK_BLOCK_FORMAT_Q5_0; return true; }
+  if (strcmp(name, "q5_1") == 0) { *value = DTK_BLOCK_FORMAT_Q5_1; return true; }
+  if (strcmp(name, "q8_0") == 0) { *value = DTK_BLOCK_FORMAT_Q8_0; return true; }
+  if (strcmp(name, "q2_k") == 0) { *value = DTK_BLOCK_FORMAT_Q2_K; return true; }
+  if (strcmp(name, "q3_k") == 0) { *value = DTK_BLOCK_FORMAT_Q3_K; return true; }
+  if (strcmp(name, "q4_k") == 0) { *value = DTK_BLOCK_FORMAT_Q4_K; return true; }
+  if (strcmp(name, "q5_k") == 0) { *value = DTK_BLOCK_FORMAT_Q5_K; return true; }
+  if (strcmp(name, "q6_k") == 0) { *value = DTK_BLOCK_FORMAT_Q6_K; return true; }
+  if (strcmp(name, "iq4_nl") == 0) { *value = DTK_BLOCK_FORMAT_IQ4_NL; return true; }
+  if (strcmp(name, "iq4_xs") == 0) { *value = DTK_BLOCK_FORMAT_IQ4_XS; return true; }
+  if (strcmp(name, "tq1_0") == 0) { *value = DTK_BLOCK_FORMAT_TQ1_0; return true; }
+  if (strcmp(name, "tq2_0") == 0) { *value = DTK_BLOCK_FORMAT_TQ2_0; return true; }
+  if (strcmp(name, "ggml_mxfp4") == 0) { *value = DTK_BLOCK_FORMAT_GGML_MXFP4; return true; }
+  if (strcmp(name, "ggml_nvfp4") == 0) { *value = DTK_BLOCK_FORMAT_GGML_NVFP4; return true; }
+  if (strcmp(name, "q1_0") == 0) { *value = DTK_BLOCK_FORMAT_Q1_0; return true; }
+  if (strcmp(name, "q2_0") == 0) { *value = DTK_BLOCK_FORMAT_Q2_0; return true; }
+  if (strcmp(name, "nf4") == 0) { *value = DTK_BLOCK_FORMAT_NF4; return true; }
+  if (strcmp(name, "nf4_dq") == 0) { *value = DTK_BLOCK_FORMAT_NF4_DQ; return true; }
+  if (strcmp(name, "bnb_fp4") == 0) { *value = DTK_BLOCK_FORMAT_BNB_FP4; return true; }
+  if (strcmp(name, "bnb_fp4_dq") == 0) { *value = DTK_BLOCK_FORMAT_BNB_FP4_DQ; return true; }
+  if (strcmp(name, "gptq4_v2") == 0) { *value = DTK_BLOCK_FORMAT_GPTQ4_V2; return true; }
+  if (strcmp(name, "gptq2_v2") == 0) { *value = DTK_BLOCK_FORMAT_GPTQ2_V2; return true; }
+  if (strcmp(name, "gptq3_v2") == 0) { *value = DTK_BLOCK_FORMAT_GPTQ3_V2; return true; }
+  if (strcmp(name, "gptq8_v2") == 0) { *value = DTK_BLOCK_FORMAT_GPTQ8_V2; return true; }
+  if (strcmp(name, "gptq4") == 0) { *value = DTK_BLOCK_FORMAT_GPTQ4; return true; }
+  if (strcmp(name, "gptq2") == 0) { *value = DTK_BLOCK_FORMAT_GPTQ2; return true; }
+  if (strcmp(name, "gptq3") == 0) { *value = DTK_BLOCK_FORMAT_GPTQ3; return true; }
+  if (strcmp(name, "gptq8") == 0) { *value = DTK_BLOCK_FORMAT_GPTQ8; return true; }
+  if (strcmp(name, "awq") == 0) { *value = DTK_BLOCK_FORMAT_AWQ; return true; }
+  if (strcmp(name, "ct_int4") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT4; return true; }
+  if (strcmp(name, "ct_int1") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT1; return true; }
+  if (strcmp(name, "ct_int2") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT2; return true; }
+  if (strcmp(name, "ct_int3") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT3; return true; }
+  if (strcmp(name, "ct_int5") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT5; return true; }
+  if (strcmp(name, "ct_int6") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT6; return true; }
+  if (strcmp(name, "ct_int7") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT7; return true; }
+  if (strcmp(name, "ct_int8") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT8; return true; }
+  if (strcmp(name, "ct_int4_zp") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT4_ZP; return true; }
+  if (strcmp(name, "ct_int1_zp") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT1_ZP; return true; }
+  if (strcmp(name, "ct_int2_zp") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT2_ZP; return true; }
+  if (strcmp(name, "ct_int3_zp") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT3_ZP; return true; }
+  if (strcmp(name, "ct_int5_zp") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT5_ZP; return true; }
+  if (strcmp(name, "ct_int6_zp") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT6_ZP; return true; }
+  if (strcmp(name, "ct_int7_zp") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT7_ZP; return true; }
+  if (strcmp(name, "ct_int8_zp") == 0) { *value = DTK_BLOCK_FORMAT_CT_INT8_ZP; return true; }
+  if (strcmp(name, "mlx4") == 0) { *value = DTK_BLOCK_FORMAT_MLX4; return true; }
+  if (strcmp(name, "mlx2") == 0) { *value = DTK_BLOCK_FORMAT_MLX2; return true; }
+  if (strcmp(name, "mlx3") == 0) { *value = DTK_BLOCK_FORMAT_MLX3; return true; }
+  if (strcmp(name, "mlx5") == 0) { *value = DTK_BLOCK_FORMAT_MLX5; return true; }
+  if (strcmp(name, "mlx6") == 0) { *value = DTK_BLOCK_FORMAT_MLX6; return true; }
+  if (strcmp(name, "mlx8") == 0) { *value = DTK_BLOCK_FORMAT_MLX8; return true; }
+  if (strcmp(name, "nbits4") == 0) { *value = DTK_BLOCK_FORMAT_NBITS4; return true; }
+  if (strcmp(name, "nbits2") == 0) { *value = DTK_BLOCK_FORMAT_NBITS2; return true; }
+  if (strcmp(name, "nbits8") == 0) { *value = DTK_BLOCK_FORMAT_NBITS8; return true; }
+  if (strcmp(name, "nbits4_zp") == 0) { *value = DTK_BLOCK_FORMAT_NBITS4_ZP; return true; }
+  if (strcmp(name, "nbits2_zp") == 0) { *value = DTK_BLOCK_FORMAT_NBITS2_ZP; return true; }
+  if (strcmp(name, "nbits8_zp") == 0) { *value = DTK_BLOCK_FORMAT_NBITS8_ZP; return true; }
+  if (strcmp(name, "nbits4_fzp") == 0) { *value = DTK_BLOCK_FORMAT_NBITS4_FZP; return true; }
+  if (strcmp(name, "nbits2_fzp") == 0) { *value = DTK_BLOCK_FORMAT_NBITS2_FZP; return true; }
   return false;
 }
 

@@ -2232,6 +2232,7 @@ static inline bool dtk_to_ggml_code(dtk_dtype dtype, int32_t* code) {
     case DTK_DTYPE_INT64: *code = 27; return true;
     case DTK_DTYPE_FLOAT64: *code = 28; return true;
     case DTK_DTYPE_BFLOAT16: *code = 30; return true;
+    case DTK_DTYPE_FLOAT8_E4M3FN: *code = 43; return true;
     default: return false;
   }
 }
@@ -2246,6 +2247,7 @@ static inline dtk_dtype dtk_from_ggml_code(int64_t code) {
     case 27: return DTK_DTYPE_INT64;
     case 28: return DTK_DTYPE_FLOAT64;
     case 30: return DTK_DTYPE_BFLOAT16;
+    case 43: return DTK_DTYPE_FLOAT8_E4M3FN;
     default: return DTK_DTYPE_UNDEFINED;
   }
 }
@@ -2260,6 +2262,7 @@ static inline const char* dtk_to_ggml_name(dtk_dtype dtype) {
     case DTK_DTYPE_INT64: return "GGML_TYPE_I64";
     case DTK_DTYPE_FLOAT64: return "GGML_TYPE_F64";
     case DTK_DTYPE_BFLOAT16: return "GGML_TYPE_BF16";
+    case DTK_DTYPE_FLOAT8_E4M3FN: return "GGML_TYPE_F8_E4M3";
     default: return NULL;
   }
 }
@@ -2274,6 +2277,7 @@ static inline dtk_dtype dtk_from_ggml_name(const char* name) {
   if (strcmp(name, "GGML_TYPE_I64") == 0) return DTK_DTYPE_INT64;
   if (strcmp(name, "GGML_TYPE_F64") == 0) return DTK_DTYPE_FLOAT64;
   if (strcmp(name, "GGML_TYPE_BF16") == 0) return DTK_DTYPE_BFLOAT16;
+  if (strcmp(name, "GGML_TYPE_F8_E4M3") == 0) return DTK_DTYPE_FLOAT8_E4M3FN;
   return DTK_DTYPE_UNDEFINED;
 }
 

@@ -289,6 +289,8 @@ enum class ScaleRule : std::int32_t {
   kRceil = 5,  // The lowest power of two that does not clip.
   kEven = 6,  // As floor with amax first rounded to the element's precision.
   kCeil = 7,  // As floor with amax first rounded up to a power of two.
+  kMinError = 8,  // Searches for the scales with the least squared error.
+  kExtreme = 9,  // The value of largest magnitude becomes the element of largest magnitude. The scale may be negative.
 };
 
 inline constexpr ScaleRule kAllScaleRules[] = {
@@ -300,6 +302,8 @@ inline constexpr ScaleRule kAllScaleRules[] = {
     ScaleRule::kRceil,
     ScaleRule::kEven,
     ScaleRule::kCeil,
+    ScaleRule::kMinError,
+    ScaleRule::kExtreme,
 };
 
 constexpr const char* Name(ScaleRule value) {
@@ -312,6 +316,8 @@ constexpr const char* Name(ScaleRule value) {
     case ScaleRule::kRceil: return "rceil";
     case ScaleRule::kEven: return "even";
     case ScaleRule::kCeil: return "ceil";
+    case ScaleRule::kMinError: return "min_error";
+    case ScaleRule::kExtreme: return "extreme";
   }
   return nullptr;
 }
@@ -355,7 +361,7 @@ constexpr std::optional<Recipe> RecipeFromName(std::string_view name) {
   return std::nullopt;
 }
 
-// A built-in block-scaled format.
+// A built-in block format.
 enum class BlockFormat : std::int32_t {
   kMxfp8 = 1,
   kMxfp8E5m2 = 2,
@@ -364,6 +370,70 @@ enum class BlockFormat : std::int32_t {
   kMxfp4 = 5,
   kMxint8 = 6,
   kNvfp4 = 7,
+  kMxfp8Cublas = 8,
+  kMxfp4Cublas = 9,
+  kNvfp4Cublas = 10,
+  kQ40 = 20,  // 4-bit integers with a scale.
+  kQ41 = 21,  // 4-bit integers with a scale and a bias.
+  kQ50 = 22,  // 5-bit integers with a scale.
+  kQ51 = 23,  // 5-bit integers with a scale and a bias.
+  kQ80 = 24,  // 8-bit integers with a scale.
+  kQ2K = 25,  // 2-bit integers, with a 4-bit scale and minimum for each 16.
+  kQ3K = 26,  // 3-bit integers, with a 6-bit scale for each 16.
+  kQ4K = 27,  // 4-bit integers, with a 6-bit scale and minimum for each 32.
+  kQ5K = 28,  // 5-bit integers, with a 6-bit scale and minimum for each 32.
+  kQ6K = 29,  // 6-bit integers, with an 8-bit scale for each 16.
+  kIq4Nl = 30,  // A codebook of 16 with a scale.
+  kIq4Xs = 31,  // A codebook of 16, with a 6-bit scale for each 32.
+  kTq10 = 32,  // Ternary, five values to a byte.
+  kTq20 = 33,  // Ternary, four values to a byte.
+  kGgmlMxfp4 = 34,  // MXFP4 as ggml stores it. Its scale is never NaN.
+  kGgmlNvfp4 = 35,  // NVFP4 as ggml stores it, without a tensor scale.
+  kQ10 = 36,  // Signs with a scale.
+  kQ20 = 37,  // 2-bit integers from -1 to 2, with a scale.
+  kNf4 = 50,  // bitsandbytes' NormalFloat4.
+  kNf4Dq = 51,  // bitsandbytes' NormalFloat4 with double quantization.
+  kBnbFp4 = 52,  // bitsandbytes' FP4, which is not E2M1.
+  kBnbFp4Dq = 53,  // bitsandbytes' FP4 with double quantization.
+  kGptq4V2 = 60,  // GPTQ, version 2.
+  kGptq2V2 = 61,  // GPTQ, version 2.
+  kGptq3V2 = 62,  // GPTQ, version 2.
+  kGptq8V2 = 63,  // GPTQ, version 2.
+  kGptq4 = 64,  // GPTQ, version 1.
+  kGptq2 = 65,  // GPTQ, version 1.
+  kGptq3 = 66,  // GPTQ, version 1.
+  kGptq8 = 67,  // GPTQ, version 1.
+  kAwq = 70,  // AWQ's GEMM layout.
+  kCtInt4 = 83,  // compressed-tensors' packed integers.
+  kCtInt1 = 80,  // compressed-tensors' packed integers.
+  kCtInt2 = 81,  // compressed-tensors' packed integers.
+  kCtInt3 = 82,  // compressed-tensors' packed integers.
+  kCtInt5 = 84,  // compressed-tensors' packed integers.
+  kCtInt6 = 85,  // compressed-tensors' packed integers.
+  kCtInt7 = 86,  // compressed-tensors' packed integers.
+  kCtInt8 = 87,  // compressed-tensors' packed integers.
+  kCtInt4Zp = 93,  // compressed-tensors' packed integers, with zero points.
+  kCtInt1Zp = 90,  // compressed-tensors' packed integers, with zero points.
+  kCtInt2Zp = 91,  // compressed-tensors' packed integers, with zero points.
+  kCtInt3Zp = 92,  // compressed-tensors' packed integers, with zero points.
+  kCtInt5Zp = 94,  // compressed-tensors' packed integers, with zero points.
+  kCtInt6Zp = 95,  // compressed-tensors' packed integers, with zero points.
+  kCtInt7Zp = 96,  // compressed-tensors' packed integers, with zero points.
+  kCtInt8Zp = 97,  // compressed-tensors' packed integers, with zero points.
+  kMlx4 = 103,  // MLX's affine mode.
+  kMlx2 = 101,  // MLX's affine mode.
+  kMlx3 = 102,  // MLX's affine mode.
+  kMlx5 = 104,  // MLX's affine mode.
+  kMlx6 = 105,  // MLX's affine mode.
+  kMlx8 = 107,  // MLX's affine mode.
+  kNbits4 = 110,  // ONNX Runtime's MatMulNBits.
+  kNbits2 = 111,  // ONNX Runtime's MatMulNBits.
+  kNbits8 = 112,  // ONNX Runtime's MatMulNBits.
+  kNbits4Zp = 113,  // ONNX Runtime's MatMulNBits, with packed zero points.
+  kNbits2Zp = 114,  // ONNX Runtime's MatMulNBits, with packed zero points.
+  kNbits8Zp = 115,  // ONNX Runtime's MatMulNBits, with packed zero points.
+  kNbits4Fzp = 116,  // ONNX Runtime's MatMulNBits, with float zero points.
+  kNbits2Fzp = 117,  // ONNX Runtime's MatMulNBits, with float zero points.
 };
 
 inline constexpr BlockFormat kAllBlockFormats[] = {
@@ -374,6 +444,70 @@ inline constexpr BlockFormat kAllBlockFormats[] = {
     BlockFormat::kMxfp4,
     BlockFormat::kMxint8,
     BlockFormat::kNvfp4,
+    BlockFormat::kMxfp8Cublas,
+    BlockFormat::kMxfp4Cublas,
+    BlockFormat::kNvfp4Cublas,
+    BlockFormat::kQ40,
+    BlockFormat::kQ41,
+    BlockFormat::kQ50,
+    BlockFormat::kQ51,
+    BlockFormat::kQ80,
+    BlockFormat::kQ2K,
+    BlockFormat::kQ3K,
+    BlockFormat::kQ4K,
+    BlockFormat::kQ5K,
+    BlockFormat::kQ6K,
+    BlockFormat::kIq4Nl,
+    BlockFormat::kIq4Xs,
+    BlockFormat::kTq10,
+    BlockFormat::kTq20,
+    BlockFormat::kGgmlMxfp4,
+    BlockFormat::kGgmlNvfp4,
+    BlockFormat::kQ10,
+    BlockFormat::kQ20,
+    BlockFormat::kNf4,
+    BlockFormat::kNf4Dq,
+    BlockFormat::kBnbFp4,
+    BlockFormat::kBnbFp4Dq,
+    BlockFormat::kGptq4V2,
+    BlockFormat::kGptq2V2,
+    BlockFormat::kGptq3V2,
+    BlockFormat::kGptq8V2,
+    BlockFormat::kGptq4,
+    BlockFormat::kGptq2,
+    BlockFormat::kGptq3,
+    BlockFormat::kGptq8,
+    BlockFormat::kAwq,
+    BlockFormat::kCtInt4,
+    BlockFormat::kCtInt1,
+    BlockFormat::kCtInt2,
+    BlockFormat::kCtInt3,
+    BlockFormat::kCtInt5,
+    BlockFormat::kCtInt6,
+    BlockFormat::kCtInt7,
+    BlockFormat::kCtInt8,
+    BlockFormat::kCtInt4Zp,
+    BlockFormat::kCtInt1Zp,
+    BlockFormat::kCtInt2Zp,
+    BlockFormat::kCtInt3Zp,
+    BlockFormat::kCtInt5Zp,
+    BlockFormat::kCtInt6Zp,
+    BlockFormat::kCtInt7Zp,
+    BlockFormat::kCtInt8Zp,
+    BlockFormat::kMlx4,
+    BlockFormat::kMlx2,
+    BlockFormat::kMlx3,
+    BlockFormat::kMlx5,
+    BlockFormat::kMlx6,
+    BlockFormat::kMlx8,
+    BlockFormat::kNbits4,
+    BlockFormat::kNbits2,
+    BlockFormat::kNbits8,
+    BlockFormat::kNbits4Zp,
+    BlockFormat::kNbits2Zp,
+    BlockFormat::kNbits8Zp,
+    BlockFormat::kNbits4Fzp,
+    BlockFormat::kNbits2Fzp,
 };
 
 constexpr const char* Name(BlockFormat value) {
@@ -385,6 +519,70 @@ constexpr const char* Name(BlockFormat value) {
     case BlockFormat::kMxfp4: return "mxfp4";
     case BlockFormat::kMxint8: return "mxint8";
     case BlockFormat::kNvfp4: return "nvfp4";
+    case BlockFormat::kMxfp8Cublas: return "mxfp8_cublas";
+    case BlockFormat::kMxfp4Cublas: return "mxfp4_cublas";
+    case BlockFormat::kNvfp4Cublas: return "nvfp4_cublas";
+    case BlockFormat::kQ40: return "q4_0";
+    case BlockFormat::kQ41: return "q4_1";
+    case BlockFormat::kQ50: return "q5_0";
+    case BlockFormat::kQ51: return "q5_1";
+    case BlockFormat::kQ80: return "q8_0";
+    case BlockFormat::kQ2K: return "q2_k";
+    case BlockFormat::kQ3K: return "q3_k";
+    case BlockFormat::kQ4K: return "q4_k";
+    case BlockFormat::kQ5K: return "q5_k";
+    case BlockFormat::kQ6K: return "q6_k";
+    case BlockFormat::kIq4Nl: return "iq4_nl";
+    case BlockFormat::kIq4Xs: return "iq4_xs";
+    case BlockFormat::kTq10: return "tq1_0";
+    case BlockFormat::kTq20: return "tq2_0";
+    case BlockFormat::kGgmlMxfp4: return "ggml_mxfp4";
+    case BlockFormat::kGgmlNvfp4: return "ggml_nvfp4";
+    case BlockFormat::kQ10: return "q1_0";
+    case BlockFormat::kQ20: return "q2_0";
+    case BlockFormat::kNf4: return "nf4";
+    case BlockFormat::kNf4Dq: return "nf4_dq";
+    case BlockFormat::kBnbFp4: return "bnb_fp4";
+    case BlockFormat::kBnbFp4Dq: return "bnb_fp4_dq";
+    case BlockFormat::kGptq4V2: return "gptq4_v2";
+    case BlockFormat::kGptq2V2: return "gptq2_v2";
+    case BlockFormat::kGptq3V2: return "gptq3_v2";
+    case BlockFormat::kGptq8V2: return "gptq8_v2";
+    case BlockFormat::kGptq4: return "gptq4";
+    case BlockFormat::kGptq2: return "gptq2";
+    case BlockFormat::kGptq3: return "gptq3";
+    case BlockFormat::kGptq8: return "gptq8";
+    case BlockFormat::kAwq: return "awq";
+    case BlockFormat::kCtInt4: return "ct_int4";
+    case BlockFormat::kCtInt1: return "ct_int1";
+    case BlockFormat::kCtInt2: return "ct_int2";
+    case BlockFormat::kCtInt3: return "ct_int3";
+    case BlockFormat::kCtInt5: return "ct_int5";
+    case BlockFormat::kCtInt6: return "ct_int6";
+    case BlockFormat::kCtInt7: return "ct_int7";
+    case BlockFormat::kCtInt8: return "ct_int8";
+    case BlockFormat::kCtInt4Zp: return "ct_int4_zp";
+    case BlockFormat::kCtInt1Zp: return "ct_int1_zp";
+    case BlockFormat::kCtInt2Zp: return "ct_int2_zp";
+    case BlockFormat::kCtInt3Zp: return "ct_int3_zp";
+    case BlockFormat::kCtInt5Zp: return "ct_int5_zp";
+    case BlockFormat::kCtInt6Zp: return "ct_int6_zp";
+    case BlockFormat::kCtInt7Zp: return "ct_int7_zp";
+    case BlockFormat::kCtInt8Zp: return "ct_int8_zp";
+    case BlockFormat::kMlx4: return "mlx4";
+    case BlockFormat::kMlx2: return "mlx2";
+    case BlockFormat::kMlx3: return "mlx3";
+    case BlockFormat::kMlx5: return "mlx5";
+    case BlockFormat::kMlx6: return "mlx6";
+    case BlockFormat::kMlx8: return "mlx8";
+    case BlockFormat::kNbits4: return "nbits4";
+    case BlockFormat::kNbits2: return "nbits2";
+    case BlockFormat::kNbits8: return "nbits8";
+    case BlockFormat::kNbits4Zp: return "nbits4_zp";
+    case BlockFormat::kNbits2Zp: return "nbits2_zp";
+    case BlockFormat::kNbits8Zp: return "nbits8_zp";
+    case BlockFormat::kNbits4Fzp: return "nbits4_fzp";
+    case BlockFormat::kNbits2Fzp: return "nbits2_fzp";
   }
   return nullptr;
 }

@@ -182,6 +182,8 @@ class ScaleRule(_SchemaEnum):
     RCEIL = 5  # The lowest power of two that does not clip.
     EVEN = 6  # As floor with amax first rounded to the element's precision.
     CEIL = 7  # As floor with amax first rounded up to a power of two.
+    MIN_ERROR = 8  # Searches for the scales with the least squared error.
+    EXTREME = 9  # The value of largest magnitude becomes the element of largest magnitude. The scale may be negative.
 
 
 ScaleRuleName = Literal[
@@ -193,6 +195,8 @@ ScaleRuleName = Literal[
     "rceil",
     "even",
     "ceil",
+    "min_error",
+    "extreme",
 ]
 
 
@@ -214,7 +218,7 @@ RecipeName = Literal[
 
 
 class BlockFormat(_SchemaEnum):
-    """A built-in block-scaled format."""
+    """A built-in block format."""
 
     MXFP8 = 1
     MXFP8_E5M2 = 2
@@ -223,6 +227,70 @@ class BlockFormat(_SchemaEnum):
     MXFP4 = 5
     MXINT8 = 6
     NVFP4 = 7
+    MXFP8_CUBLAS = 8
+    MXFP4_CUBLAS = 9
+    NVFP4_CUBLAS = 10
+    Q4_0 = 20  # 4-bit integers with a scale.
+    Q4_1 = 21  # 4-bit integers with a scale and a bias.
+    Q5_0 = 22  # 5-bit integers with a scale.
+    Q5_1 = 23  # 5-bit integers with a scale and a bias.
+    Q8_0 = 24  # 8-bit integers with a scale.
+    Q2_K = 25  # 2-bit integers, with a 4-bit scale and minimum for each 16.
+    Q3_K = 26  # 3-bit integers, with a 6-bit scale for each 16.
+    Q4_K = 27  # 4-bit integers, with a 6-bit scale and minimum for each 32.
+    Q5_K = 28  # 5-bit integers, with a 6-bit scale and minimum for each 32.
+    Q6_K = 29  # 6-bit integers, with an 8-bit scale for each 16.
+    IQ4_NL = 30  # A codebook of 16 with a scale.
+    IQ4_XS = 31  # A codebook of 16, with a 6-bit scale for each 32.
+    TQ1_0 = 32  # Ternary, five values to a byte.
+    TQ2_0 = 33  # Ternary, four values to a byte.
+    GGML_MXFP4 = 34  # MXFP4 as ggml stores it. Its scale is never NaN.
+    GGML_NVFP4 = 35  # NVFP4 as ggml stores it, without a tensor scale.
+    Q1_0 = 36  # Signs with a scale.
+    Q2_0 = 37  # 2-bit integers from -1 to 2, with a scale.
+    NF4 = 50  # bitsandbytes' NormalFloat4.
+    NF4_DQ = 51  # bitsandbytes' NormalFloat4 with double quantization.
+    BNB_FP4 = 52  # bitsandbytes' FP4, which is not E2M1.
+    BNB_FP4_DQ = 53  # bitsandbytes' FP4 with double quantization.
+    GPTQ4_V2 = 60  # GPTQ, version 2.
+    GPTQ2_V2 = 61  # GPTQ, version 2.
+    GPTQ3_V2 = 62  # GPTQ, version 2.
+    GPTQ8_V2 = 63  # GPTQ, version 2.
+    GPTQ4 = 64  # GPTQ, version 1.
+    GPTQ2 = 65  # GPTQ, version 1.
+    GPTQ3 = 66  # GPTQ, version 1.
+    GPTQ8 = 67  # GPTQ, version 1.
+    AWQ = 70  # AWQ's GEMM layout.
+    CT_INT4 = 83  # compressed-tensors' packed integers.
+    CT_INT1 = 80  # compressed-tensors' packed integers.
+    CT_INT2 = 81  # compressed-tensors' packed integers.
+    CT_INT3 = 82  # compressed-tensors' packed integers.
+    CT_INT5 = 84  # compressed-tensors' packed integers.
+    CT_INT6 = 85  # compressed-tensors' packed integers.
+    CT_INT7 = 86  # compressed-tensors' packed integers.
+    CT_INT8 = 87  # compressed-tensors' packed integers.
+    CT_INT4_ZP = 93  # compressed-tensors' packed integers, with zero points.
+    CT_INT1_ZP = 90  # compressed-tensors' packed integers, with zero points.
+    CT_INT2_ZP = 91  # compressed-tensors' packed integers, with zero points.
+    CT_INT3_ZP = 92  # compressed-tensors' packed integers, with zero points.
+    CT_INT5_ZP = 94  # compressed-tensors' packed integers, with zero points.
+    CT_INT6_ZP = 95  # compressed-tensors' packed integers, with zero points.
+    CT_INT7_ZP = 96  # compressed-tensors' packed integers, with zero points.
+    CT_INT8_ZP = 97  # compressed-tensors' packed integers, with zero points.
+    MLX4 = 103  # MLX's affine mode.
+    MLX2 = 101  # MLX's affine mode.
+    MLX3 = 102  # MLX's affine mode.
+    MLX5 = 104  # MLX's affine mode.
+    MLX6 = 105  # MLX's affine mode.
+    MLX8 = 107  # MLX's affine mode.
+    NBITS4 = 110  # ONNX Runtime's MatMulNBits.
+    NBITS2 = 111  # ONNX Runtime's MatMulNBits.
+    NBITS8 = 112  # ONNX Runtime's MatMulNBits.
+    NBITS4_ZP = 113  # ONNX Runtime's MatMulNBits, with packed zero points.
+    NBITS2_ZP = 114  # ONNX Runtime's MatMulNBits, with packed zero points.
+    NBITS8_ZP = 115  # ONNX Runtime's MatMulNBits, with packed zero points.
+    NBITS4_FZP = 116  # ONNX Runtime's MatMulNBits, with float zero points.
+    NBITS2_FZP = 117  # ONNX Runtime's MatMulNBits, with float zero points.
 
 
 BlockFormatName = Literal[
@@ -233,4 +301,68 @@ BlockFormatName = Literal[
     "mxfp4",
     "mxint8",
     "nvfp4",
+    "mxfp8_cublas",
+    "mxfp4_cublas",
+    "nvfp4_cublas",
+    "q4_0",
+    "q4_1",
+    "q5_0",
+    "q5_1",
+    "q8_0",
+    "q2_k",
+    "q3_k",
+    "q4_k",
+    "q5_k",
+    "q6_k",
+    "iq4_nl",
+    "iq4_xs",
+    "tq1_0",
+    "tq2_0",
+    "ggml_mxfp4",
+    "ggml_nvfp4",
+    "q1_0",
+    "q2_0",
+    "nf4",
+    "nf4_dq",
+    "bnb_fp4",
+    "bnb_fp4_dq",
+    "gptq4_v2",
+    "gptq2_v2",
+    "gptq3_v2",
+    "gptq8_v2",
+    "gptq4",
+    "gptq2",
+    "gptq3",
+    "gptq8",
+    "awq",
+    "ct_int4",
+    "ct_int1",
+    "ct_int2",
+    "ct_int3",
+    "ct_int5",
+    "ct_int6",
+    "ct_int7",
+    "ct_int8",
+    "ct_int4_zp",
+    "ct_int1_zp",
+    "ct_int2_zp",
+    "ct_int3_zp",
+    "ct_int5_zp",
+    "ct_int6_zp",
+    "ct_int7_zp",
+    "ct_int8_zp",
+    "mlx4",
+    "mlx2",
+    "mlx3",
+    "mlx5",
+    "mlx6",
+    "mlx8",
+    "nbits4",
+    "nbits2",
+    "nbits8",
+    "nbits4_zp",
+    "nbits2_zp",
+    "nbits8_zp",
+    "nbits4_fzp",
+    "nbits2_fzp",
 ]

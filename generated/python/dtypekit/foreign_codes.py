@@ -563,6 +563,7 @@ _ENTRIES: dict[Ecosystem, list[_Entry]] = {
         _Entry("GGML_TYPE_I64", 27, 0, DType.INT64),
         _Entry("GGML_TYPE_F64", 28, 0, DType.FLOAT64),
         _Entry("GGML_TYPE_BF16", 30, 0, DType.BFLOAT16),
+        _Entry("GGML_TYPE_F8_E4M3", 43, 0, DType.FLOAT8_E4M3FN),
     ],
     Ecosystem.TENSORRT: [
         _Entry("kFLOAT", 0, 0, DType.FLOAT32),

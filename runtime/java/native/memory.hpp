@@ -51,7 +51,7 @@ struct Region {
   std::size_t first_alike = 0;  // the index of the first region with this base
 };
 
-inline constexpr std::size_t kMaxRegions = 7;
+inline constexpr std::size_t kMaxRegions = 14;
 using Addresses = std::array<std::uint8_t*, kMaxRegions>;
 
 // Holds arrays where the collector leaves them alone. No other JNI call may be made meanwhile.

@@ -205,22 +205,27 @@ class QuantizeReport:
 class Layout:
     def __init__(
         self,
-        element: DTypeInfo,
-        scale: DTypeInfo,
+        element: DTypeInfo | None,
+        scale: DTypeInfo | None,
         zero_point: DTypeInfo | None,
         shape: tuple[int, ...],
         block: tuple[int, ...],
         fraction_bits: int,
         has_tensor_scale: bool,
         recipe: int,
+        schema: Schema | None,
+        format: str,
         /,
     ) -> None: ...
     @property
     def scale_shape(self) -> tuple[int, ...]: ...
+    # The name, slot, dtype id and shape of each, and whether it is optional.
+    @property
+    def parts(self) -> list[tuple[str, int, int, tuple[int, ...], bool]]: ...
 
-# A layout, the addresses of its data, scales and zero points, and its tensor scale, as a value
+# A layout, the addresses of its buffers by slot, and its tensor scale, as a value
 # and as an address on the GPU, and whether that holds it already.
-_Quantized: TypeAlias = tuple[Layout, int, int, int, float, int, bool]
+_Quantized: TypeAlias = tuple[Layout, list[int], float, int, bool]
 # A dtype and an address.
 _Plain: TypeAlias = tuple[DTypeInfo, int]
 # The rule, tensor scale, reciprocal, precision, rounding, overflow, seed, first index, threads
@@ -233,16 +238,16 @@ class Plan:
         self,
         layout: Layout,
         options: _Options,
-        inputs: list[tuple[DTypeInfo, tuple[int, ...]]],
-        outputs: list[tuple[DTypeInfo, tuple[int, ...]]],
+        inputs: list[tuple[DTypeInfo, tuple[int, ...]] | None],
+        outputs: list[tuple[DTypeInfo, tuple[int, ...]] | None],
         /,
     ) -> None: ...
     def quantize(
         self, x: object, tensor_scale: float, seed: int, first_index: int, report: bool, /
-    ) -> tuple[Any, Any, Any, float | None, QuantizeReport | None] | None: ...
+    ) -> tuple[list[Any], float | None, QuantizeReport | None] | None: ...
     def dequantize(
         self,
-        arrays: tuple[object, object, object],
+        arrays: tuple[object, ...],
         tensor_scale: float,
         out: object,
         seed: int,
@@ -250,9 +255,16 @@ class Plan:
         /,
     ) -> Any | None: ...
 
-def block_formats(schema: Schema, /) -> dict[str, tuple[int, int, int, int, bool]]: ...
+def block_formats(schema: Schema, /) -> dict[str, tuple[int, int, int, int, bool, bool, bool]]: ...
+def refuse_if_unsupported(schema: Schema, name: str, /) -> None: ...
 def upload(src: int, dst: int, size_bytes: int, gpu: Gpu, /) -> None: ...
 def quantize(
-    src: _Plain | _Quantized, dst: _Quantized, options: _Options, report: bool, /
+    src: _Plain | _Quantized,
+    dst: _Quantized,
+    options: _Options,
+    importance: int,
+    num_importances: int,
+    report: bool,
+    /,
 ) -> tuple[float, QuantizeReport | None]: ...
 def dequantize(src: _Quantized, dst: _Plain, options: _Options, /) -> None: ...

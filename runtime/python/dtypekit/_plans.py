@@ -44,14 +44,17 @@ def remember(
     is_on_gpu = options[-1] is not None
     if is_on_gpu or find(arguments):
         return
-    sides = [[x for x in arrays if x is not None] for arrays in (inputs, outputs)]
-    libraries = {f"{type(x).__module__}.{type(x).__name__}" for side in sides for x in side}
+    sides = [list(inputs), list(outputs)]
+    arrays = [x for side in sides for x in side if x is not None]
+    libraries = {f"{type(x).__module__}.{type(x).__name__}" for x in arrays}
     if libraries not in ({"numpy.ndarray"}, {"torch.Tensor"}):
         return
     if 0 in spec.shape or not all(map(_is_key, arguments)):
         return
-    described = [[(info(x.dtype), tuple(x.shape)) for x in side] for side in sides]
-    is_padded = any(dtype.width_bits < 8 for side in described for dtype, _ in side)
+    described = [
+        [None if x is None else (info(x.dtype), tuple(x.shape)) for x in side] for side in sides
+    ]
+    is_padded = any(info(x.dtype).width_bits < 8 for x in arrays)
     if is_padded or not (spec.dtype.is_builtin and spec.scale_dtype.is_builtin):
         return
     if len(_plans) >= _MAX_PLANS:

@@ -3,7 +3,7 @@ package org.dtypekit;
 
 import java.util.Locale;
 
-/** A built-in block-scaled format. */
+/** A built-in block format. */
 public enum BlockFormat {
   /** mxfp8 */
   MXFP8(1),
@@ -18,7 +18,135 @@ public enum BlockFormat {
   /** mxint8 */
   MXINT8(6),
   /** nvfp4 */
-  NVFP4(7);
+  NVFP4(7),
+  /** mxfp8_cublas */
+  MXFP8_CUBLAS(8),
+  /** mxfp4_cublas */
+  MXFP4_CUBLAS(9),
+  /** nvfp4_cublas */
+  NVFP4_CUBLAS(10),
+  /** 4-bit integers with a scale. */
+  Q4_0(20),
+  /** 4-bit integers with a scale and a bias. */
+  Q4_1(21),
+  /** 5-bit integers with a scale. */
+  Q5_0(22),
+  /** 5-bit integers with a scale and a bias. */
+  Q5_1(23),
+  /** 8-bit integers with a scale. */
+  Q8_0(24),
+  /** 2-bit integers, with a 4-bit scale and minimum for each 16. */
+  Q2_K(25),
+  /** 3-bit integers, with a 6-bit scale for each 16. */
+  Q3_K(26),
+  /** 4-bit integers, with a 6-bit scale and minimum for each 32. */
+  Q4_K(27),
+  /** 5-bit integers, with a 6-bit scale and minimum for each 32. */
+  Q5_K(28),
+  /** 6-bit integers, with an 8-bit scale for each 16. */
+  Q6_K(29),
+  /** A codebook of 16 with a scale. */
+  IQ4_NL(30),
+  /** A codebook of 16, with a 6-bit scale for each 32. */
+  IQ4_XS(31),
+  /** Ternary, five values to a byte. */
+  TQ1_0(32),
+  /** Ternary, four values to a byte. */
+  TQ2_0(33),
+  /** MXFP4 as ggml stores it. Its scale is never NaN. */
+  GGML_MXFP4(34),
+  /** NVFP4 as ggml stores it, without a tensor scale. */
+  GGML_NVFP4(35),
+  /** Signs with a scale. */
+  Q1_0(36),
+  /** 2-bit integers from -1 to 2, with a scale. */
+  Q2_0(37),
+  /** bitsandbytes' NormalFloat4. */
+  NF4(50),
+  /** bitsandbytes' NormalFloat4 with double quantization. */
+  NF4_DQ(51),
+  /** bitsandbytes' FP4, which is not E2M1. */
+  BNB_FP4(52),
+  /** bitsandbytes' FP4 with double quantization. */
+  BNB_FP4_DQ(53),
+  /** GPTQ, version 2. */
+  GPTQ4_V2(60),
+  /** GPTQ, version 2. */
+  GPTQ2_V2(61),
+  /** GPTQ, version 2. */
+  GPTQ3_V2(62),
+  /** GPTQ, version 2. */
+  GPTQ8_V2(63),
+  /** GPTQ, version 1. */
+  GPTQ4(64),
+  /** GPTQ, version 1. */
+  GPTQ2(65),
+  /** GPTQ, version 1. */
+  GPTQ3(66),
+  /** GPTQ, version 1. */
+  GPTQ8(67),
+  /** AWQ's GEMM layout. */
+  AWQ(70),
+  /** compressed-tensors' packed integers. */
+  CT_INT4(83),
+  /** compressed-tensors' packed integers. */
+  CT_INT1(80),
+  /** compressed-tensors' packed integers. */
+  CT_INT2(81),
+  /** compressed-tensors' packed integers. */
+  CT_INT3(82),
+  /** compressed-tensors' packed integers. */
+  CT_INT5(84),
+  /** compressed-tensors' packed integers. */
+  CT_INT6(85),
+  /** compressed-tensors' packed integers. */
+  CT_INT7(86),
+  /** compressed-tensors' packed integers. */
+  CT_INT8(87),
+  /** compressed-tensors' packed integers, with zero points. */
+  CT_INT4_ZP(93),
+  /** compressed-tensors' packed integers, with zero points. */
+  CT_INT1_ZP(90),
+  /** compressed-tensors' packed integers, with zero points. */
+  CT_INT2_ZP(91),
+  /** compressed-tensors' packed integers, with zero points. */
+  CT_INT3_ZP(92),
+  /** compressed-tensors' packed integers, with zero points. */
+  CT_INT5_ZP(94),
+  /** compressed-tensors' packed integers, with zero points. */
+  CT_INT6_ZP(95),
+  /** compressed-tensors' packed integers, with zero points. */
+  CT_INT7_ZP(96),
+  /** compressed-tensors' packed integers, with zero points. */
+  CT_INT8_ZP(97),
+  /** MLX's affine mode. */
+  MLX4(103),
+  /** MLX's affine mode. */
+  MLX2(101),
+  /** MLX's affine mode. */
+  MLX3(102),
+  /** MLX's affine mode. */
+  MLX5(104),
+  /** MLX's affine mode. */
+  MLX6(105),
+  /** MLX's affine mode. */
+  MLX8(107),
+  /** ONNX Runtime's MatMulNBits. */
+  NBITS4(110),
+  /** ONNX Runtime's MatMulNBits. */
+  NBITS2(111),
+  /** ONNX Runtime's MatMulNBits. */
+  NBITS8(112),
+  /** ONNX Runtime's MatMulNBits, with packed zero points. */
+  NBITS4_ZP(113),
+  /** ONNX Runtime's MatMulNBits, with packed zero points. */
+  NBITS2_ZP(114),
+  /** ONNX Runtime's MatMulNBits, with packed zero points. */
+  NBITS8_ZP(115),
+  /** ONNX Runtime's MatMulNBits, with float zero points. */
+  NBITS4_FZP(116),
+  /** ONNX Runtime's MatMulNBits, with float zero points. */
+  NBITS2_FZP(117);
 
   private final int value;
 
@@ -46,6 +174,70 @@ public enum BlockFormat {
       case 5: return MXFP4;
       case 6: return MXINT8;
       case 7: return NVFP4;
+      case 8: return MXFP8_CUBLAS;
+      case 9: return MXFP4_CUBLAS;
+      case 10: return NVFP4_CUBLAS;
+      case 20: return Q4_0;
+      case 21: return Q4_1;
+      case 22: return Q5_0;
+      case 23: return Q5_1;
+      case 24: return Q8_0;
+      case 25: return Q2_K;
+      case 26: return Q3_K;
+      case 27: return Q4_K;
+      case 28: return Q5_K;
+      case 29: return Q6_K;
+      case 30: return IQ4_NL;
+      case 31: return IQ4_XS;
+      case 32: return TQ1_0;
+      case 33: return TQ2_0;
+      case 34: return GGML_MXFP4;
+      case 35: return GGML_NVFP4;
+      case 36: return Q1_0;
+      case 37: return Q2_0;
+      case 50: return NF4;
+      case 51: return NF4_DQ;
+      case 52: return BNB_FP4;
+      case 53: return BNB_FP4_DQ;
+      case 60: return GPTQ4_V2;
+      case 61: return GPTQ2_V2;
+      case 62: return GPTQ3_V2;
+      case 63: return GPTQ8_V2;
+      case 64: return GPTQ4;
+      case 65: return GPTQ2;
+      case 66: return GPTQ3;
+      case 67: return GPTQ8;
+      case 70: return AWQ;
+      case 83: return CT_INT4;
+      case 80: return CT_INT1;
+      case 81: return CT_INT2;
+      case 82: return CT_INT3;
+      case 84: return CT_INT5;
+      case 85: return CT_INT6;
+      case 86: return CT_INT7;
+      case 87: return CT_INT8;
+      case 93: return CT_INT4_ZP;
+      case 90: return CT_INT1_ZP;
+      case 91: return CT_INT2_ZP;
+      case 92: return CT_INT3_ZP;
+      case 94: return CT_INT5_ZP;
+      case 95: return CT_INT6_ZP;
+      case 96: return CT_INT7_ZP;
+      case 97: return CT_INT8_ZP;
+      case 103: return MLX4;
+      case 101: return MLX2;
+      case 102: return MLX3;
+      case 104: return MLX5;
+      case 105: return MLX6;
+      case 107: return MLX8;
+      case 110: return NBITS4;
+      case 111: return NBITS2;
+      case 112: return NBITS8;
+      case 113: return NBITS4_ZP;
+      case 114: return NBITS2_ZP;
+      case 115: return NBITS8_ZP;
+      case 116: return NBITS4_FZP;
+      case 117: return NBITS2_FZP;
       default: throw new IllegalArgumentException("unknown block_format " + value);
     }
   }
@@ -60,6 +252,70 @@ public enum BlockFormat {
       case "mxfp4": return MXFP4;
       case "mxint8": return MXINT8;
       case "nvfp4": return NVFP4;
+      case "mxfp8_cublas": return MXFP8_CUBLAS;
+      case "mxfp4_cublas": return MXFP4_CUBLAS;
+      case "nvfp4_cublas": return NVFP4_CUBLAS;
+      case "q4_0": return Q4_0;
+      case "q4_1": return Q4_1;
+      case "q5_0": return Q5_0;
+      case "q5_1": return Q5_1;
+      case "q8_0": return Q8_0;
+      case "q2_k": return Q2_K;
+      case "q3_k": return Q3_K;
+      case "q4_k": return Q4_K;
+      case "q5_k": return Q5_K;
+      case "q6_k": return Q6_K;
+      case "iq4_nl": return IQ4_NL;
+      case "iq4_xs": return IQ4_XS;
+      case "tq1_0": return TQ1_0;
+      case "tq2_0": return TQ2_0;
+      case "ggml_mxfp4": return GGML_MXFP4;
+      case "ggml_nvfp4": return GGML_NVFP4;
+      case "q1_0": return Q1_0;
+      case "q2_0": return Q2_0;
+      case "nf4": return NF4;
+      case "nf4_dq": return NF4_DQ;
+      case "bnb_fp4": return BNB_FP4;
+      case "bnb_fp4_dq": return BNB_FP4_DQ;
+      case "gptq4_v2": return GPTQ4_V2;
+      case "gptq2_v2": return GPTQ2_V2;
+      case "gptq3_v2": return GPTQ3_V2;
+      case "gptq8_v2": return GPTQ8_V2;
+      case "gptq4": return GPTQ4;
+      case "gptq2": return GPTQ2;
+      case "gptq3": return GPTQ3;
+      case "gptq8": return GPTQ8;
+      case "awq": return AWQ;
+      case "ct_int4": return CT_INT4;
+      case "ct_int1": return CT_INT1;
+      case "ct_int2": return CT_INT2;
+      case "ct_int3": return CT_INT3;
+      case "ct_int5": return CT_INT5;
+      case "ct_int6": return CT_INT6;
+      case "ct_int7": return CT_INT7;
+      case "ct_int8": return CT_INT8;
+      case "ct_int4_zp": return CT_INT4_ZP;
+      case "ct_int1_zp": return CT_INT1_ZP;
+      case "ct_int2_zp": return CT_INT2_ZP;
+      case "ct_int3_zp": return CT_INT3_ZP;
+      case "ct_int5_zp": return CT_INT5_ZP;
+      case "ct_int6_zp": return CT_INT6_ZP;
+      case "ct_int7_zp": return CT_INT7_ZP;
+      case "ct_int8_zp": return CT_INT8_ZP;
+      case "mlx4": return MLX4;
+      case "mlx2": return MLX2;
+      case "mlx3": return MLX3;
+      case "mlx5": return MLX5;
+      case "mlx6": return MLX6;
+      case "mlx8": return MLX8;
+      case "nbits4": return NBITS4;
+      case "nbits2": return NBITS2;
+      case "nbits8": return NBITS8;
+      case "nbits4_zp": return NBITS4_ZP;
+      case "nbits2_zp": return NBITS2_ZP;
+      case "nbits8_zp": return NBITS8_ZP;
+      case "nbits4_fzp": return NBITS4_FZP;
+      case "nbits2_fzp": return NBITS2_FZP;
       default: throw new IllegalArgumentException("unknown block_format '" + name + "'");
     }
   }

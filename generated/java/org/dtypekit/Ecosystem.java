@@ -703,6 +703,7 @@ public enum Ecosystem {
       new Entry("GGML_TYPE_I64", 27, 0, DType.INT64),
       new Entry("GGML_TYPE_F64", 28, 0, DType.FLOAT64),
       new Entry("GGML_TYPE_BF16", 30, 0, DType.BFLOAT16),
+      new Entry("GGML_TYPE_F8_E4M3", 43, 0, DType.FLOAT8_E4M3FN),
     };
   }
 

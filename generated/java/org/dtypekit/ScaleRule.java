@@ -20,7 +20,11 @@ public enum ScaleRule {
   /** As floor with amax first rounded to the element's precision. */
   EVEN(6),
   /** As floor with amax first rounded up to a power of two. */
-  CEIL(7);
+  CEIL(7),
+  /** Searches for the scales with the least squared error. */
+  MIN_ERROR(8),
+  /** The value of largest magnitude becomes the element of largest magnitude. The scale may be negative. */
+  EXTREME(9);
 
   private final int value;
 
@@ -49,6 +53,8 @@ public enum ScaleRule {
       case 5: return RCEIL;
       case 6: return EVEN;
       case 7: return CEIL;
+      case 8: return MIN_ERROR;
+      case 9: return EXTREME;
       default: throw new IllegalArgumentException("unknown scale_rule " + value);
     }
   }
@@ -64,6 +70,8 @@ public enum ScaleRule {
       case "rceil": return RCEIL;
       case "even": return EVEN;
       case "ceil": return CEIL;
+      case "min_error": return MIN_ERROR;
+      case "extreme": return EXTREME;
       default: throw new IllegalArgumentException("unknown scale_rule '" + name + "'");
     }
   }
