@@ -23,6 +23,7 @@ dependencies:
   - numpy >=2
   - pytest >=9
   - jsonschema
+  - eigen >=3.4  # for the tests of eigen.hpp
   - pyyaml
   - flatbuffers >=24  # the tests compare with flatc
   # The parsers of `dtypekit check`

@@ -23,7 +23,9 @@ TIDY = ["clang-tidy", "--quiet", "-p", str(BUILD)] + [
 
 def hand_written(paths: Sequence[str]) -> list[str]:
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"]
-    names = subprocess.check_output([*listing, *paths, ":!generated"], cwd=ROOT, text=True)
+    names = subprocess.check_output(
+        [*listing, *paths, ":!generated", ":!examples/runtime/generated"], cwd=ROOT, text=True
+    )
     return [name for name in names.split("\0") if (ROOT / name).is_file()]
 
 

@@ -30,12 +30,16 @@ endif()
 
 set(schema ${PROJECT_SOURCE_DIR}/schema/dtypes.yaml)
 set(changed ${CMAKE_CURRENT_BINARY_DIR}/generated_changed.h)
-set(generate
+set(run_generator
     ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
     DTYPEKIT_SCHEMA_TOOL=$<TARGET_FILE:dtypekit_schema_tool>
-    ${Python3_EXECUTABLE} -m dtypekit_codegen generate --schema ${schema}
-    --out ${PROJECT_SOURCE_DIR}/generated --prune --stamp ${changed})
+    ${Python3_EXECUTABLE} -m dtypekit_codegen generate --prune)
+set(generate ${run_generator} --schema ${schema} --out ${PROJECT_SOURCE_DIR}/generated --stamp ${changed})
 add_custom_target(dtypekit_regenerate COMMAND ${generate} VERBATIM)
+set(example ${PROJECT_SOURCE_DIR}/examples/runtime)
+add_custom_target(dtypekit_regenerate_example VERBATIM
+  COMMAND ${run_generator} --schema ${example}/rt.yaml --standalone --out ${example}/generated)
+add_dependencies(dtypekit_regenerate_example dtypekit_schema_tool)
 add_dependencies(dtypekit_regenerate dtypekit_schema_tool)
 
 if(DTYPEKIT_REGENERATE)

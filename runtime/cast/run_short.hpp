@@ -8,25 +8,11 @@
 
 namespace dtypekit::internal {
 
-// A short count cannot overflow, which spares the steps of BytesFor.
-inline bool AreApart(const Program& program, const void* src, const void* dst, std::size_t count) {
-  return src != nullptr && dst != nullptr &&
-         !Overlap(src, ((count * program.src_bits) + 7) / 8, dst,
-                  ((count * program.dst_bits) + 7) / 8);
-}
-
 // The next two return false, having done nothing, if the call needs the checks or the work of the
 // long way.
 [[gnu::always_inline]] inline bool TryRunDirect(const Program& program, const void* src, void* dst,
                                                 std::uint64_t num_elements) {
-  if (num_elements - 1 >= kAlignFrom || !program.IsDirect(num_elements) || UsesGpus() ||
-      !AreApart(program, src, dst, num_elements)) {
-    return false;
-  }
-  const DefaultFloatState float_state(program.uses_float_state);
-  RunDirect(program, static_cast<const std::uint8_t*>(src), static_cast<std::uint8_t*>(dst),
-            num_elements);
-  return true;
+  return !UsesGpus() && TryRunOneKernel(program, src, dst, num_elements);
 }
 
 [[gnu::noinline]] inline bool TryRunPadded(const Program& program, const void* src, void* dst,

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "cast/float_state.hpp"
 #include "cast/parallel.hpp"
 #include "common/divide_up.hpp"
 #include "common/guarded.hpp"
+#include "dtypekit/kernels/float_state.hpp"
 #include "dtypekit/registry.hpp"
 
 namespace dtypekit::internal {

@@ -1,6 +1,8 @@
 set(builtin_schema ${PROJECT_SOURCE_DIR}/schema/dtypes.yaml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${builtin_schema})
+set(released_schema ${PROJECT_SOURCE_DIR}/schema/released.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${builtin_schema} ${released_schema})
 file(READ ${builtin_schema} builtin_text)
+file(READ ${released_schema} released_text)
 configure_file(builtin_text.cc.in builtin_text.cc @ONLY)
 
 dtypekit_add_component(schema BOOTSTRAP

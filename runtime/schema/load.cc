@@ -12,8 +12,9 @@
 
 namespace dtypekit::schema {
 
-// schema/dtypes.yaml, which CMake compiles in.
+// schema/dtypes.yaml and schema/released.yaml, which CMake compiles in.
 std::string_view BuiltinText();
+std::string_view ReleasedText();
 
 namespace {
 
@@ -37,12 +38,13 @@ std::error_code ReadBytes(const std::string& path, std::string& bytes) {
 }
 
 // Adds the file that the last of `chain` extends. False after a mistake.
-bool Extend(std::deque<Document>& chain, const Value& extends, bool from_file, Model& model) {
+bool Extend(std::deque<Document>& chain, const Value& extends, bool from_file,
+            std::string_view builtin, Model& model) {
   Problems& problems = chain.back().problems();
   const auto target = extends.Text();
   if (!target) return false;
   if (*target == "builtin") {
-    chain.emplace_back(kBuiltinName, BuiltinText(), problems);
+    chain.emplace_back(kBuiltinName, builtin, problems);
     return true;
   }
   const std::string path = (fs::path(chain.back().name()).parent_path() / *target).string();
@@ -69,7 +71,9 @@ bool Extend(std::deque<Document>& chain, const Value& extends, bool from_file, M
   return false;
 }
 
-LoadResult Load(std::string_view text, const std::string& name, bool from_file) {
+// `builtin` is the text that `extends: builtin` stands for.
+LoadResult LoadOver(std::string_view builtin, std::string_view text, const std::string& name,
+                    bool from_file) {
   LoadResult result;
   Model& model = result.model;
   Problems problems;
@@ -80,7 +84,7 @@ LoadResult Load(std::string_view text, const std::string& name, bool from_file) 
   // Without its base, a file's every reference would look like a mistake.
   bool is_whole = true;
   while (is_whole && Value(chain.back())["extends"]) {
-    is_whole = Extend(chain, Value(chain.back())["extends"], from_file, model);
+    is_whole = Extend(chain, Value(chain.back())["extends"], from_file, builtin, model);
   }
   if (is_whole && chain.back().root() != nullptr) {
     Reader reader(model, problems);
@@ -97,6 +101,14 @@ LoadResult Load(std::string_view text, const std::string& name, bool from_file) 
   }
   result.errors = problems.ToString();
   return result;
+}
+
+// A stored schema may define a name or a code that has been built in since. It keeps its meaning.
+LoadResult Load(std::string_view text, const std::string& name, bool from_file) {
+  LoadResult result = LoadOver(BuiltinText(), text, name, from_file);
+  if (result.errors.empty() || !result.model.extends_builtin) return result;
+  LoadResult as_released = LoadOver(ReleasedText(), text, name, from_file);
+  return as_released.errors.empty() ? std::move(as_released) : std::move(result);
 }
 
 }  // namespace

@@ -49,6 +49,39 @@ def test_vectorized_loops_equal_the_reference(compiler, flags, tmp_path):
     assert run(program) == "0 wrong\n"
 
 
+def include_folder(header):
+    """Of a library that CMake would find."""
+    prefixes = [*os.environ.get("CMAKE_PREFIX_PATH", "").split(os.pathsep), "/usr"]
+    return next(
+        str(f)
+        for p in prefixes
+        for f in (Path(p, "include"), Path(p, "include/eigen3"))
+        if (f / header).exists()
+    )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "g++ -std=c++17",
+        "g++ -std=c++17 -DWITH_EIGEN",
+        pytest.param("clang++-14 -std=c++17 -DWITH_EIGEN", marks=pytest.mark.long),
+        pytest.param("clang++-19 -std=c++20 -stdlib=libc++ -DWITH_EIGEN", marks=pytest.mark.long),
+    ],
+)
+def test_in_other_peoples_code(command, tmp_path):
+    libraries = [f"-isystem{include_folder(header)}" for header in ("hwy/base.h", "Eigen/Core")]
+    flags = ["-Wall", "-Wextra", "-Werror", *INCLUDES, *libraries]
+    run(*command.split(), *flags, HERE / "interop.cc", "-o", tmp_path / "interop")
+    assert run(tmp_path / "interop") == "0 wrong\n"
+
+
+def test_device_code_needs_no_flag(tmp_path):
+    flags = ["-Werror", "all-warnings", *INCLUDES, "-ptx"]
+    run("nvcc", *flags, ROOT / "tests/cuda/plain.cu", "-o", tmp_path / "plain.ptx")
+    assert "st.global" in (tmp_path / "plain.ptx").read_text()
+
+
 def test_the_manuals_examples_print_what_it_says(tmp_path):
     text = "".join((ROOT / "docs" / page).read_text() for page in ("scalars.md", "types.md"))
     examples = re.findall(r"```cpp\n(.*?)```\n\n```text\n(.*?)```", text, re.DOTALL)

@@ -24,7 +24,9 @@ SAMPLES = [
     " entries: {T: {code: 1, dtype: t, role: primary, note: N}}}}",
     "{extends: builtin, block_formats: {b: {id: 1000, element: int8, scale: half, block_size: 4,"
     " fraction_bits: 1, tensor_scale: true, doc: D}}}",
-    "kernels: {fused: [{from: [t], to: t}]}",
+    "kernels: {fused: [{from: [t], to: t, rounding: up, overflow: [error], storage: padded}]}",
+    "dtypes: {l: {id: 1, like: half}, x: {id: 2, kind: int, bits: 12, fraction_bits: 4}}",
+    "dtypes: {c: {id: 1, kind: codebook, bits: 2, values: [-1, 0.5, nan]}}",
     "mirrors: [{ecosystem: dtypekit, lang: c, output: a.h, enum: E, subset: [t], names: {t: U},"
     " options: {a: b}}]",
     "checks: [{ecosystem: dtypekit, file: a.h, enum: E, subset: true, lang: c, field: f,"
@@ -46,6 +48,7 @@ BEYOND_JSON_SCHEMA = re.compile(
     "but bits is|but a float has|is below 1000|unknown dtype|unknown ecosystem|has no entry"
     "|cannot read|is a keyword|has no dtypes|'code' is missing|has role|inside the output folder"
     "|not a native type|is taken by|is not a float|cannot be an element|cannot be the scale"
+    "|no built-in dtype|float32 can hold|(rounding|overflow|storage) is '"
     "|has a layout"
 )
 

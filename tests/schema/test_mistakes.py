@@ -37,8 +37,8 @@ CASES = [
     (float7(bias="3.5"), "write a whole number"),
     (float7(bias="010"), "drop the leading zero"),
     (float7(bias="[3]"), "bias is a list"),
-    (float7(id=2**31), "from 1 to 2147483647"),
-    (float7(id=2**64 + 1000), "from 1 to 2147483647"),
+    (float7(id=2**31), "from 0 to 2147483647"),
+    (float7(id=2**64 + 1000), "from 0 to 2147483647"),
     ("dtypes: [f7]", "dtypes is a list"),
     ("dtypes: {f7: }", "f7 is empty"),
     # Ids.
@@ -47,7 +47,7 @@ CASES = [
     # Layouts.
     (float7(bits=6), "sign 1 + exponent 3 + mantissa 3 is 7 bits, but bits is 6"),
     (float7(bits=8), "is 7 bits, but bits is 8"),
-    (float7(mantissa_bits=8), "is 12 bits, but a float has 2 to 8, 16 or 32"),
+    (float7(mantissa_bits=14), "is 18 bits, but a float has 2 to 16, or 32"),
     (float7(exponent_bits=10, mantissa_bits=52, bias=511, bits=64), "but bits is 64"),
     (float7(nan="ieee", infinity="true", mantissa_bits=0), "needs a mantissa bit"),
     (float7(nan="negative_zero", signed="false"), "needs a sign and a zero"),
@@ -56,7 +56,18 @@ CASES = [
     (float7(exponent_bits=0, nan="ieee"), "no code is left"),
     (float7(bias=-1017), "to 2^1024, which float64 cannot hold"),
     (float7(bias=1073), "from 2^-1075"),
-    ("dtypes: {i9: {id: 1000, kind: int, bits: 9}}", "use 1 to 8, 16, 32 or 64"),
+    ("dtypes: {i17: {id: 1000, kind: int, bits: 17}}", "use 1 to 16, 32 or 64"),
+    ("dtypes: {q: {id: 1000, kind: int, bits: 64, fraction_bits: 1}}", "use 2 to 16, or 32"),
+    ("dtypes: {q: {id: 1000, kind: quantized, bits: 8, fraction_bits: 1}}", "unknown key"),
+    ("dtypes: {h: {id: 1000, like: flaot16}}", "did you mean 'float16'"),
+    ("dtypes: {h: {id: 1000, like: float16, bias: 3}}", "unknown key 'bias'"),
+    ("dtypes: {t: {id: 1000, kind: codebook, bits: 1, values: [1, 2, 3]}}", "are 3 values"),
+    ("dtypes: {t: {id: 1000, kind: codebook, bits: 1, values: [1, 1.0]}}", "two different"),
+    ("dtypes: {t: {id: 1000, kind: codebook, bits: 1, values: [1, .inf]}}", "or nan"),
+    ("dtypes: {t: {id: 1000, kind: codebook, bits: 1, values: [1, 1e-60]}}", "float32 can hold"),
+    ("dtypes: {t: {id: 1000, kind: codebook, bits: 1, values: [1, 2e18]}}", "below 2^60"),
+    ("kernels: {fused: [{from: int8, to: half, overflow: wrap}]}", "does not suit float16"),
+    ("kernels: {fused: [{from: int8, to: half, rounding: nearest}]}", "rounding is 'nearest'"),
     ("dtypes: {raw: {id: 1000, kind: opaque, bits: 4}}", "use 8 or 16"),
     ("dtypes: {c: {id: 1000, kind: complex, part: int32}}", "use a float of 16, 32 or 64 bits"),
     ("dtypes: {c: {id: 1000, kind: complex, part: e5m2}}", "use a float of 16, 32 or 64 bits"),
@@ -134,7 +145,7 @@ def test_one_mistake_gives_one_message(tmp_path, text, expected):
 
 
 def test_all_mistakes_come_in_one_run(tmp_path):
-    write(tmp_path / "base.yaml", "dtypes:\n  a: {id: 7, kind: bool}\n")
+    write(tmp_path / "base.yaml", "dtypes:\n  a: {id: -7, kind: bool}\n")
     text = """\
 extends: base.yaml
 ecosystems:

@@ -16,7 +16,7 @@ def self_contained_enums(renderer: Renderer) -> list[Enum]:
     model = renderer.model
     if renderer.project.is_library:
         return list(model.enums)
-    builtin = model if model.extends_builtin else load_model()
+    builtin = load_model()
     names = ["kind", *(CAST_ENUMS if renderer.project.is_standalone else [])]
     return [*map(builtin.enum, names), *(enum for enum in model.enums if not enum.is_builtin)]
 

@@ -99,10 +99,10 @@ constexpr bool kViaFloat16 =
 template <class C, class D16, class Finish>
 HWY_INLINE auto WithFloat16(D16 d16, const std::uint8_t* data, std::size_t index,
                             const Finish& finish) {
-  constexpr float kScale = MakeQuickDecodeParams(C::kFrom, kFloat16)->scale;
   const auto codes = hn::PromoteTo(d16, LoadAt(hn::Rebind<std::int8_t, D16>(), data, index));
   return finish(hn::BitCast(hn::Rebind<hwy::float16_t, D16>(), ToScaledFloat16<C>(codes)),
                 [](auto x) DTK_LAMBDA {
+                  constexpr float kScale = MakeQuickDecodeParams(C::kFrom, kFloat16)->scale;
                   return kScale == 1 ? x : hn::Mul(x, hn::Set(hn::DFromV<decltype(x)>(), kScale));
                 });
 }
@@ -182,8 +182,9 @@ HWY_INLINE void Load4As(D d, const void* data, std::size_t index, V& v0, V& v1, 
   using C = Conversion<T, hn::TFromD<D>>;
   [[maybe_unused]] const auto* bytes = static_cast<const std::uint8_t*>(data);
 #if DTK_HAS_BYTE_LANES
+  // Integers, and the top half of a float16, are as fast without a table.
   if constexpr (kIsWhole<D> && C::kTo == kFloat32 && C::kFrom.width_bits == 8 &&
-                !C::kFrom.CanWrap()) {
+                !C::kFrom.CanWrap() && !detail::IsPrefixOf(C::kFrom, kFloat16)) {
     static constexpr auto kTable = MakeTable(C::kFrom, C::kTo, C::kModes);
     if constexpr (kTable.has_value()) {
       const LaneDecoder<ChooseLaneDecoding(*kTable, C::kFrom, C::kTo)> decode(*kTable);

@@ -14,9 +14,9 @@
 #include "dtypekit/kernels/lane_tables.hpp"
 #include "dtypekit/kernels/lanes-inl.h"
 
+#if DTK_HAS_BYTE_LANES
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {
-#if DTK_HAS_BYTE_LANES
 
 using ByteTag = Tag<std::uint8_t>;
 using Bytes = hn::Vec<ByteTag>;
@@ -256,8 +256,8 @@ class LaneEncoder {
   ByteTable<kSteps> steps_;
 };
 
-#endif  // DTK_HAS_BYTE_LANES
 }  // namespace dtypekit::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif  // DTK_HAS_BYTE_LANES
 
 #endif

@@ -33,8 +33,14 @@ HWY_INLINE hn::Vec<D> Resize(D d, V v) {
 template <int kWidth, bool kStartsAtByte, class D>
 HWY_INLINE hn::Vec<D> LoadStream(D d, const std::uint8_t* first, std::size_t skipped_bits) {
   const std::size_t n = hn::Lanes(d);
-  const auto words = hn::BitCast(d, hn::LoadN(hn::Repartition<std::uint8_t, D>(), first,
-                                              (skipped_bits + (n * kWidth) + 7) / 8));
+  // Where its size is known, a narrow load is faster than a masked one.
+  constexpr std::size_t kMostBytes = ((D().MaxLanes() * kWidth) + (kStartsAtByte ? 7 : 14)) / 8;
+  const hn::Repartition<std::uint8_t, D> d8;
+  const std::conditional_t<HWY_TARGET_IS_SVE || HWY_HAVE_SCALABLE, decltype(d8),
+                           hn::CappedTag<std::uint8_t, std::size_t{1} << BitWidth(kMostBytes - 1)>>
+      part;
+  const auto words =
+      hn::ResizeBitCast(d, hn::LoadN(part, first, (skipped_bits + (n * kWidth) + 7) / 8));
   const auto bit = hn::MulAdd(hn::Iota(d, 0), Splat(d, kWidth), Splat(d, skipped_bits));
   const auto shift = hn::And(bit, Splat(d, 31));
   const auto word = [&](auto its_bit) DTK_LAMBDA {

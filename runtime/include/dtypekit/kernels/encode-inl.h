@@ -64,9 +64,16 @@ template <Rounder kRounder, class V>
 HWY_INLINE V RoundMagnitude(const EncodeParams& p, V magnitude, V sign, V noise) {
   const hn::DFromV<V> d;
   constexpr int kBits = kBitsOf<hn::TFromV<V>>;
-  const V field = ShiftRightBy(magnitude, p.source_mantissa_bits);
-  const V above_lowest =
-      kBits == 16 ? hn::SaturatedSub(field, Splat(d, 1)) : AtLeast(hn::Sub(field, Splat(d, 1)), 0);
+  V above_lowest = ShiftRightBy(magnitude, p.source_mantissa_bits);
+  if constexpr (kBits == 16) {
+    above_lowest = hn::SaturatedSub(above_lowest, Splat(d, 1));
+  } else if constexpr (kIsAvx512) {
+    // GCC 12 makes a constant -1 anew in each round, by an instruction that waits for the last.
+    const V lowered = hn::Sub(magnitude, Splat(d, std::uint64_t{1} << p.source_mantissa_bits));
+    above_lowest = AtLeast(AsUnsigned(ShiftRightBy(AsSigned(lowered), p.source_mantissa_bits)), 0);
+  } else {
+    above_lowest = AtLeast(hn::Sub(above_lowest, Splat(d, 1)), 0);
+  }
   const V binades = AtMost(above_lowest, p.min_normal_field - 1);
   const V significand = hn::Sub(magnitude, ShiftLeftBy(binades, p.source_mantissa_bits));
 

@@ -11,6 +11,7 @@
 #include "dtypekit/cast_report.hpp"
 #include "dtypekit/dtype_info.hpp"
 #include "dtypekit/kernels/bit_access.hpp"
+#include "dtypekit/kernels/float_state.hpp"
 #include "dtypekit/kernels/kernel.hpp"
 #include "dtypekit/reference.hpp"
 
@@ -174,6 +175,27 @@ inline void RunStage(const Stage& stage, const std::uint8_t* src, std::uint8_t* 
 inline void RunDirect(const Program& program, const std::uint8_t* src, std::uint8_t* dst,
                       std::size_t num_elements) {
   RunStage(program.stages.front(), src, dst, num_elements);
+}
+
+// A short count cannot overflow, which spares the steps of BytesFor.
+inline bool AreApart(const Program& program, const void* src, const void* dst, std::size_t count) {
+  return src != nullptr && dst != nullptr &&
+         !Overlap(src, ((count * program.src_bits) + 7) / 8, dst,
+                  ((count * program.dst_bits) + 7) / 8);
+}
+
+// A small cast spends most of its time outside its kernel, so the usual ones get a short way.
+// Returns false, having done nothing, if the call needs the checks or the work of the long way.
+[[gnu::always_inline]] inline bool TryRunOneKernel(const Program& program, const void* src,
+                                                   void* dst, std::uint64_t num_elements) {
+  if (num_elements - 1 >= kAlignFrom || !program.IsDirect(num_elements) ||
+      !AreApart(program, src, dst, num_elements)) {
+    return false;
+  }
+  const DefaultFloatState float_state(program.uses_float_state);
+  RunDirect(program, static_cast<const std::uint8_t*>(src), static_cast<std::uint8_t*>(dst),
+            num_elements);
+  return true;
 }
 
 // Gives the caller `result`, and returns whether every element was converted.

@@ -100,9 +100,10 @@ HWY_INLINE auto ToFloats(V codes) {
   using Float = LaneOf<decltype(df)>;
   constexpr Format kFrom = Conversion::kFrom;
   constexpr Format kHub = sizeof(Float) == 4 ? kFloat32 : kFloat64;
-  constexpr bool kFitsRegisters =
-      kFrom.width_bits < 8 && LowBits(kFrom.width_bits) < 2 * d.MaxLanes() && !HWY_TARGET_IS_SVE;
-  if constexpr (kFrom.IsCodebook() || (kFrom.IsFloat() && kFitsRegisters)) {
+  // A table in two registers still beats decoding a float, but not converting an integer.
+  constexpr std::size_t kEntries = (kFrom.IsFloat() ? 2 : 1) * d.MaxLanes();
+  if constexpr (kFrom.IsCodebook() ||
+                (LowBits(kFrom.width_bits) < kEntries && !HWY_TARGET_IS_SVE)) {
     static constexpr ValueTable<Conversion, Float> kTable;
     return hn::BitCast(df, LookUpLanes(d, kTable.bits, LowBits(kFrom.width_bits) + 1, codes));
   } else if constexpr (!kFrom.IsFloat()) {

@@ -11,25 +11,41 @@
 
 namespace dtypekit::internal {
 
-// `options` is the layer's CastOptions.
-template <class Options>
-constexpr Request RequestFor(const DTypeInfo& from, const DTypeInfo& to, const Options& options) {
-  return MakeRequest(from.layout, to.layout, options.rounding, options.overflow,
-                     options.src_storage, options.dst_storage);
-}
+// The ids of a listed pair.
+struct PairIds {
+  DType from;
+  DType to;
+};
 
-// Null if the schema does not list the request.
-inline const Program* FindProgram(List<Program> programs, const Request& request) {
-  for (const Program& program : programs) {
-    // The first tests are the cheap ones.
-    if (program.request.from.part.width_bits == request.from.part.width_bits &&
-        program.request.to.part.width_bits == request.to.part.width_bits &&
-        program.request == request) {
-      return &program;
+// A layer's kernels for the SIMD target in use. `pairs` has the ids of each program, if there are
+// any.
+struct Layer {
+  List<Program> programs;
+  const PairIds* pairs;
+
+  // Null if the schema does not list the cast. `options` is the layer's CastOptions.
+  template <class Options>
+  [[gnu::always_inline]] const Program* Find(DType from, DType to, const Options& options) const {
+    for (std::size_t i = 0; i < programs.size(); ++i) {
+      if (pairs[i].from != from || pairs[i].to != to) continue;
+      const Request& listed = programs[i].request;
+      if (listed.rounding == reference::Resolve(options.rounding, listed.to.part) &&
+          listed.overflow == reference::Resolve(options.overflow, listed.to.part) &&
+          IsStoredAs(listed.from, listed.src_storage, options.src_storage) &&
+          IsStoredAs(listed.to, listed.dst_storage, options.dst_storage) &&
+          (listed.from.num_parts <= listed.to.num_parts || listed.to.part.IsBool() ||
+           options.discard_imaginary)) {
+        return &programs[i];
+      }
     }
+    return nullptr;
   }
-  return nullptr;
-}
+
+ private:
+  static bool IsStoredAs(const Layout& layout, Storage listed, Storage asked) {
+    return asked == listed || (asked == Storage::kPadded && layout.WidthBits() % 8 == 0);
+  }
+};
 
 inline Status RunStandalone(const Program& program, const Span& span, CastReport* report) {
   CastReport result;
@@ -38,11 +54,7 @@ inline Status RunStandalone(const Program& program, const Span& span, CastReport
     const std::size_t dst_bits = program.DstElementBits();
     if (const Refusal refusal = CheckBuffers(span, src_bits, dst_bits, program.request.overflow))
       return refusal.status;
-    if (report == nullptr && span.num_elements < kAlignFrom &&
-        program.IsDirect(span.num_elements)) {
-      const DefaultFloatState float_state(program.uses_float_state);
-      RunDirect(program, span.src, span.dst, span.num_elements);
-    } else if (program.request.from.part.IsOpaque()) {
+    if (program.request.from.part.IsOpaque()) {
       const Bits bits{src_bits};
       Copy({&bits, span.src, span.dst, span.num_elements, nullptr});
     } else {
@@ -53,7 +65,7 @@ inline Status RunStandalone(const Program& program, const Span& span, CastReport
   return Publish(result, report) ? Status::kSuccess : Status::kOutOfRange;
 }
 
-// In the next three, a DTypeInfo is null for an unknown id.
+// In the next two, a DTypeInfo is null for an unknown id.
 
 inline std::uint64_t SizeBytesOf(const DTypeInfo* info, std::uint64_t num_elements,
                                  Storage storage) {
@@ -62,21 +74,16 @@ inline std::uint64_t SizeBytesOf(const DTypeInfo* info, std::uint64_t num_elemen
   return FitsMemory(num_elements, bits) ? BytesFor(num_elements, bits) : ~std::uint64_t{0};
 }
 
+// `listed` is the program for the call, if the layer has one.
 template <class Options>
-bool HasKernels(List<Program> programs, const DTypeInfo* from, const DTypeInfo* to,
-                const Options& options) {
-  if (from == nullptr || to == nullptr) return false;
-  const Program* program = FindProgram(programs, RequestFor(*from, *to, options));
-  return program != nullptr && !program->stages.empty();
-}
-
-template <class Options>
-Status CastStandalone(List<Program> programs, const void* src, const DTypeInfo* from, void* dst,
-                      const DTypeInfo* to, std::uint64_t num_elements, const Options& options,
-                      CastReport* report) {
+[[gnu::noinline]] Status CastStandalone(const Program* listed, const void* src,
+                                        const DTypeInfo* from, void* dst, const DTypeInfo* to,
+                                        std::uint64_t num_elements, const Options& options,
+                                        CastReport* report) {
   if (from == nullptr || to == nullptr) return Status::kUnknownDtype;
   if (const Refusal refusal = CheckPair(*from, *to, options)) return refusal.status;
-  const Request request = RequestFor(*from, *to, options);
+  const Request request = MakeRequest(from->layout, to->layout, options.rounding, options.overflow,
+                                      options.src_storage, options.dst_storage);
   const int src_bits = StorageBits(request.from, request.src_storage);
   const int dst_bits = StorageBits(request.to, request.dst_storage);
   if (!FitsMemory(num_elements, src_bits > dst_bits ? src_bits : dst_bits))
@@ -85,8 +92,7 @@ Status CastStandalone(List<Program> programs, const void* src, const DTypeInfo* 
   const Span span{static_cast<const std::uint8_t*>(src), static_cast<std::uint8_t*>(dst),
                   static_cast<std::size_t>(num_elements), draws ? detail::DrawSeed() : options.seed,
                   options.first_index};
-  if (const Program* listed = FindProgram(programs, request))
-    return RunStandalone(*listed, span, report);
+  if (listed != nullptr) return RunStandalone(*listed, span, report);
   Program reference(request);
   reference.checks_range = request.overflow == Overflow::kError;
   return RunStandalone(reference, span, report);

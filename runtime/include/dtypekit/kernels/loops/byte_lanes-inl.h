@@ -9,9 +9,9 @@
 
 #include "dtypekit/kernels/byte_lanes-inl.h"
 
+#if DTK_HAS_BYTE_LANES
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {
-#if DTK_HAS_BYTE_LANES
 
 namespace lanes {
 
@@ -110,8 +110,8 @@ struct KernelFor<Op::kEncodeLanes, kSrc, kDst, kVariant> {
       kDst, true>;
 };
 
-#endif  // DTK_HAS_BYTE_LANES
 }  // namespace dtypekit::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif  // DTK_HAS_BYTE_LANES
 
 #endif

@@ -9,9 +9,9 @@
 
 #include "dtypekit/kernels/lanes-inl.h"
 
+#if HWY_TARGET != HWY_SCALAR && !DTK_HAS_BYTE_LANES
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::internal::HWY_NAMESPACE {
-#if HWY_TARGET != HWY_SCALAR && !DTK_HAS_BYTE_LANES
 
 namespace shuffles {
 
@@ -88,8 +88,8 @@ struct KernelFor<Op::kTable, kSrc, kDst, kVariant> {
       KernelOver<shuffles::Table<Uint<kDst>, static_cast<TableShape>(kVariant)>, std::uint8_t>;
 };
 
-#endif  // HWY_TARGET != HWY_SCALAR && !DTK_HAS_BYTE_LANES
 }  // namespace dtypekit::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+#endif  // HWY_TARGET != HWY_SCALAR && !DTK_HAS_BYTE_LANES
 
 #endif

@@ -1,0 +1,10 @@
+# The example's layer, beside the library and beside hand-written Highway.
+set(example ${PROJECT_SOURCE_DIR}/examples/runtime)
+add_subdirectory(${example}/generated layer)
+add_executable(standalone_bench casts.cc main.cc products.cc)
+target_include_directories(standalone_bench PRIVATE ${PROJECT_SOURCE_DIR}/bench)
+target_compile_definitions(standalone_bench PRIVATE SCHEMA="${example}/rt.yaml")
+get_target_property(simd_targets dtypekit_cast COMPILE_DEFINITIONS)
+target_compile_definitions(standalone_bench PRIVATE ${simd_targets})
+target_link_libraries(standalone_bench PRIVATE dtypekit_internal dtypekit::shared rt::dtypes)
+add_dependencies(dtypekit_bench standalone_bench)

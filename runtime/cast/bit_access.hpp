@@ -1,3 +1,0 @@
-#include "cast/catalog.hpp"
-#include "dtypekit/kernels/bit_access.hpp"
-// FORWARDER

@@ -1,3 +1,0 @@
-#include "cast/catalog.hpp"
-#include "dtypekit/kernels/lane_tables.hpp"
-// FORWARDER

@@ -1,3 +1,0 @@
-#include "cast/catalog.hpp"
-#include "dtypekit/kernels/float_state.hpp"
-// FORWARDER
