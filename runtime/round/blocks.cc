@@ -33,13 +33,40 @@ QuantizedTensor WithLongFirstAxis(QuantizedTensor tensor) {
   return tensor;
 }
 
+bool HasLayout(const QuantizedTensor& tensor) {
+  return tensor.format != nullptr && tensor.format->layout != nullptr;
+}
+
+// A tensor with the same blocks, whose first axis can be cut at any multiple of `step`.
+struct Cuttable {
+  QuantizedTensor tensor;
+  std::int64_t step;  // 0 if it cannot be cut
+};
+
+Cuttable AsCuttable(const QuantizedTensor& tensor) {
+  if (!HasLayout(tensor) || tensor.format->layout->IsRecord()) {
+    const QuantizedTensor merged = WithLongFirstAxis(tensor);
+    return {merged, std::min(merged.block[0], merged.sizes[0])};
+  }
+  // The rows of a matrix stand alone if no stored number serves more than a block.
+  const BlockLayout& layout = *tensor.format->layout;
+  const std::int64_t block = tensor.block[1] == 0 ? tensor.sizes[1] : tensor.block[1];
+  bool stand_alone = tensor.rank == 2 && tensor.sizes[1] % block == 0;
+  for (int i = 0; stand_alone && i < layout.num_operands; ++i) {
+    const std::int64_t num_served = layout.ValuesPer(i, block);
+    stand_alone = num_served != 0 && num_served <= block;
+  }
+  constexpr std::int64_t kRowsInWholeWords = 32;
+  return {tensor, stand_alone ? kRowsInWholeWords : 0};
+}
+
 // One call's arguments, once they are checked.
 struct Job {
   const std::uint8_t* src;
   std::uint8_t* dst;
   bool* clipped;
   const DTypeInfo& dtype;
-  const DTypeInfo& element;
+  const DTypeInfo* element;  // null in a format with a layout
   QuantizedTensor grid;
   std::uint64_t row_length;  // the values for each index along the first axis
   QuantizeOptions options;
@@ -51,28 +78,33 @@ class PieceRounder {
   explicit PieceRounder(const Job& job) : job_(job) {
     const Rounding rounding = job.options.rounding;
     if (job.clipped != nullptr)
-      range_.emplace(job.element.layout.part,
+      range_.emplace(job.element->layout.part,
                      rounding == Rounding::kDefault ? Rounding::kNearestEven : rounding);
   }
 
   Status operator()(std::uint64_t begin, std::uint64_t end) {
     QuantizedTensor piece = job_.grid;
-    if (piece.rank > 0) piece.sizes[0] = static_cast<std::int64_t>((end - begin) / job_.row_length);
+    piece.sizes[0] = static_cast<std::int64_t>((end - begin) / job_.row_length);
     return Round(piece, begin, ForPiece(job_.options, begin));
   }
 
   Status Round(QuantizedTensor piece, std::uint64_t begin, const QuantizeOptions& options) {
     QuantizedSizes sizes;
     DTYPEKIT_TRY(SizesOf(piece, &sizes, options.registry));
-    const auto reserve = [](Scratch<std::uint8_t>& buffer, std::uint64_t size_bytes) {
-      buffer.Reserve(size_bytes);
-      return buffer.data();
+    QuantizedParts parts;
+    DTYPEKIT_TRY(PartsOf(piece, &parts));
+    const auto reserve = [&](int slot, std::uint64_t size_bytes) {
+      buffers_[slot].Reserve(size_bytes);
+      piece.Buffer(slot) = buffers_[slot].data();
     };
-    const bool has_zero_points =
-        options.scale_rule == ScaleRule::kMinMax || !job_.element.layout.part.is_signed;
-    piece.data = reserve(data_, sizes.data_bytes);
-    piece.scales = reserve(scales_, sizes.scale_bytes);
-    piece.zero_points = has_zero_points ? reserve(zero_points_, sizes.zero_point_bytes) : nullptr;
+    for (int slot = 0; slot < kMaxStoredTensors; ++slot) piece.Buffer(slot) = nullptr;
+    for (const QuantizedPart& part : parts) reserve(part.slot, part.size_bytes);
+    if (!HasLayout(piece)) {
+      reserve(0, sizes.data_bytes);
+      reserve(1, sizes.scale_bytes);
+      if (options.scale_rule == ScaleRule::kMinMax || !job_.element->layout.part.is_signed)
+        reserve(2, sizes.zero_point_bytes);
+    }
 
     const std::size_t offset = begin * (job_.dtype.layout.WidthBits() / 8);
     DTYPEKIT_TRY(Quantize(job_.src + offset, job_.dtype.dtype, &piece, options));
@@ -99,8 +131,8 @@ class PieceRounder {
       ones_.Reserve(sizes.data_bytes);
       std::fill_n(values_.data(), count, 1.0F);
       DTYPEKIT_TRY(
-          CastBetween(values_.data(), float32, ones_.data(), job_.element, count, piece.storage));
-      DTYPEKIT_TRY(CastBetween(ones_.data(), job_.element, &one_, float32, 1, piece.storage));
+          CastBetween(values_.data(), float32, ones_.data(), *job_.element, count, piece.storage));
+      DTYPEKIT_TRY(CastBetween(ones_.data(), *job_.element, &one_, float32, 1, piece.storage));
       num_ones_ = count;
     }
     piece.data = ones_.data();
@@ -119,9 +151,7 @@ class PieceRounder {
   }
 
   const Job& job_;
-  Scratch<std::uint8_t> data_;
-  Scratch<std::uint8_t> scales_;
-  Scratch<std::uint8_t> zero_points_;
+  Scratch<std::uint8_t> buffers_[kMaxStoredTensors];
 
   // The rest serves Mark.
   std::optional<UnclippedRange<float>> range_;
@@ -133,33 +163,39 @@ class PieceRounder {
   Scratch<float> shifted_;
 };
 
-Status RoundBlocks(const void* src, void* dst, bool* clipped, DType dtype,
-                   const QuantizedTensor& grid, const QuantizeOptions& options) {
+Status RoundBlocks(const void* src, void* dst, bool* clipped, DType dtype, QuantizedTensor grid,
+                   const QuantizeOptions& options) {
   QuantizedSizes sizes;
   DTYPEKIT_TRY(SizesOf(grid, &sizes, options.registry));
+  const bool has_layout = HasLayout(grid);
+  // Where the scales lie changes no value.
+  if (!has_layout) grid.format = nullptr;
   const DTypeInfo* const values = FindOwnOrBuiltin(dtype, options.registry);
-  const DTypeInfo* const element = FindOwnOrBuiltin(grid.dtype, options.registry);
-  if (values == nullptr || element == nullptr) return Status::kUnknownDtype;
+  if (values == nullptr) return Status::kUnknownDtype;
   const std::uint64_t count = sizes.num_elements;
   DTYPEKIT_TRY(CheckValues(*values, src, dst, count, options.stream));
   if (options.scale_rule == ScaleRule::kGiven)
     return Fail(Status::kInvalidArgument, "rounding through a format computes its scales");
+  if (has_layout && clipped != nullptr) {
+    return Fail(Status::kUnimplemented,
+                "cannot tell which values {} clips; only formats of elements and scales can",
+                grid.format->name);
+  }
 
+  const bool is_cut = count > kPieceLength && options.importance == nullptr;
+  const Cuttable cuttable = is_cut ? AsCuttable(grid) : Cuttable{grid, 0};
   Job job{.src = static_cast<const std::uint8_t*>(src),
           .dst = static_cast<std::uint8_t*>(dst),
           .clipped = count == 0 ? nullptr : clipped,
           .dtype = *values,
-          .element = *element,
-          .grid = count == 0 ? grid : WithLongFirstAxis(grid),
-          .row_length = 1,
+          .element = has_layout ? nullptr : FindOwnOrBuiltin(grid.dtype, options.registry),
+          .grid = cuttable.tensor,
+          .row_length = is_cut ? count / cuttable.tensor.sizes[0] : 0,
           .options = Seeded(options)};
   const auto round_whole = [&] { return PieceRounder(job).Round(grid, 0, job.options); };
-  if (count <= kPieceLength || job.grid.block[0] == 0) return round_whole();
-
-  job.row_length = count / job.grid.sizes[0];
-  const std::uint64_t band = std::min(job.grid.block[0], job.grid.sizes[0]) * job.row_length;
-  // Such a piece would not stay in the cache, and Quantize can spread it over threads.
-  if (band > count / 2) return round_whole();
+  // A piece of over half would not stay in the cache, and Quantize can spread it over threads.
+  const std::uint64_t band = cuttable.step * job.row_length;
+  if (band == 0 || band > count / 2) return round_whole();
   if (grid.has_tensor_scale && options.tensor_scale == 0) {
     float max_magnitude = 0;
     DTYPEKIT_TRY(MaxMagnitude(src, dtype, count, &max_magnitude, options));

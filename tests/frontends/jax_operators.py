@@ -17,6 +17,8 @@ CALLS = {
     "dtype": lambda x: dk.round_through(x, jnp.float8_e4m3fn),
     "own dtype": lambda x: dk.round_through(x, E3M3, rounding="up"),
     "mxfp4": lambda x: dk.round_through(x, "mxfp4"),
+    "nf4": lambda x: dk.round_through(x, "nf4_dq"),
+    "extras": lambda x: dk.dequantize(dk.quantize(x, "nf4_dq")),
     "nvfp4": lambda x: dk.round_through(x, "nvfp4"),
     "own blocks": lambda x: dk.round_through(x, dk.block_format(E3M3, 16)),
     "rows": lambda x: dk.round_through(x, "int8", axis=0),
@@ -106,12 +108,9 @@ def test_traced_integers_are_seeds():
 
 
 def test_our_arrays_enter_and_leave_programs():
-    x = X.reshape(3, 256)
+    x = X.reshape(3, 256)[[0, 1, 2, 1] * 8, :]
     for format in dk.BlockFormat:
-        try:
-            expected = dk.quantize(x, format)
-        except (ValueError, RuntimeError):  # a format that is only decoded
-            continue
+        expected = dk.quantize(x, format)
         q = jax.jit(lambda x, format=format: dk.quantize(x, format))(x)
         same(q.data, expected.data)
         same(dk.dequantize(q), dk.dequantize(expected))

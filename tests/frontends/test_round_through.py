@@ -1,5 +1,7 @@
 """round_through on NumPy arrays. ml_dtypes and NumPy are the reference."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -51,15 +53,16 @@ def test_noise_is_that_of_a_cast(dk, x):
     assert (first != second).mean() > 0.2
 
 
-@pytest.mark.parametrize("dtype", [np.float32, BF16])
-def test_every_block_format(dk, dtype):
-    x = LARGE.astype(dtype)
-    x[0, 0, :3] = 0, -0.0, 1e-30
+@pytest.mark.parametrize(("dtype", "shape"), [(np.float32, (544, 512)), (BF16, (2, 272, 512))])
+def test_every_block_format(dk, dtype, shape):
+    x = LARGE.reshape(-1, 512)[:544].reshape(shape).astype(dtype)
+    x.flat[:3] = 0, -0.0, 1e-30
     for format in dk.BlockFormat:
         try:
             expected = dk.dequantize(dk.quantize(x, format), dtype)
-        except (ValueError, RuntimeError) as error:  # a format that is only decoded
-            with pytest.raises(type(error)):
+        except ValueError as error:  # a format that is only for matrices
+            assert x.ndim == 3
+            with pytest.raises(ValueError, match=re.escape(str(error))):
                 dk.round_through(x, format)
         else:
             same(dk.round_through(x, format), expected)
@@ -107,6 +110,8 @@ def test_marks_of_blocks(dk):
     scales = 2.0 ** (np.floor(np.log2(blocks.max(1, keepdims=True), dtype=float)) - 2)
     same(marks, (blocks / scales >= 7).reshape(LARGE.shape))
     assert marks.any()
+    with pytest.raises(RuntimeError, match="which values q4_0 clips"):
+        clipped(dk, X, "q4_0")
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,8 @@ CALLS = {
     "own dtype": lambda x: dk.round_through(x, E3M3, rounding=dk.Rounding.UP),
     "made inside": lambda x: dk.round_through(x, dk.float_format(3, 2)),
     "mxfp4": lambda x: dk.round_through(x, "mxfp4"),
+    "nf4": lambda x: dk.round_through(x, "nf4_dq"),
+    "extras": lambda x: dk.dequantize(dk.quantize(x, "nf4_dq")),
     "nvfp4": lambda x: dk.round_through(x, dk.BlockFormat.NVFP4),
     "own blocks": lambda x: dk.round_through(x, BLOCKS),
     "rows": lambda x: dk.round_through(x, "int8", axis=0),
@@ -251,17 +253,14 @@ def test_the_functions_themselves_compile():
 
 
 def test_our_arrays_enter_and_leave_graphs():
-    for format in dk.BlockFormat:
-        x = X.reshape(3, 256)
-        try:
-            expected = dk.quantize(x, format)
-        except (ValueError, RuntimeError):  # a format that is only decoded
-            continue
+    for format in "mxfp4", "mxfp6_e2m3", "nvfp4", "nvfp4_cublas", "q4_k", "gptq4", "mlx4":
+        x = X.reshape(3, 256)[[0, 1, 2, 1] * 8, :]
+        expected = dk.quantize(x, format)
         torch.compiler.reset()
         q = compiled(lambda x, format=format: dk.quantize(x, format))(x)
         same(q.data.view(torch.uint8), expected.data.view(torch.uint8))
         same(dk.dequantize(q), dk.dequantize(expected))
-        same(compiled(lambda q: dk.dequantize(q))(expected), dk.dequantize(expected))
+        same(compiled(lambda q: q.dequantize())(expected), dk.dequantize(expected))
         fake = dk.quantize(x.to("meta"), format).data
         assert (fake.dtype, fake.shape) == (q.data.dtype, q.data.shape)
     packed = compiled(lambda x: dk.cast(x, "int4", packed=True))(X)

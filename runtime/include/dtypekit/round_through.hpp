@@ -21,6 +21,7 @@ namespace dtypekit {
 // memory. A scale for the whole tensor, or for its columns, takes a second one. `dtype` is real and
 // has whole bytes, and `dst` may be `src`. `clipped` is as above, for each value over its scale,
 // and may be null.
+// It must be, for a format with a layout.
 // `grid` describes the tensor, and its buffers are ignored. It gets zero points where Quantize
 // needs them: under ScaleRule::kMinMax, and for unsigned elements. The scales cannot be given.
 [[nodiscard]] DTK_API Status RoundThrough(const void* src, void* dst, bool* clipped, DType dtype,

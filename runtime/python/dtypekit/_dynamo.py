@@ -13,6 +13,7 @@ from . import (
     _indirect,
     _native,
     _quantize,
+    _quantized,
     _registry,
     _round,
     _text,
@@ -67,6 +68,8 @@ _substitute(_native.cast, _torch_calls.cast, "x")
 _substitute(_round.round_through, _torch_calls.round_through, "x")
 _substitute(_quantize.quantize, _torch_calls.quantize, "x")
 _substitute(_quantize.dequantize, _torch_calls.dequantize, "q")
+# The same as before, without the cached import that cannot be traced.
+vars(_quantized)["_functions"] = lambda: _quantize
 torch.compiler.allow_in_graph(_torch_ops.call_transformed)
 for _function in (*_torch_calls.CONSTANT, _registry.info):
     torch.compiler.assume_constant_result(_function)

@@ -15,13 +15,21 @@ PARTS = "data", "scales", "zero_points", "tensor_scale"
 _DESCRIPTION = "block", "axis", "scale_dtype", "recipe"
 
 
-def parts_of(q: QuantizedArray) -> list[Any]:
-    return [q.data, q.scales, q.zero_points, q.tensor_scale]
+def roles_of(spec: Spec) -> tuple[str, ...]:
+    """PARTS, and then the extras that such an array may have."""
+    return *PARTS, *(role for role in spec.roles if role not in PARTS)
 
 
-def assemble(spec: Spec, parts: Sequence[Any], source: Any = None) -> QuantizedArray:
-    data, scales, zero_points, tensor_scale = parts
+def parts_of(q: QuantizedArray[Any]) -> dict[str, Any]:
+    """Those that it has, by role."""
+    parts = dict(zip(PARTS, (q.data, q.scales, q.zero_points, q.tensor_scale), strict=True))
+    return {role: part for role, part in {**parts, **q.extras}.items() if part is not None}
+
+
+def assemble(spec: Spec, parts: dict[str, Any], source: Any = None) -> QuantizedArray[Any]:
+    data, scales, zero_points, tensor_scale = (parts.get(role) for role in PARTS)
     q = QuantizedArray._of(spec, data, scales, zero_points, tensor_scale, None)
+    q.extras = {role: part for role, part in parts.items() if role not in PARTS}
     q._source = source
     return q
 
@@ -40,7 +48,7 @@ def shape_as_bytes(dtype: DTypeInfo, shape: Shape) -> Shape:
 class QuantizePlan(NamedTuple):
     spec: Spec
     rule: int
-    parts: dict[str, tuple[DTypeInfo, Shape]]  # those that the result has, in the order of PARTS
+    parts: dict[str, tuple[DTypeInfo, Shape]]  # those that the result has, by role
 
 
 def sketch(scales: Any, zero_points: Any, tensor_scale: Any) -> tuple[Any, bool, bool]:

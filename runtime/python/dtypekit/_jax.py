@@ -40,10 +40,11 @@ def _run(
     noise: Any,
     operands: dict[str, Any],
     results: dict[str, Any],
+    slots: tuple[str, ...] = (),
 ) -> dict[str, Any]:
-    """`description` must tell the operation from every other."""
+    """`description` must tell the operation from every other. `slots` has a spec's roles."""
     _register_target()
-    buffers = [*operands, *results]
+    buffers = [str(slots.index(name)) if name in slots else name for name in (*operands, *results)]
     text = json.dumps([_native.version, description, buffers])
     _native.register_for_xla(text, operation, buffers)
     call = jax.ffi.ffi_call(_TARGET, list(results.values()), vmap_method="broadcast_all")
@@ -239,7 +240,7 @@ def quantize(
     report: bool,
     registry: Registry | None = None,
     **options: Any,
-) -> QuantizedArray:
+) -> QuantizedArray[Any]:
     _refuse(None, report)
     if isinstance(x, QuantizedArray):
         x = dequantize(x)
@@ -266,14 +267,12 @@ def quantize(
     description = "quantize", _text.of_format(source), spec.text, int(rule), texts[1]
     room = {role: _room(*part) for role, part in parts.items() if role not in given}
     noise = _noise(options.get("rounding"), seed, first_index)
-    made = given | _run(operation, description, noise, operands, room)
-    return _graph.assemble(
-        spec, [made.get(role) for role in _graph.PARTS], x if is_traced(x) else None
-    )
+    made = given | _run(operation, description, noise, operands, room, spec.roles)
+    return _graph.assemble(spec, made, x if is_traced(x) else None)
 
 
 def dequantize(
-    q: QuantizedArray,
+    q: QuantizedArray[Any],
     dtype: object = "float32",
     *,
     out: Any = None,
@@ -284,11 +283,12 @@ def dequantize(
 ) -> Any:
     _refuse(out, False)
     spec, to = q._spec, info(dtype, registry)
-    held = zip(_graph.PARTS, _graph.parts_of(q), strict=True)
-    operands = {role: jnp.asarray(part) for role, part in held if part is not None}
+    operands = {role: jnp.asarray(part) for role, part in _graph.parts_of(q).items()}
     for role, (kind, shape) in spec.parts(q.zero_points is not None).items():
-        part = operands[role]
-        if info(part.dtype) not in (kind, BYTE) or part.nbytes != size_bytes(kind, shape):
+        if (part := operands.get(role)) is None:
+            continue  # the library knows whether it is optional
+        is_alike = spec.has_layout or info(part.dtype) in (kind, BYTE)
+        if not is_alike or part.nbytes != size_bytes(kind, shape):
             raise ValueError(
                 f"{role} must be packed {kind} of shape {shape}, not {part.dtype} of {part.shape}"
             )
@@ -297,7 +297,9 @@ def dequantize(
     operation = Operation.dequantize(spec.layout, to, Options(**modes), 0, False, 0)
     description = "dequantize", spec.text, _text.of_format(to), _text.of_options(modes)
     noise = _noise(modes.get("rounding"), seed, first_index)
-    made = _run(operation, description, noise, operands, {"dst": _room(to, spec.shape)})["dst"]
+    made = _run(
+        operation, description, noise, operands, {"dst": _room(to, spec.shape)}, spec.roles
+    )["dst"]
     if to.width_bits < 8 or _own_dtype(to) is None:
         return PackedArray._of(made.reshape(-1), to, spec.shape)
     return _attach(q._source, made)

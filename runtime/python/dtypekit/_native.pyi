@@ -20,6 +20,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 version: str
 FRESH_SEED: int
+MAX_EXTRAS: int
 
 @final
 class DTypeInfo:
@@ -96,51 +97,235 @@ _ForNumPy: TypeAlias = NDArray[Any] | Sequence[Any]
 _NumPyDType: TypeAlias = type[_Scalar] | np.dtype[_Scalar]
 
 @overload
-def cast(x: object, dtype: object, *, out: _Out, packed: bool = False, report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> _Out: ...
+def cast(
+    x: object,
+    dtype: object,
+    *,
+    out: _Out,
+    packed: bool = False,
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> _Out: ...
 @overload
-def cast(x: object, dtype: object, *, out: _Out, packed: bool = False, report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[_Out, CastReport]: ...
+def cast(
+    x: object,
+    dtype: object,
+    *,
+    out: _Out,
+    packed: bool = False,
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[_Out, CastReport]: ...
 @overload
-def cast(x: _ForNumPy | _Number | PackedArray[NDArray[Any]], dtype: object, *, out: None = None, packed: Literal[True], report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> PackedArray[_Bytes]: ...
+def cast(
+    x: _ForNumPy | _Number | PackedArray[NDArray[Any]],
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[True],
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> PackedArray[_Bytes]: ...
 @overload
-def cast(x: _ForNumPy | _Number | PackedArray[NDArray[Any]], dtype: object, *, out: None = None, packed: Literal[True], report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[PackedArray[_Bytes], CastReport]: ...
+def cast(
+    x: _ForNumPy | _Number | PackedArray[NDArray[Any]],
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[True],
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[PackedArray[_Bytes], CastReport]: ...
 @overload
-def cast(x: _Array | PackedArray[_Array], dtype: object, *, out: None = None, packed: Literal[True], report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> PackedArray[_Array]: ...
+def cast(
+    x: _Array | PackedArray[_Array],
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[True],
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> PackedArray[_Array]: ...
 @overload
-def cast(x: _Array | PackedArray[_Array], dtype: object, *, out: None = None, packed: Literal[True], report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[PackedArray[_Array], CastReport]: ...
+def cast(
+    x: _Array | PackedArray[_Array],
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[True],
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[PackedArray[_Array], CastReport]: ...
 @overload
-def cast(x: _Number, dtype: _NumPyDType[_Scalar], *, out: None = None, packed: Literal[False] = False, report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> _Scalar: ...
+def cast(
+    x: _Number,
+    dtype: _NumPyDType[_Scalar],
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> _Scalar: ...
 @overload
-def cast(x: _Number, dtype: _NumPyDType[_Scalar], *, out: None = None, packed: Literal[False] = False, report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[_Scalar, CastReport]: ...
+def cast(
+    x: _Number,
+    dtype: _NumPyDType[_Scalar],
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[_Scalar, CastReport]: ...
 @overload
-def cast(x: _Number, dtype: DTypeInfo, *, out: None = None, packed: Literal[False] = False, report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> np.generic | PackedArray[_Bytes]: ...
+def cast(
+    x: _Number,
+    dtype: DTypeInfo,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> np.generic | PackedArray[_Bytes]: ...
 @overload
-def cast(x: _Number, dtype: DTypeInfo, *, out: None = None, packed: Literal[False] = False, report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[np.generic | PackedArray[_Bytes], CastReport]: ...
+def cast(
+    x: _Number,
+    dtype: DTypeInfo,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[np.generic | PackedArray[_Bytes], CastReport]: ...
 @overload
-def cast(x: _Number, dtype: object, *, out: None = None, packed: Literal[False] = False, report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> np.number[Any]: ...
+def cast(
+    x: _Number,
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> np.number[Any]: ...
 @overload
-def cast(x: _Number, dtype: object, *, out: None = None, packed: Literal[False] = False, report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[np.number[Any], CastReport]: ...
+def cast(
+    x: _Number,
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[np.number[Any], CastReport]: ...
 @overload
-def cast(x: _ForNumPy | PackedArray[NDArray[Any]], dtype: _NumPyDType[_Scalar], *, out: None = None, packed: Literal[False] = False, report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> NDArray[_Scalar]: ...
+def cast(
+    x: _ForNumPy | PackedArray[NDArray[Any]],
+    dtype: _NumPyDType[_Scalar],
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> NDArray[_Scalar]: ...
 @overload
-def cast(x: _ForNumPy | PackedArray[NDArray[Any]], dtype: _NumPyDType[_Scalar], *, out: None = None, packed: Literal[False] = False, report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[NDArray[_Scalar], CastReport]: ...
+def cast(
+    x: _ForNumPy | PackedArray[NDArray[Any]],
+    dtype: _NumPyDType[_Scalar],
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[NDArray[_Scalar], CastReport]: ...
 @overload
-def cast(x: _ForNumPy | PackedArray[NDArray[Any]], dtype: DTypeInfo, *, out: None = None, packed: Literal[False] = False, report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> NDArray[Any] | PackedArray[_Bytes]: ...
+def cast(
+    x: _ForNumPy | PackedArray[NDArray[Any]],
+    dtype: DTypeInfo,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> NDArray[Any] | PackedArray[_Bytes]: ...
 @overload
-def cast(x: _ForNumPy | PackedArray[NDArray[Any]], dtype: DTypeInfo, *, out: None = None, packed: Literal[False] = False, report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[NDArray[Any] | PackedArray[_Bytes], CastReport]: ...
+def cast(
+    x: _ForNumPy | PackedArray[NDArray[Any]],
+    dtype: DTypeInfo,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[NDArray[Any] | PackedArray[_Bytes], CastReport]: ...
 @overload
-def cast(x: _ForNumPy | PackedArray[NDArray[Any]], dtype: object, *, out: None = None, packed: Literal[False] = False, report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> NDArray[Any]: ...
+def cast(
+    x: _ForNumPy | PackedArray[NDArray[Any]],
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> NDArray[Any]: ...
 @overload
-def cast(x: _ForNumPy | PackedArray[NDArray[Any]], dtype: object, *, out: None = None, packed: Literal[False] = False, report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[NDArray[Any], CastReport]: ...
+def cast(
+    x: _ForNumPy | PackedArray[NDArray[Any]],
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[NDArray[Any], CastReport]: ...
 @overload
-def cast(x: _Array | PackedArray[_Array], dtype: DTypeInfo, *, out: None = None, packed: Literal[False] = False, report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> _Array | PackedArray[_Array]: ...
+def cast(
+    x: _Array | PackedArray[_Array],
+    dtype: DTypeInfo,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> _Array | PackedArray[_Array]: ...
 @overload
-def cast(x: _Array | PackedArray[_Array], dtype: DTypeInfo, *, out: None = None, packed: Literal[False] = False, report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[_Array | PackedArray[_Array], CastReport]: ...
+def cast(
+    x: _Array | PackedArray[_Array],
+    dtype: DTypeInfo,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[_Array | PackedArray[_Array], CastReport]: ...
 @overload
-def cast(x: _Array | PackedArray[_Array], dtype: object, *, out: None = None, packed: Literal[False] = False, report: Literal[False] = False, **keywords: Unpack[_Keywords]) -> _Array: ...
+def cast(
+    x: _Array | PackedArray[_Array],
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> _Array: ...
 @overload
-def cast(x: _Array | PackedArray[_Array], dtype: object, *, out: None = None, packed: Literal[False] = False, report: Literal[True], **keywords: Unpack[_Keywords]) -> tuple[_Array, CastReport]: ...
+def cast(
+    x: _Array | PackedArray[_Array],
+    dtype: object,
+    *,
+    out: None = None,
+    packed: Literal[False] = False,
+    report: Literal[True],
+    **keywords: Unpack[_Keywords],
+) -> tuple[_Array, CastReport]: ...
 @overload
-def cast(x: object, dtype: object, *, out: None = None, packed: bool = False, report: bool = False, **keywords: Unpack[_Keywords]) -> Any: ...
+def cast(
+    x: object,
+    dtype: object,
+    *,
+    out: None = None,
+    packed: bool = False,
+    report: bool = False,
+    **keywords: Unpack[_Keywords],
+) -> Any: ...
 def available_targets() -> list[str]: ...
 def gpu_count() -> int: ...
 
@@ -165,12 +350,22 @@ class Operation:
     @staticmethod
     def round(dtype: DTypeInfo, grid: DTypeInfo, count: int, options: Options, /) -> Operation: ...
     @staticmethod
-    def round_blocks(layout: Layout, values: DTypeInfo, options: Options, rule: int, reciprocal: bool, precision: int, /) -> Operation: ...
+    def round_blocks(
+        layout: Layout,
+        values: DTypeInfo,
+        options: Options,
+        rule: int,
+        reciprocal: bool,
+        precision: int,
+        /,
+    ) -> Operation: ...
     quantize = dequantize = round_blocks
     @property
     def is_elementwise(self) -> bool: ...
     def round_directly(self, x: object, seed: int, first_index: int, /) -> Any | None: ...
-    def round_at(self, src: int, dst: int, clipped: int, seed: int, first_index: int, gpu: Gpu, /) -> None: ...
+    def round_at(
+        self, src: int, dst: int, clipped: int, seed: int, first_index: int, gpu: Gpu, /
+    ) -> None: ...
 
 # These two exist if the extension was built with jaxlib's header.
 xla_handler: object
@@ -180,7 +375,12 @@ def describe_dlpack(
     capsule: object, /
 ) -> tuple[int, int, tuple[int, ...], tuple[int, ...], bool, bool, int | None]: ...
 def use_torch(
-    module: object, find_dtype: Callable[..., object], empty: Callable[..., object], draw_seed: Callable[[Any], int | None], is_jit_tracing: Callable[[], bool], /
+    module: object,
+    find_dtype: Callable[..., object],
+    empty: Callable[..., object],
+    draw_seed: Callable[[Any], int | None],
+    is_jit_tracing: Callable[[], bool],
+    /,
 ) -> None: ...
 def advise_huge_pages(address: int, size_bytes: int, /) -> None: ...
 

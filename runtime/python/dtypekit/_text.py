@@ -20,9 +20,14 @@ from .enums import BlockFormat
 _DTYPE_OPTIONS = "scale_dtype", "precision", "source"
 
 
+@functools.lru_cache(maxsize=64)
+def _block_format_names(registry: Registry) -> frozenset[str]:
+    return frozenset(_native.block_formats(registry._schema))
+
+
 def is_block_format(format: object, registry: Registry | None) -> bool:
     if isinstance(format, str):
-        return format in _native.block_formats((registry or BUILTIN)._schema)
+        return format in _block_format_names(registry or BUILTIN)
     return isinstance(format, BlockFormat | CustomBlockFormat)
 
 

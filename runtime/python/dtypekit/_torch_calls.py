@@ -46,10 +46,14 @@ def _with_grad_texts(options: str, grad_format: str, grad_options: str) -> str:
 
 def _plan(*arguments: Any) -> tuple[Spec, tuple[str, ...]]:
     plan = _graph.plan_quantize(*arguments)
-    return plan.spec, tuple(plan.parts)
+    return plan.spec, tuple(role for role in _graph.roles_of(plan.spec) if role in plan.parts)
 
 
-CONSTANT = _constant_texts, _draws, _result_type, _check_names, _with_grad_texts, _plan
+def _roles(spec: str) -> tuple[str, ...]:
+    return _graph.roles_of(_graph.to_spec(spec))
+
+
+CONSTANT = _constant_texts, _draws, _result_type, _check_names, _with_grad_texts, _plan, _roles
 
 
 def _specialize(value: Any) -> Any:
@@ -205,7 +209,7 @@ def quantize(
     report: bool = False,
     registry: Registry | None = None,
     **options: Any,
-) -> QuantizedArray:
+) -> QuantizedArray[Any]:
     if isinstance(x, QuantizedArray):
         x = dequantize(x)
     given = (
@@ -225,7 +229,7 @@ def quantize(
     shape = tuple([size.__index__() for size in _torch.shape_of(x)])
     spec, roles = _plan(shape, *texts, *_graph.sketch(*given))
     made = dict(zip(roles, OPS.quantize.default(x.detach(), *texts, *noise, *given), strict=True))
-    q = _graph.assemble(spec, [made.get(role) for role in _graph.PARTS], _gradient_source(x))
+    q = _graph.assemble(spec, made, _gradient_source(x))
     q.report = errors
     return q
 
@@ -240,7 +244,7 @@ def _gradient_source(x: Tensor) -> Tensor | None:
 
 
 def dequantize(
-    q: QuantizedArray,
+    q: QuantizedArray[Any],
     dtype: object = "float32",
     *,
     out: Any = None,
@@ -251,7 +255,8 @@ def dequantize(
 ) -> Any:
     texts = _texts(dtype, registry, **modes)
     to, own, width_bits = _result_type(texts[0])
-    parts = [_as_tensor(part, torch.float32) for part in _graph.parts_of(q)]
+    held = _graph.parts_of(q)
+    parts = [_as_tensor(held.get(role), torch.float32) for role in _roles(q._spec.text)]
     noise = _noise(_draws(modes.get("rounding")), seed, first_index)
     result = call("dequantize", q._source, *texts, *noise, q._spec.text, *parts)
     if own is None or width_bits < 8:

@@ -103,7 +103,7 @@ def _round_is_elementwise(x: Tensor, format: str, options: str, *_rest: Any) -> 
     description = {name: modes.get(name) for name in ("block", "axis", "scale_dtype")}
     shape = tuple(map(int, x.shape))
     item, batch = (describe(grid, sizes, **description) for sizes in (shape[1:], shape))
-    return not item.has_tensor_scale and batch.block == (1, *item.block)
+    return not (item.has_tensor_scale or item.has_layout) and batch.block == (1, *item.block)
 
 
 def _quantize(x: Tensor, format: str, options: str, seed: Any, index: int, *given: Any) -> Any:
@@ -115,12 +115,14 @@ def _quantize(x: Tensor, format: str, options: str, seed: Any, index: int, *give
     q = quantize(source, _text.to_format(format), **chosen, **modes)
     if isinstance(q.tensor_scale, float):
         q.tensor_scale = x.new_tensor(q.tensor_scale, dtype=torch.float32)
-    return [part for part in _graph.parts_of(q) if part is not None]
+    parts = _graph.parts_of(q)
+    return [parts[role] for role in _graph.roles_of(q._spec) if role in parts]
 
 
 def _fake_quantize(x: Tensor, format: str, options: str, seed: Any, index: int, *given: Any) -> Any:
     plan = _graph.plan_quantize(_torch.shape_of(x), format, options, *_graph.sketch(*given))
-    return [_empty_part(x, dtype, shape) for dtype, shape in plan.parts.values()]
+    roles = (role for role in _graph.roles_of(plan.spec) if role in plan.parts)
+    return [_empty_part(x, *plan.parts[role]) for role in roles]
 
 
 def _empty_part(like: Tensor, dtype: Any, shape: tuple[int, ...]) -> Tensor:
@@ -133,9 +135,10 @@ def _empty_part(like: Tensor, dtype: Any, shape: tuple[int, ...]) -> Tensor:
 def _dequantize(
     source: Any, format: str, options: str, seed: Any, index: int, spec: str, *parts: Any
 ) -> Any:
-    dense = [None if part is None else part.detach().contiguous() for part in parts]
-    q = _graph.assemble(_graph.to_spec(spec), dense)
-    if q.tensor_scale is not None and q.tensor_scale.is_cpu:
+    described = _graph.to_spec(spec)
+    held = zip(_graph.roles_of(described), parts, strict=False)
+    q = _graph.assemble(described, {k: y.detach().contiguous() for k, y in held if y is not None})
+    if getattr(q.tensor_scale, "is_cpu", False):
         q.tensor_scale = float(q.tensor_scale)
     modes = _text.to_options(options) | _noise(seed, index)
     return stored(dequantize(q, _text.to_format(format), **modes))
@@ -280,6 +283,7 @@ def call(name: str, *args: Any) -> Any:
     return getattr(OPS, name).default(*args)
 
 
+_EXTRAS = ", ".join(f"Tensor? extra{i}=None" for i in range(_native.MAX_EXTRAS))
 _OPTIONAL_PARTS = "Tensor? scales, Tensor? zero_points, Tensor? tensor_scale"
 _define(
     "cast",
@@ -301,7 +305,7 @@ _define(
 # Here `x` is what was quantized. It only receives the gradient.
 _define(
     "dequantize",
-    f"(Tensor? x, {_COMMON}, str spec, Tensor data, {_OPTIONAL_PARTS}) -> Tensor",
+    f"(Tensor? x, {_COMMON}, str spec, Tensor data, {_OPTIONAL_PARTS}, {_EXTRAS}) -> Tensor",
     _dequantize,
     _fake_dequantize,
 )

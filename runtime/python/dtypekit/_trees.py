@@ -21,16 +21,15 @@ def unflatten_packed(context: str, leaves: Any) -> PackedArray[Any]:
     return PackedArray._of(*leaves, info(_text.to_format(dtype)), sizes)  # type: ignore[call-arg]
 
 
-def flatten_quantized(q: QuantizedArray) -> tuple[dict[str, Any], str]:
-    parts = zip(_graph.PARTS, _graph.parts_of(q), strict=True)
-    leaves = {role: part for role, part in parts if part is not None}
+def flatten_quantized(q: QuantizedArray[Any]) -> tuple[dict[str, Any], str]:
+    leaves = dict(sorted(_graph.parts_of(q).items(), key=lambda item: item[0]))
     return leaves, f"{','.join(leaves)};{q._spec.text}"
 
 
-def unflatten_quantized(context: str, leaves: Any) -> QuantizedArray:
+def unflatten_quantized(context: str, leaves: Any) -> QuantizedArray[Any]:
     roles, _, spec = context.partition(";")
     parts = dict(zip(roles.split(","), leaves, strict=True))
-    return _graph.assemble(_graph.to_spec(spec), [parts.get(role) for role in _graph.PARTS])
+    return _graph.assemble(_graph.to_spec(spec), parts)
 
 
 NODES: list[tuple[type, Any, Any]] = [

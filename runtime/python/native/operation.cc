@@ -58,9 +58,8 @@ auto QuantizedFactory(Call call) {
                                   .registry = sides.registry};
     const auto run = [=](const Buffers& buffers, Noise noise, const Stream& stream) {
       QuantizedTensor tensor = sides.tensor;
-      tensor.data = buffers.data;
-      tensor.scales = buffers.scales;
-      tensor.zero_points = buffers.zero_points;
+      for (int slot = 0; slot < kMaxStoredTensors; ++slot)
+        tensor.Buffer(slot) = buffers.slots[slot];
       return call(buffers, tensor, sides.values, With(options, noise, stream));
     };
     return Operation{run, nb::make_tuple(values, layout)};
@@ -130,6 +129,7 @@ nb::object RoundDirectly(const Operation& operation, nb::handle x, std::uint64_t
 }  // namespace
 
 void BindOperations(nb::module_& module) {
+  module.attr("MAX_EXTRAS") = kMaxExtras;
   nb::class_<Operation>(module, "Operation")
       .def_static("cast", &MakeCast)
       .def_static("round", &MakeRounding)

@@ -12,27 +12,25 @@
 
 namespace dtypekit::python {
 
-// Row-major, and null where absent. Python knows each by its name in kBufferNames.
+// Row-major, and null where absent.
 struct Buffers {
+  // Python knows these by name, and a quantized tensor's by the number of their slot.
+  static constexpr const char* kNames[] = {"src", "dst", "clipped", "tensor_scale",
+                                           "given_tensor_scale"};
+
   void* src = nullptr;
   void* dst = nullptr;
   void* clipped = nullptr;
-  void* data = nullptr;
-  void* scales = nullptr;
-  void* zero_points = nullptr;
   void* tensor_scale = nullptr;
   void* given_tensor_scale = nullptr;
-};
+  void* slots[kMaxStoredTensors] = {};
 
-inline constexpr std::pair<const char*, void* Buffers::*> kBufferNames[] = {
-    {"src", &Buffers::src},
-    {"dst", &Buffers::dst},
-    {"clipped", &Buffers::clipped},
-    {"data", &Buffers::data},
-    {"scales", &Buffers::scales},
-    {"zero_points", &Buffers::zero_points},
-    {"tensor_scale", &Buffers::tensor_scale},
-    {"given_tensor_scale", &Buffers::given_tensor_scale}};
+  // The slots follow the names.
+  void*& operator[](std::size_t index) {
+    void** const named[] = {&src, &dst, &clipped, &tensor_scale, &given_tensor_scale};
+    return index < std::size(named) ? *named[index] : slots[index - std::size(named)];
+  }
+};
 
 struct Noise {
   std::uint64_t seed;

@@ -17,7 +17,7 @@ namespace ffi = xla::ffi;
 
 struct Entry {
   Operation operation;
-  std::vector<void* Buffers::*> buffers;  // the operands after the noise, then the results
+  std::vector<std::size_t> buffers;  // the operands after the noise, then the results
 };
 
 // Entries are never removed, since a compiled program may run at any time.
@@ -42,9 +42,9 @@ void Register(std::string description, const Operation& operation,
               const std::vector<std::string>& names) {
   Entry entry{operation, {}};
   for (const std::string& name : names) {
-    const auto* found = std::ranges::find(kBufferNames, name, [](auto pair) { return pair.first; });
-    if (found == std::end(kBufferNames)) throw nb::value_error("there is no such buffer");
-    entry.buffers.push_back(found->second);
+    std::size_t index = std::ranges::find(Buffers::kNames, name) - Buffers::kNames;
+    if (index == std::size(Buffers::kNames)) index += std::stoul(name) % kMaxStoredTensors;
+    entry.buffers.push_back(index);
   }
   Table& table = TheTable();
   const std::scoped_lock lock(table.mutex);
@@ -68,7 +68,7 @@ ffi::Error Handle(ffi::Buffer<ffi::U32> noise, ffi::RemainingArgs operands,
       const ffi::AnyBuffer buffer = i < operands.size()
                                         ? operands.get<ffi::AnyBuffer>(i).value()
                                         : *results.get<ffi::AnyBuffer>(i - operands.size()).value();
-      buffers.*entry->buffers[i] =
+      buffers[entry->buffers[i]] =
           static_cast<char*>(buffer.untyped_data()) + (item * (buffer.size_bytes() / num_items));
     }
     const std::uint32_t* words = noise.typed_data() + (item * kNoiseWords);

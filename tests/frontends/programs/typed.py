@@ -24,7 +24,9 @@ def use(x: NDArray[np.float32], tensor: Tensor) -> None:
     assert_type(dk.cast(tensor, "float32", out=x), NDArray[np.float32])
     assert_type(dk.round_through(x, "mxfp4", scale_rule="floor"), NDArray[np.float32])
     assert_type(dk.round_through(tensor, "e4m3fn", grad_options={"rounding": "odd"}), Tensor)
+    assert_type(dk.dequantize(dk.quantize(tensor, "mxfp4")), Tensor)
 
+    dk.quantize(x, "int8", rounding="nearst")  # type: ignore[call-overload]
     dk.cast(x, "int8", rounding="nearst")  # type: ignore[call-overload]
     dk.cast(x, "int8", overflow="clamp")  # type: ignore[call-overload]
     dk.round_through(x, "int8", rounding="nearst")  # type: ignore[call-overload]
