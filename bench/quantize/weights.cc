@@ -203,7 +203,8 @@ bool PrepareWeights(const char* schema, const char* name, const std::int64_t* sh
                     int num_buffers, void* values, void* restored, std::size_t copied_bytes) {
   job = {{}, {}, values, restored, copied_bytes};
   if (schema != nullptr && Registry::Load(schema, &job.registry) != Status::kSuccess) return false;
-  static constexpr BlockFormatInfo kInt4{{}, "int4", DType::kInt4, DType::kFloat32, 128, 0, false};
+  static constexpr BlockFormatInfo kInt4{
+      BlockFormat{1000}, "int4", DType::kInt4, DType::kFloat32, 128, 0, false};
   const BlockFormatInfo* format = job.registry.FindBlockFormat(name);
   if (MakeQuantizedTensor(format != nullptr ? *format : kInt4, 2, shape, &job.tensor) !=
       Status::kSuccess)

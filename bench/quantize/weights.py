@@ -127,8 +127,8 @@ def errors(chart: Path | None) -> None:
     """Prints each format's error on SmolLM2's weights, and draws it against the size."""
     x = peers.model_weights()
     print("\n| Format | Bits | Default, dB | `min_error` | Its library |\n" + "| --- " * 5 + "|")
-    figure, panels = plt.subplots(1, 2, figsize=(15, 10), layout="constrained")
-    labels: dict[tuple[float, float], list[str]] = {}
+    figure, panels = plt.subplots(1, 3, figsize=(16, 10), layout="constrained")
+    labels: dict[tuple[int, int, int], tuple[float, float, list[str]]] = {}
     for name in (member.schema_name for member in dtypekit.BlockFormat):
         q = dtypekit.quantize(x, name)
         bits, default = 8 * q.nbytes / x.numel(), _snr(x, q)
@@ -139,14 +139,21 @@ def errors(chart: Path | None) -> None:
         print(f"| {' | '.join([name, *cells])} |", flush=True)
         if name.endswith(("_v2", "_cublas")):
             continue
-        axes = panels[int(bits > 4.7)]
+        panel = (bits > 4.05) + (bits > 4.7)
+        axes = panels[panel]
         axes.vlines(bits, min(default, theirs or default), best, "silver", zorder=0)
         axes.scatter(bits, best, 30, "tab:blue", "^", label="dtypekit, min_error")
         axes.scatter(bits, default, 14, "tab:orange", label="dtypekit, default")
         axes.scatter(bits, theirs, 30, "black", "x", lw=0.8, label="its own library")
-        labels.setdefault((round(bits, 1), round(best * 4) / 4), []).append(name)
-    for (bits, snr), names in labels.items():
-        panels[int(bits > 4.7)].text(bits + 0.07, snr, " ".join(names), fontsize=7, va="center")
+        # Formats that lie together share a label.
+        width, height = (0.1, 0.1) if panel == 1 else (0.3, 0.5)
+        place = panel, round(bits / width), round(best / height)
+        labels.setdefault(place, (bits, best, []))[2].append(name)
+    for (panel, *_), (bits, snr, names) in labels.items():
+        text = "\n".join(names)
+        panels[panel].annotate(
+            text, (bits, snr), (6, 0), textcoords="offset points", fontsize=7, va="center"
+        )
     for axes in panels:
         axes.set(xlabel="bits for each weight", ylabel="signal to noise, dB")
         axes.margins(x=0.15)

@@ -64,7 +64,7 @@ std::string Formula(const BlockLayout& layout, int index) {
   std::string text(1, LetterOf(layout, index));
   const int num_codes = operand.table == nullptr ? 0 : 1 << operand.number.width_bits;
   for (int code = 0; code < num_codes && text.size() == 1; ++code) {
-    if (operand.table[code] != static_cast<float>(code)) text = "table[" + text + "]";
+    if (operand.table[code] != static_cast<float>(code)) text = fmt::format("table[{}]", text);
   }
   if (operand.constant_zero != 0) text += fmt::format(" - {}", operand.constant_zero);
   if (operand.zero != kNoOperand) text += " - " + term(operand.zero);

@@ -90,6 +90,7 @@ JNIEXPORT jint JNICALL Java_org_dtypekit_Quantization_blockFormat(JNIEnv* env, j
   const BlockFormatInfo* format = nullptr;
   const std::int64_t no_values = 0;
   QuantizedTensor tensor;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): Text ends in a null.
   Status status = LookUpBlockFormat(registry, Text(env, name).View().data(), &format);
   if (status == Status::kSuccess) status = MakeQuantizedTensor(*format, 1, &no_values, &tensor);
   const jlong fields[] = {static_cast<jlong>(tensor.dtype),

@@ -17,7 +17,7 @@ class LayoutDequantizer {
  public:
   // Checks all but the destination, which may be null.
   Status Prepare(const QuantizedTensor& src, const void* dst, DType to,
-                 const QuantizeOptions& options);
+                 const QuantizeOptions& unseeded);
 
   const LayoutContext& context() const { return context_; }
   const Program& encode() const { return *encode_; }

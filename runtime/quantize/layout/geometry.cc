@@ -131,11 +131,10 @@ void MergeRows(Geometry& g) {
 
 DType DTypeOfWord(const Format& word) {
   using enum DType;
-  for (const DType dtype :
-       {kFloat16, kBfloat16, kFloat32, kInt32, kUint32, kInt16, kUint16, kInt8}) {
-    if (InfoOf(dtype)->layout.part == word) return dtype;
-  }
-  return kUint8;
+  if (word.width_bits == 8) return word.IsInt() && word.is_signed ? kInt8 : kUint8;
+  const bool is_short = word.width_bits == 16;
+  if (word.IsFloat()) return !is_short ? kFloat32 : word.exponent_bits == 5 ? kFloat16 : kBfloat16;
+  return word.is_signed ? (is_short ? kInt16 : kInt32) : (is_short ? kUint16 : kUint32);
 }
 
 bool Geometry::HasPanels() const {

@@ -33,9 +33,13 @@ std::size_t CellOf(const BlockOperand& operand, const Geometry& geometry) {
 Status LayoutContext::Prepare(Casts& casts) {
   compiled = &Compile(*geometry.layout);
   const Program* any = nullptr;
+  DType last = DType::kUndefined;
   for (int i = 0; i < geometry.layout->num_operands; ++i) {
     const DType dtype = geometry.operands[i].wide_dtype;
-    if (dtype != DType::kUndefined) any = widen[i] = casts.Get(dtype, DType::kFloat32);
+    if (dtype == DType::kUndefined) continue;
+    // Most formats have one such dtype, and a small call would notice a second look-up.
+    if (std::exchange(last, dtype) != dtype) any = casts.Get(dtype, DType::kFloat32);
+    widen[i] = any;
   }
   if (any == nullptr) any = casts.Get(DType::kFloat32, DType::kFloat32);
   if (casts.status() != Status::kSuccess) return casts.status();

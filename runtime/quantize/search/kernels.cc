@@ -276,10 +276,13 @@ HWY_NOINLINE void EncodeBlocks(const Levels& HWY_RESTRICT levels, const float* s
                                const float* offsets, std::uint8_t* HWY_RESTRICT codes) {
   const DI di;
   const hn::Rebind<std::uint8_t, DF> d8;
+  const auto next_batch = reinterpret_cast<std::uintptr_t>(src + (num_blocks * length));
   for (std::size_t block = 0; block < num_blocks; ++block) {
     const VF reciprocal = Splat(reciprocals[block]);
     const VF offset = Splat(offsets[block]);
     for (std::size_t i = block * length; i < (block + 1) * length; i += kLanes) {
+      // The next batch, which Spread reads in an order that no prefetcher follows.
+      __builtin_prefetch(reinterpret_cast<const void*>(next_batch + (i * sizeof(float))));
       const VF x = hn::Mul(hn::Sub(Get(src + i), offset), reciprocal);
       hn::VFromD<DI> code;
       if constexpr (kKind == Kind::kIntegers) {
