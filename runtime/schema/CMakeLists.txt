@@ -1,12 +1,14 @@
 set(builtin_schema ${PROJECT_SOURCE_DIR}/schema/dtypes.yaml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${builtin_schema})
+set(released_schema ${PROJECT_SOURCE_DIR}/schema/released.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${builtin_schema} ${released_schema})
 file(READ ${builtin_schema} builtin_text)
+file(READ ${released_schema} released_text)
 configure_file(builtin_text.cc.in builtin_text.cc @ONLY)
 
 dtypekit_add_component(schema BOOTSTRAP
   SOURCES diff.cc document.cc load.cc names.cc problems.cc read_block_formats.cc read_dtypes.cc
           read_ecosystems.cc read_enums.cc read_format.cc read_kernels.cc read_like.cc
-          read_mirrors.cc value.cc
+          read_mirrors.cc value.cc block_format_spec.cc check_block_layout.cc read_block_layout.cc
           ${CMAKE_CURRENT_BINARY_DIR}/builtin_text.cc
   LIBRARIES yaml-cpp::yaml-cpp)
 

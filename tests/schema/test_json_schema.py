@@ -24,11 +24,22 @@ SAMPLES = [
     " entries: {T: {code: 1, dtype: t, role: primary, note: N}}}}",
     "{extends: builtin, block_formats: {b: {id: 1000, element: int8, scale: half, block_size: 4,"
     " fraction_bits: 1, tensor_scale: true, doc: D}}}",
-    "kernels: {fused: [{from: [t], to: t}]}",
+    "kernels: {fused: [{from: [t], to: t, rounding: up, overflow: [error], storage: padded}]}",
+    "dtypes: {l: {id: 1, like: half}, x: {id: 2, kind: int, bits: 12, fraction_bits: 4}}",
+    "dtypes: {c: {id: 1, kind: codebook, bits: 2, values: [-1, 0.5, nan]}}",
     "mirrors: [{ecosystem: dtypekit, lang: c, output: a.h, enum: E, subset: [t], names: {t: U},"
     " options: {a: b}}]",
     "checks: [{ecosystem: dtypekit, file: a.h, enum: E, subset: true, lang: c, field: f,"
     " include_dirs: [i], defines: [D], ignore: [I], names: {U: t}}]",
+]
+# Nearly every change to these breaks a sum of bits, so they only show which keys there are.
+LAYOUTS = [
+    "block_formats: {b: {id: 1000, block_size: 8, record: {q: 8}, scale: {},"
+    " element: {planes: [{in: q, bits: 8, steps: [{count: 8, stride_bits: 8}]}]}}}",
+    "block_formats: {b: {id: 1000, block_size: 8, record: {q: 8}, scale: {},"
+    " element: {trits: [{in: q, per_byte: 1}]}}}",
+    "block_formats: {b: {id: 1000, block_size: 8, tensors: {q: {dtype: t}}}}",
+    "block_formats: {b: {id: 1000, scale_tiles: {rows: 1, columns: 1, interleave: 1}}}",
 ]
 VALUES = [None, True, -5000, 0, 9, 2**31, 1.5, "8", "010", "word", "Two words", ["t"], [[]], {}]
 
@@ -37,6 +48,8 @@ BEYOND_JSON_SCHEMA = re.compile(
     "but bits is|but a float has|is below 1000|unknown dtype|unknown ecosystem|has no entry"
     "|cannot read|is a keyword|has no dtypes|'code' is missing|has role|inside the output folder"
     "|not a native type|is taken by|is not a float|cannot be an element|cannot be the scale"
+    "|no built-in dtype|float32 can hold|(rounding|overflow|storage) is '"
+    "|has a layout"
 )
 
 
@@ -88,7 +101,7 @@ def test_both_judge_each_mutation_alike(json_schema, tmp_path, sample):
 def test_both_know_the_same_keys(json_schema, tmp_path):
     """The validator lists its keys when it meets an unknown one."""
     listed = set()
-    for sample in SAMPLES:
+    for sample in SAMPLES + LAYOUTS:
         for mutant in mutations(yaml.safe_load(sample)):
             if "bogus key" in json.dumps(mutant):
                 text = "\n".join(objections(tmp_path / "s.yaml", mutant))

@@ -16,7 +16,7 @@ def self_contained_enums(renderer: Renderer) -> list[Enum]:
     model = renderer.model
     if renderer.project.is_library:
         return list(model.enums)
-    builtin = model if model.extends_builtin else load_model()
+    builtin = load_model()
     names = ["kind", *(CAST_ENUMS if renderer.project.is_standalone else [])]
     return [*map(builtin.enum, names), *(enum for enum in model.enums if not enum.is_builtin)]
 
@@ -49,6 +49,8 @@ def schema_lines(model: Model) -> list[str]:
             keys = _keys(dtype) | {"cpp_type": dtype.cpp_type, "aliases": dtype.aliases}
             fields = ", ".join(f"{key}: {json.dumps(value)}" for key, value in keys.items())
             lines.append(f"  {dtype.name}: {{{fields}}}")
+    if own := [format for format in model.block_formats if not format.is_builtin]:
+        lines += ["block_formats:", *(f"  {format.name}: {format.text}" for format in own)]
     return lines
 
 
