@@ -21,6 +21,8 @@ class LayoutDequantizer {
 
   const LayoutContext& context() const { return context_; }
   const Program& encode() const { return *encode_; }
+  // If so, the values need no cast.
+  bool IsToFloat32() const;
 
   // `dst` is where the value `begin` goes. Uses `values` and `staged` of the workspace.
   void Convert(LayoutReader& reader, std::size_t begin, std::size_t count, std::uint8_t* dst,

@@ -24,10 +24,14 @@ Status LayoutDequantizer::Prepare(const QuantizedTensor& src, const void* dst, D
   return status == Status::kSuccess ? ReadGroups(geometry, &context_.groups) : status;
 }
 
+bool LayoutDequantizer::IsToFloat32() const {
+  return encode_->request.to == Layout{kFormatOf<DType::kFloat32>} &&
+         encode_->request.overflow == Overflow::kNonfinite;
+}
+
 void LayoutDequantizer::Convert(LayoutReader& reader, std::size_t begin, std::size_t count,
                                 std::uint8_t* dst, Workspace& workspace, KernelFn stream) const {
-  const bool is_float32 = encode_->request.to == Layout{kFormatOf<DType::kFloat32>} &&
-                          encode_->request.overflow == Overflow::kNonfinite;
+  const bool is_float32 = IsToFloat32();
   if (is_float32 && stream == nullptr) return reader.Read(begin, count, dst);
   const std::size_t bits = encode_->DstElementBits();
   ForEachRun(0, count, [&](std::size_t first, std::size_t length) {
@@ -49,6 +53,14 @@ Status DequantizeLayout(const QuantizedTensor& src, std::uint8_t* dst, DType to,
   const Geometry& geometry = dequantizer.context().geometry;
   if (geometry.num_values == 0) return Status::kSuccess;
   if (dst == nullptr) return Refuse("dst is null");
+  // A small tensor would notice the making of a reader.
+  const LayoutContext& context = dequantizer.context();
+  const QuickDivisor block{static_cast<std::size_t>(geometry.layout->block_size)};
+  if (context.decode_blocks != nullptr && dequantizer.IsToFloat32() &&
+      geometry.num_values <= Tasks::kMinLength && geometry.num_values % block == 0) {
+    context.decode_blocks(context.tensors.data(), 0, geometry.num_values / block, dst);
+    return Status::kSuccess;
+  }
   const std::size_t bits = dequantizer.encode().DstElementBits();
   const std::size_t size_bytes = BytesFor(geometry.num_values, bits);
   const NamedKernel* stream =
@@ -59,7 +71,7 @@ Status DequantizeLayout(const QuantizedTensor& src, std::uint8_t* dst, DType to,
   Tasks(0, geometry.num_values, unit)
       .Run(Casts(options).options(),
            [&](std::size_t /*task*/, std::size_t begin, std::size_t end, Workspace& workspace) {
-             LayoutReader reader(dequantizer.context(), workspace);
+             LayoutReader reader(context, workspace);
              dequantizer.Convert(reader, begin, end - begin, dst + BytesFor(begin, bits), workspace,
                                  stream != nullptr ? stream->kernel.fn : nullptr);
              if (stream != nullptr) hwy::FlushStream();

@@ -45,6 +45,11 @@ Status LayoutContext::Prepare(Casts& casts) {
   if (casts.status() != Status::kSuccess) return casts.status();
   catalog = any->request.catalog;
   kernels = &LayoutKernelsFor(catalog->target());
+  const BlockLayout& layout = *geometry.layout;
+  for (int i = 0; i < layout.num_operands; ++i)
+    tensors[layout.operands[i].tensor] = geometry.operands[i].bytes;
+  if (layout.IsRecord() || std::cmp_equal(geometry.Scale().per, layout.block_size))
+    decode_blocks = CompiledDecoderFor(layout, catalog->target());
   return Status::kSuccess;
 }
 
@@ -91,10 +96,7 @@ LayoutReader::LayoutReader(const LayoutContext& context, Workspace& workspace)
     stages_[i].codes = memory + offsets[i][0];
     stages_[i].numbers = reinterpret_cast<float*>(memory + offsets[i][1]);
     stages_[i].spread = reinterpret_cast<float*>(memory + offsets[i][2]);
-    tensors_[layout_.operands[i].tensor] = geometry_.operands[i].bytes;
   }
-  if (layout_.IsRecord() || std::cmp_equal(geometry_.Scale().per, layout_.block_size))
-    decode_blocks_ = CompiledDecoderFor(layout_, context.catalog->target());
 }
 
 void LayoutReader::MoveTo(std::size_t row) {
@@ -118,11 +120,11 @@ void LayoutReader::Read(std::size_t begin, std::size_t count, std::uint8_t* dst)
   const QuickDivisor block{static_cast<std::size_t>(layout_.block_size)};
   const std::size_t first = block.DivideUp(begin);
   const std::size_t end = (begin + count) / block;
-  if (decode_blocks_ == nullptr || first >= end) return ReadByTables(begin, count, dst);
+  if (context_.decode_blocks == nullptr || first >= end) return ReadByTables(begin, count, dst);
   const std::size_t head = (first * block.value) - begin;
   const std::size_t tail = (end * block.value) - begin;
   ReadByTables(begin, head, dst);
-  decode_blocks_(tensors_.data(), first, end - first, dst + (head * sizeof(float)));
+  context_.decode_blocks(context_.tensors.data(), first, end - first, dst + (head * sizeof(float)));
   ReadByTables(begin + tail, count - tail, dst + (tail * sizeof(float)));
 }
 

@@ -19,6 +19,8 @@ struct LayoutContext {
   const Catalog* catalog = nullptr;
   std::array<const Program*, kMaxOperands> widen{};  // each wide operand to float32
   std::vector<std::int32_t> groups;                  // as ReadGroups gives them
+  DecodeBlocksFn decode_blocks = nullptr;            // if the layout and the target have one
+  std::array<const void*, kMaxStoredTensors> tensors{};
 
   // After Measure has filled `geometry`. Leaves `groups` alone.
   Status Prepare(Casts& casts);
@@ -62,8 +64,6 @@ class LayoutReader {
   std::size_t chunk_;
   std::array<Stage, kMaxOperands> stages_;
   std::uint8_t* padded_ = nullptr;  // the end of a tensor, which the codecs would read past
-  DecodeBlocksFn decode_blocks_ = nullptr;
-  std::array<const void*, kMaxStoredTensors> tensors_{};
   std::size_t row_ = kNoRow;
   std::size_t panel_row_ = kNoRow;
 };
