@@ -1,7 +1,8 @@
 // What weights.py times: calls of the C++ interface, and matrix-vector products over blocks.
 #include <cstring>
 
-#include "dtypekit/dtypekit.hpp"
+#include "dtypekit/quantize.hpp"
+#include "dtypekit/registry.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "weights.cc"
