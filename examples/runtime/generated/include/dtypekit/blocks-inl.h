@@ -164,7 +164,9 @@ HWY_INLINE hn::VFromD<D8> LoadRepeated(D8 d8, const std::uint8_t* bytes) {
   }
 }
 
-template <const BlockLayout& kLayout, int kOperand, int kPlane, std::size_t kFirst, class DU>
+// The planes from kPlane on, whose bits start at bit kLow of each code.
+template <const BlockLayout& kLayout, int kOperand, int kPlane, std::size_t kFirst, int kLow = 0,
+          class DU>
 HWY_INLINE hn::VFromD<DU> LoadCodes(DU du, const std::uint8_t* bytes) {
   constexpr std::size_t kLanes = hn::MaxLanes(DU());
   static constexpr auto kWindow = WindowOf<kLanes>(kLayout, kOperand, kPlane, kFirst);
@@ -189,18 +191,29 @@ HWY_INLINE hn::VFromD<DU> LoadCodes(DU du, const std::uint8_t* bytes) {
     digits = hn::And(hn::Mul(digits, hn::LoadU(du, kWindow.multipliers)), hn::Set(du, 0xFFFF));
     digits = hn::ShiftRight<16>(hn::Add(hn::Add(digits, digits), digits));
   } else if constexpr (kWindow.is_run) {
-    if constexpr (kWindow.shifts[0] != 0) digits = hn::ShiftRight<kWindow.shifts[0]>(digits);
-    if constexpr ((kWindow.radix << kWindow.shifts[0]) < 256)
-      digits = hn::And(digits, hn::Set(du, kWindow.radix - 1));
+    constexpr int kShift = kWindow.shifts[0];
+    if constexpr (kShift > kLow) digits = hn::ShiftRight<kShift - kLow>(digits);
+    if constexpr (kShift < kLow) digits = hn::ShiftLeft<kLow - kShift>(digits);
+    if constexpr (kLow != 0 || (kWindow.radix << kShift) < 256)
+      digits = hn::And(digits, hn::Set(du, (kWindow.radix - 1) << kLow));
   } else {
-    digits =
-        hn::And(hn::Shr(digits, hn::LoadU(du, kWindow.shifts)), hn::Set(du, kWindow.radix - 1));
+    digits = hn::Shr(hn::ShiftLeft<kLow>(digits), hn::LoadU(du, kWindow.shifts));
+    digits = hn::And(digits, hn::Set(du, (kWindow.radix - 1) << kLow));
   }
-  if constexpr (kPlane + 1 < kLayout.operands[kOperand].num_planes) {
-    const auto high = LoadCodes<kLayout, kOperand, kPlane + 1, kFirst>(du, bytes);
-    digits = hn::Or(digits, hn::ShiftLeft<kLayout.operands[kOperand].planes[kPlane].bits>(high));
+  constexpr const BlockOperand& kOwn = kLayout.operands[kOperand];
+  if constexpr (kPlane + 1 < kOwn.num_planes) {
+    constexpr int kNext = kLow + kOwn.planes[kPlane].bits;
+    digits = hn::Or(digits, LoadCodes<kLayout, kOperand, kPlane + 1, kFirst, kNext>(du, bytes));
   }
   return digits;
+}
+
+// Under GCC's -fsanitize=null, comparing a pointer with null is a constant only if it is null.
+constexpr bool HasTable(const BlockOperand& operand) {
+#if HWY_COMPILER_GCC_ACTUAL
+  if (!__builtin_constant_p(operand.table == nullptr)) return true;
+#endif
+  return operand.table != nullptr;
 }
 
 template <std::size_t kSize>
@@ -209,7 +222,8 @@ struct NumberTable {
 
   constexpr explicit NumberTable(const BlockOperand& operand) {
     for (int code = 0; code < 1 << operand.number.width_bits; ++code)
-      numbers[code] = NumberOf(operand, code);
+      numbers[code] =
+          HasTable(operand) ? operand.table[code] - operand.constant_zero : NumberOf(operand, code);
   }
 };
 
@@ -249,13 +263,17 @@ HWY_INLINE hn::VFromD<D> LoadNumbers(D d, const BlockTensors& stored, std::size_
       }
       return value;
     }
-  } else if constexpr (kLanes == 1 && kOwn.planes[0].bits == 8 && kOwn.planes[0].Period() == 1 &&
-                       kOwn.planes[0].first_bit % 8 == 0) {
+  } else if constexpr (kOperand != 0 && kLanes <= 4 && kOwn.planes[0].bits == 8 &&
+                       kOwn.planes[0].Period() == 1 && kOwn.planes[0].first_bit % 8 == 0) {
+    // A few loads beat a gather.
     static constexpr NumberTable<256> kTable(kOwn);
-    return hn::Set(d, kTable.numbers[bytes[(kOwn.planes[0].first_bit / 8) + index]]);
+    const std::uint8_t* const codes = bytes + (kOwn.planes[0].first_bit / 8) + index;
+    float numbers[kLanes];
+    for (std::size_t i = 0; i < kLanes; ++i) numbers[i] = kTable.numbers[codes[i]];
+    return hn::LoadU(d, numbers);
   } else if constexpr (kLanes == 1) {
     return hn::Set(d, NumberOf(kOwn, CodeOf(kOwn, bytes, static_cast<std::int64_t>(index))));
-  } else if constexpr (kOwn.table == nullptr && kOwn.number.is_signed && kOwn.constant_zero == 0 &&
+  } else if constexpr (!HasTable(kOwn) && kOwn.number.is_signed && kOwn.constant_zero == 0 &&
                        kOwn.planes[0].bits == 8 &&
                        WindowOf<kLanes>(kLayout, kOperand, 0, kFirst).is_run) {
     constexpr std::int64_t kByte = DigitOf(kOwn, 0, kFirst).byte;
@@ -267,7 +285,7 @@ HWY_INLINE hn::VFromD<D> LoadNumbers(D d, const BlockTensors& stored, std::size_
     const auto codes =
         hn::BitCast(di, LoadCodes<kLayout, kOperand, 0, kFirst>(hn::RebindToUnsigned<D>(), bytes));
     constexpr std::size_t kSize = (1U << kBits) > kLanes ? 1U << kBits : kLanes;
-    if constexpr (kOwn.table != nullptr || kSize == kLanes) {
+    if constexpr (HasTable(kOwn) || kSize == kLanes) {
       static constexpr NumberTable<kSize> kTable(kOwn);
       return LookUp<kSize>(d, kTable.numbers, codes);
     } else {
