@@ -17,10 +17,12 @@ class LayoutDequantizer {
  public:
   // Checks all but the destination, which may be null.
   Status Prepare(const QuantizedTensor& src, const void* dst, DType to,
-                 const QuantizeOptions& options);
+                 const QuantizeOptions& unseeded);
 
   const LayoutContext& context() const { return context_; }
   const Program& encode() const { return *encode_; }
+  // If so, the values need no cast.
+  bool IsToFloat32() const;
 
   // `dst` is where the value `begin` goes. Uses `values` and `staged` of the workspace.
   void Convert(LayoutReader& reader, std::size_t begin, std::size_t count, std::uint8_t* dst,
