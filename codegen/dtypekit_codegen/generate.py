@@ -25,8 +25,9 @@ def add_project_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--java-package", help="Java package (default: the namespace)")
     parser.add_argument(
         "--standalone",
-        action="store_true",
-        help="a whole dtype layer with casts, which needs only C++17 and Highway",
+        action=argparse.BooleanOptionalAction,
+        help="a whole dtype layer with casts, which needs only C++17 and Highway "
+        "(default: if the output folder is one)",
     )
     parser.add_argument(
         "--templates",
@@ -86,7 +87,7 @@ def _project(model: Model, args: argparse.Namespace) -> Project:
         raise UsageError(f"the prefix {prefix} is the library's; pass another --prefix")
     if base is library and args.standalone:
         raise UsageError("--standalone needs a schema of your own; pass --schema FILE")
-    return Project(namespace, prefix, package, args.standalone)
+    return Project(namespace, prefix, package, bool(args.standalone))
 
 
 def renderer_from(args: argparse.Namespace) -> Renderer:
@@ -96,6 +97,13 @@ def renderer_from(args: argparse.Namespace) -> Renderer:
         if not folder.is_dir():
             raise UsageError(f"--templates {folder}: there is no such folder")
     return Renderer(model, _project(model, args), args.templates)
+
+
+def for_folder(args: argparse.Namespace, folder: Path) -> argparse.Namespace:
+    """A standalone layer stays one, unless the options say otherwise."""
+    if args.standalone is None and not args.ecosystem and standalone.is_in(folder):
+        return argparse.Namespace(**vars(args) | {"standalone": True})
+    return args
 
 
 def _added_templates(renderer: Renderer) -> Iterator[Output]:
@@ -144,7 +152,7 @@ def render_selected(renderer: Renderer, ecosystem: str | None, langs: list[str])
 
 
 def run_generate(args: argparse.Namespace) -> int:
-    renderer = renderer_from(args)
+    renderer = renderer_from(for_folder(args, args.out))
     outputs = render_selected(renderer, args.ecosystem, args.lang)
     changed = write.write(outputs, args.out)
     leftovers = list(write.leftovers(outputs, args.out)) if args.prune else []

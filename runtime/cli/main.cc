@@ -99,8 +99,9 @@ CLI::App& AddCast(CLI::App& app, CastArguments& arguments) {
   AddChoice(command, "--in-format", arguments.in.format, kFormats, "Default: by content and name");
   AddChoice(command, "--out-format", arguments.out.format, kFormats,
             "Default: npy for a name that ends in .npy; as IN for - or IN itself; else raw");
-  AddChoice(command, "--in-storage", arguments.in.storage, kAllStorages,
-            "For values under 8 bits. Default: packed in raw files, padded in .npy");
+  AddChoice(
+      command, "--in-storage", arguments.in.storage, kAllStorages,
+      "For values that do not fill whole bytes. Default: packed in raw files, padded in .npy");
   AddChoice(command, "--out-storage", arguments.out.storage, kAllStorages, "The same for OUT");
   command.add_option("--threads", arguments.num_threads, "Default: 0, for one per core")
       ->check(CLI::Range(0, kMaxThreads));

@@ -68,7 +68,7 @@ std::string Describe(const DTypeSpec& dtype) {
   if (dtype.kind == "opaque") return Message("{} uninterpreted bits.", format.width_bits);
   if (dtype.kind == "bool") return "False or true, in one byte.";
   if (dtype.kind == "codebook")
-    return Message("A {}-bit code of a listed value.", format.width_bits);
+    return Message("One of the listed values, by a code of {} bits.", format.width_bits);
   if (dtype.kind == "fixed") {
     return Message("{} {}-bit number in units of 2^-{}.", sign, format.width_bits,
                    format.fraction_bits);

@@ -71,7 +71,9 @@ void Reader::ReadKernels(const Value& section) {
             for (const std::string& storage : storages) {
               const KernelSpec kernel{from->name, to->name, rounding,
                                       overflow,   storage,  is_builtin_};
-              if (from != to && seen.insert(kernel).second) model_.kernels.push_back(kernel);
+              // The library copies a dtype to itself without a kernel of the pair's own.
+              if ((from != to || !is_builtin_) && seen.insert(kernel).second)
+                model_.kernels.push_back(kernel);
             }
           }
         }

@@ -35,7 +35,12 @@ void CheckFloat() {
 
   const volatile float shared = 0.75F;
   volatile int count = 3;
-  EXPECT(T(shared) == 0.75 && T(count) == 3);
+  EXPECT(T(shared) == 0.75 && T(count) == 3 && x * shared == -1.125F && x < shared);
+  volatile float total = 1;
+  total += x;
+  long double longest = 1;
+  longest += x;
+  EXPECT(total == -0.5F && longest == -0.5L && (T(1) += shared) == 1.75);
   EXPECT(T(hwy::BF16FromF32(0.75F)) == 0.75 && T(hwy::F16FromF32(0.75F)) == 0.75);
 #ifdef __FLT16_MAX__
   EXPECT(T(static_cast<_Float16>(0.75)) == 0.75);
@@ -60,6 +65,8 @@ void CheckFloat() {
   Eigen::Matrix<T, Eigen::Dynamic, 1> v(2);
   v << T(0), T(2);
   EXPECT(v.norm() == 2 && v.dot(v) == 4 && v.normalized()(1) == 1 && v.isApprox(v));
+  using Pair = Eigen::Matrix<T, 2, 1>;
+  EXPECT(!Pair(T(1), T(-1)).isZero() && !Pair(T(1), T(0)).isApprox(Pair(T(2), T(0))));
   EXPECT(v.array().exp()(0) == 1 && v.array().exp()(1) == T(std::exp(2.0)));
   EXPECT(v.template cast<float>().sum() == 2 && (v * v.transpose()).eval()(1, 1) == 4);
   EXPECT((-v).cwiseAbs().maxCoeff() == 2 && v.array().pow(T(2))(1) == 4);

@@ -17,6 +17,9 @@ static_assert(rt::FromForeignCode(1, rt::ecosystems::kOnnx) == DType::kF32);
 static_assert(!rt::FromForeignCode(11, rt::ecosystems::kOnnx));
 static_assert(std::numeric_limits<rt::q15>::lowest() == -1 && rt::q15(0.5) * rt::q15(0.5) == 0.25);
 static_assert(std::numeric_limits<rt::tern>::max() == 1 && rt::tern(-0.7).bits() == 0);
+static_assert(std::numeric_limits<rt::tern>::epsilon() == 0);  // whose code is not 0
+static_assert(std::numeric_limits<rt::tern>::min() == 1);
+static_assert(std::numeric_limits<rt::q15>::min().bits() == 1);
 
 int main() {
   float values[4] = {0.3F, -0.75F, 1e9F, 0};
@@ -34,6 +37,12 @@ int main() {
   EXPECT(samples[1].bits() == 0xA000 && samples[2].bits() == 0x7FFF);
   EXPECT(to_string(samples[1]) == "-0.75" && to_string(-rt::tern(0.9F)) == "-1");
   EXPECT(nextafter(rt::tern(0), rt::tern(-1)) == -1 && isnan(rt::tern::FromBits(3)));
+
+  // A copy that ends inside a byte.
+  std::uint8_t copied[8] = {};
+  EXPECT(rt::Cast(bytes, DType::kFp12, copied, DType::kFp12, 3, {}, &report) == Status::kSuccess);
+  EXPECT(std::memcmp(bytes, copied, 4) == 0 && copied[4] == (bytes[4] & 15) && copied[5] == 0);
+  EXPECT(report.num_clipped == 0);
 
   rt::CastOptions options;
   options.overflow = rt::Overflow::kError;

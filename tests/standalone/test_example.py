@@ -82,6 +82,14 @@ def test_calls_in_c_and_cpp(example, source_dir, tmp_path, compiler, source):
     assert run(tmp_path / "a") == "ok\n"
 
 
+def test_the_example_of_the_page_on_vectors(example, tmp_path):
+    source = write(tmp_path / "halve.cc", blocks("vectors.md", "cpp")[0])
+    highway = f"-isystem{library_path(example)}/../include"
+    includes = [f"-I{example / 'generated/include'}", highway]
+    run("c++", "-std=c++17", *includes, source, "-o", tmp_path / "a")
+    assert run(tmp_path / "a") == blocks("vectors.md", "text")[0]
+
+
 def test_the_python_mirror(example):
     code = "from rt.dtype import DType as D; from rt.foreign_codes import Ecosystem as E;"
     code += "print(D(0).name, D.Q15.kind.name, E.ONNX.from_code(1).name, E.ONNX.to_code(D.F32))"
@@ -95,6 +103,15 @@ def test_check_finds_it_stale(cli, source_dir, tmp_path, edited):
     text = (folder / edited).read_text()
     write(folder / edited, text.replace("to: [f16, ", "to: [").replace("kOpaque", "kOther"))
     assert "run dtypekit generate" in cli("check", "--schema", folder / "rt.yaml", status=1).stdout
+
+
+def test_a_layer_stays_one_without_the_option(cli, source_dir, tmp_path):
+    folder = shutil.copytree(source_dir / "examples/runtime", tmp_path / "runtime")
+    schema = folder / "rt.yaml"
+    write(schema, schema.read_text() + "    - {from: [f32], to: [f32], overflow: [saturate]}\n")
+    assert generate("--schema", schema, "--prune", "--out", folder / "generated") == 0
+    assert "saturate" in (folder / "generated/README.md").read_text()
+    cli("check", "--schema", schema)
 
 
 def test_kernels_are_written_or_refused(source_dir, tmp_path, capsys):

@@ -4,9 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from .. import write
-from ..backends import standalone
 from ..errors import UsageError
-from ..generate import render_selected, renderer_from
+from ..generate import for_folder, render_selected, renderer_from
 from ..model import Model
 from .findings import Finding
 
@@ -30,9 +29,7 @@ def output_folder(model: Model, args: Namespace) -> Path | None:
 
 def stale_files(folder: Path, args: Namespace) -> tuple[list[Finding], int]:
     """The findings, and the number of files compared."""
-    if not args.ecosystem and standalone.is_in(folder):
-        args = Namespace(**vars(args) | {"standalone": True})
-    outputs = render_selected(renderer_from(args), args.ecosystem, args.lang)
+    outputs = render_selected(renderer_from(for_folder(args, folder)), args.ecosystem, args.lang)
     findings = []
     for output in write.differing(outputs, folder):
         path = folder / output.path

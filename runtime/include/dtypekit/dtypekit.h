@@ -168,7 +168,7 @@ typedef struct dtk_cast_options {
   uint32_t struct_size;
   dtk_rounding rounding;
   dtk_overflow overflow;
-  /* How values under 8 bits lie in memory. Wider dtypes ignore these. */
+  /* How values that do not fill whole bytes lie in memory. Other dtypes ignore these. */
   dtk_storage src_storage;
   dtk_storage dst_storage;
   /* If not 0, allows complex to real, which keeps the real part. */

@@ -15,7 +15,7 @@ class View(NamedTuple):
     owner: object  # keeps the memory alive
     address: int
     dtype: DTypeInfo
-    padded: bool  # values under 8 bits take a byte each
+    padded: bool  # each value takes whole bytes, whatever its width
     shape: tuple[int, ...]
     strides_bits: tuple[int, ...] | None  # None if row-major
     gpu: Gpu = None

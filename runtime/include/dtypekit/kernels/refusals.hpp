@@ -34,7 +34,7 @@ constexpr Refusal CheckPair(const DTypeInfo& from, const DTypeInfo& to, const Op
     return {kUnsupported, "that would lose the imaginary part; set discard_imaginary to allow it"};
   if (reference::IsValid(options.overflow, target)) return {};
   if (options.overflow == Overflow::kWrap)
-    return {kUnsupported, "overflow mode wrap needs a target that is an integer"};
+    return {kUnsupported, "overflow mode wrap needs a target that is an integer or fixed point"};
   return {kUnsupported,
           options.overflow == Overflow::kNonfinite
               ? "overflow mode nonfinite needs a target that has an infinity or a NaN"

@@ -62,7 +62,7 @@ public final class CastOptions {
         registry);
   }
 
-  /** How the source's values lie, if they have under 8 bits. */
+  /** How the source's values lie, if they do not fill whole bytes. */
   public CastOptions withSrcStorage(Storage srcStorage) {
     return new CastOptions(
         rounding, overflow, srcStorage, dstStorage, discardImaginary, seed, firstIndex, numThreads,

@@ -61,9 +61,10 @@ struct Eigen::NumTraits<dtypekit::scalars::Real<Spec>>
   using Self = dtypekit::scalars::Real<Spec>;
   enum { RequireInitialization = 0 };
 
-  // The tolerance of isApprox: a few units in the last place.
+  // The tolerance of isApprox: a few units in the last place, unless all would then be equal.
   static Self dummy_precision() {
-    return Self(8 * static_cast<double>(std::numeric_limits<Self>::epsilon()));
+    constexpr double kLoosest = 0.125;
+    return Self(std::fmin(8 * static_cast<double>(std::numeric_limits<Self>::epsilon()), kLoosest));
   }
 };
 

@@ -101,7 +101,9 @@ HWY_INLINE void StoreCodes(hn::Vec<D> codes, D d, std::uint8_t* data, std::size_
                    stream + (i * kStreamBytes<kWidth>));
     }
     const std::size_t first = index * kWidth;
-    const std::size_t num_bits = hn::Lanes(d) * kWidth;
+    std::size_t num_bits = hn::Lanes(d) * kWidth;
+    // GCC 12 runs out of memory taking a remainder of a multiple of the vector length.
+    if constexpr (HWY_TARGET_IS_SVE) asm("" : "+r"(num_bits));
     if (HWY_LIKELY((first | num_bits) % 8 == 0)) {
       std::memcpy(data + (first / 8), stream, num_bits / 8);
       return;

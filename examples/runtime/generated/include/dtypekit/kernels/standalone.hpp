@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "dtypekit/fresh_seed.hpp"
+#include "dtypekit/kernels/assemble.hpp"
 #include "dtypekit/kernels/pipeline.hpp"
 #include "dtypekit/kernels/refusals.hpp"
 
@@ -94,7 +95,13 @@ template <class Options>
                   options.first_index};
   if (listed != nullptr) return RunStandalone(*listed, span, report);
   Program reference(request);
-  reference.checks_range = request.overflow == Overflow::kError;
+  const Bits bits{reference.src_bits};
+  const Stage copy{{Copy, &bits}, {}, reference.src_bits, reference.dst_bits};
+  if (IsCopy(reference)) {
+    reference.stages = {&copy, 1};
+  } else {
+    reference.checks_range = request.overflow == Overflow::kError;
+  }
   return RunStandalone(reference, span, report);
 }
 

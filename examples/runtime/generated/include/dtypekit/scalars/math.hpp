@@ -119,7 +119,7 @@ namespace std {
 using dtypekit::scalars::abs;
 }
 
-// Members that do not apply have all bits clear, as for the native types.
+// Members that do not apply are zero, as for the native types.
 template <class Spec>
 // NOLINTNEXTLINE(bugprone-std-namespace-modification): a specialisation for our own type
 class std::numeric_limits<dtypekit::scalars::Real<Spec>> {
@@ -132,15 +132,20 @@ class std::numeric_limits<dtypekit::scalars::Real<Spec>> {
   static DTYPEKIT_CONSTEXPR int Log10OfPowerOfTwo(int exponent) {
     return dtypekit::detail::FloorLog10(dtypekit::detail::PowerOfTwo(exponent));
   }
+  // Code 0 of a codebook can be any value.
+  static DTYPEKIT_CONSTEXPR T Zero() {
+    if constexpr (kFormat.IsCodebook()) return dtypekit::detail::Rounded<T>(dtypekit::Exact{});
+    return T{};
+  }
   template <int kExponent>
   static DTYPEKIT_CONSTEXPR T PowerOfTwo() {
     constexpr T kValue = dtypekit::detail::Rounded<T>(dtypekit::detail::PowerOfTwo(kExponent));
-    return kIsFloat ? kValue : T{};
+    return kIsFloat ? kValue : Zero();
   }
   template <bool kApplies, std::uint64_t kCode>
   static DTYPEKIT_CONSTEXPR T FromCode() {
     constexpr int kPaddingBits = kFormat.PaddingBits();
-    return dtypekit::detail::FromInteger<T>(kApplies ? kCode << kPaddingBits : 0);
+    return kApplies ? dtypekit::detail::FromInteger<T>(kCode << kPaddingBits) : Zero();
   }
 
  public:
@@ -183,6 +188,8 @@ class std::numeric_limits<dtypekit::scalars::Real<Spec>> {
     return dtypekit::detail::FromInteger<T>(kBits);
   }
   static DTYPEKIT_CONSTEXPR T min() noexcept {
+    if constexpr (kFormat.IsFixed() || kFormat.IsCodebook())
+      return Zero() > 0 ? Zero() : dtypekit::nextafter(Zero(), max());
     return kIsFloat ? PowerOfTwo<kMinExponent>() : lowest();
   }
   // Without a zero, the smallest value is code 0.

@@ -69,8 +69,8 @@ inline constexpr bool kIsForeignFloat<
 template <class T, class = void>
 struct Operand {};
 template <class T>
-struct Operand<T, std::enable_if_t<kIsNativeReal<T>>> {
-  using Type = T;
+struct Operand<T, std::enable_if_t<kIsNativeReal<std::remove_volatile_t<T>>>> {
+  using Type = std::remove_volatile_t<T>;
 };
 template <class Spec>
 struct Operand<scalars::Real<Spec>> {
@@ -302,19 +302,28 @@ DTYPEKIT_INLINE auto operator/(const A& a, const B& b) {
 // A native number on the left takes the result as it would from a float or an int.
 template <class A, class B, detail::IfAssignable<A, B> = 0>
 DTYPEKIT_INLINE A& operator+=(A& a, const B& b) {
-  return a = static_cast<A>(a + b);
+  a = static_cast<detail::ValueType<A>>(a + b);
+  return a;
 }
 template <class A, class B, detail::IfAssignable<A, B> = 0>
 DTYPEKIT_INLINE A& operator-=(A& a, const B& b) {
-  return a = static_cast<A>(a - b);
+  a = static_cast<detail::ValueType<A>>(a - b);
+  return a;
 }
 template <class A, class B, detail::IfAssignable<A, B> = 0>
 DTYPEKIT_INLINE A& operator*=(A& a, const B& b) {
-  return a = static_cast<A>(a * b);
+  a = static_cast<detail::ValueType<A>>(a * b);
+  return a;
 }
 template <class A, class B, detail::IfAssignable<A, B> = 0>
 DTYPEKIT_INLINE A& operator/=(A& a, const B& b) {
-  return a = static_cast<A>(a / b);
+  a = static_cast<detail::ValueType<A>>(a / b);
+  return a;
+}
+// No dtype is long double, but people sum in it.
+template <class B, detail::IfArithmetic<B> = 0>
+long double& operator+=(long double& a, const B& b) {
+  return a += detail::AsPromoted(b);
 }
 
 template <class A, detail::IfArithmetic<A> = 0>
