@@ -86,7 +86,7 @@ def test_the_example_of_the_page_on_vectors(example, tmp_path):
     source = write(tmp_path / "halve.cc", blocks("vectors.md", "cpp")[0])
     highway = f"-isystem{library_path(example)}/../include"
     includes = [f"-I{example / 'generated/include'}", highway]
-    run("c++", "-std=c++17", *includes, source, "-o", tmp_path / "a")
+    run("c++", "-std=c++17", "-DNDEBUG", *includes, source, "-o", tmp_path / "a")
     assert run(tmp_path / "a") == blocks("vectors.md", "text")[0]
 
 
