@@ -24,7 +24,9 @@ TIDY = ["clang-tidy", "--quiet", "-p", str(BUILD)] + [
 def hand_written(paths: Sequence[str]) -> list[str]:
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"]
     names = subprocess.check_output([*listing, *paths], cwd=ROOT, text=True).split("\0")
-    return [name for name in names if (ROOT / name).is_file() and "generated" not in Path(name).parts]
+    return [
+        name for name in names if (ROOT / name).is_file() and "generated" not in Path(name).parts
+    ]
 
 
 def compiled_files() -> set[Path]:

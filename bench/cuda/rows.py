@@ -46,7 +46,9 @@ def values(dtype: str, normal: Any) -> Any:
     return dtypekit.cast(spread, dtype, packed=info.width_bits < 8)
 
 
-def cast_row(pair: str, compiles: bool = False, rounding: str | None = None) -> Row:
+def cast_row(
+    pair: str, compiles: bool = False, rounding: dtypekit.RoundingName | None = None
+) -> Row:
     source, target = pair.split()
     is_packed = dtypekit.info(target).width_bits < 8
     has_peer = not rounding and not is_packed and dtypekit.info(source).width_bits >= 8

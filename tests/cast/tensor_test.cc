@@ -10,6 +10,7 @@
 #include <random>
 
 #include "cast/support.hpp"
+#include "dtypekit/registry.hpp"
 
 namespace dtypekit::test {
 namespace {
@@ -76,13 +77,12 @@ struct RandomTensor {
   }
 };
 
-void CheckRandomCast(const Sizes& sizes, std::mt19937& random) {
-  static const std::vector<DTypeInfo> dtypes = Castable();
-  const DTypeInfo& from = dtypes[random() % dtypes.size()];
-  const DTypeInfo& to = dtypes[random() % dtypes.size()];
+void CheckRandomCast(const Sizes& sizes, std::mt19937& random, const DTypeInfo& from,
+                     const DTypeInfo& to, const Registry* registry = nullptr) {
   const RandomTensor src(from, sizes, true, random);
   RandomTensor dst(to, sizes, false, random);
   CastOptions options;
+  options.registry = registry;
   options.discard_imaginary = true;
   options.rounding = random() % 3 == 0 ? Rounding::kStochastic : Rounding::kDefault;
   options.overflow = random() % 6 == 0 ? Overflow::kError : Overflow::kDefault;
@@ -113,6 +113,26 @@ void CheckRandomCast(const Sizes& sizes, std::mt19937& random) {
     ++next;
   });
   CHECK(dst.bytes == wanted);
+}
+
+void CheckRandomCast(const Sizes& sizes, std::mt19937& random) {
+  static const std::vector<DTypeInfo> dtypes = Castable();
+  const DTypeInfo& from = dtypes[random() % dtypes.size()];
+  CheckRandomCast(sizes, random, from, dtypes[random() % dtypes.size()]);
+}
+
+TEST_CASE("random views of values that span three bytes") {
+  Registry registry;
+  REQUIRE(Registry::Parse("dtypes: {a: {id: 0, like: float32}, b: {id: 1, kind: int, bits: 11},"
+                          " c: {id: 2, kind: int, bits: 15, fraction_bits: 4}}",
+                          &registry) == Status::kSuccess);
+  std::mt19937 random(6);
+  for (int i = 0; i < 180; ++i) {
+    Sizes sizes(1 + (random() % 3));
+    for (std::int64_t& size : sizes) size = 1 + static_cast<std::int64_t>(random() % 30);
+    CheckRandomCast(sizes, random, *registry.Find(static_cast<DType>(i % 3)),
+                    *registry.Find(static_cast<DType>(i / 3 % 3)), &registry);
+  }
 }
 
 TEST_CASE("random views") {

@@ -2,6 +2,7 @@
 #include "cuda/simulator/simulator.hpp"
 // Only after that, which declares CUDA's functions.
 #include "cuda/support.hpp"
+#include "dtypekit/registry.hpp"
 #include "quantize/model.hpp"
 
 namespace dtypekit::test {
@@ -16,6 +17,13 @@ TEST_CASE("what has no CUDA kernels says so") {
     CHECK(Dequantize(q, buffer.data(), DType::kFloat32, options) == Status::kUnimplemented);
     CHECK(Says("has not been built for CUDA"));
   }
+  Registry registry;
+  REQUIRE(Registry::Parse("extends: builtin\ndtypes: {own: {id: 1000, kind: int, bits: 12}}",
+                          &registry) == Status::kSuccess);
+  const GpuBuffer out{Bytes(4096)};
+  CHECK(Cast(buffer.data(), DType::kFloat32, out.data(), DType{1000}, 8,
+             OnGpu(CastOptions{.registry = &registry})) == Status::kUnimplemented);
+  CHECK(Says("on the CPU alone"));
 }
 
 TEST_CASE("whichever CUDA call fails, the caller hears of it and nothing leaks") {

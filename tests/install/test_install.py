@@ -69,6 +69,11 @@ def test_cpp_with_find_package(prefix, tmp_path, static):
     assert ("libdtypekit.so.0" in run("readelf", "--dynamic", tmp_path / "build/app")) != static
 
 
+def test_the_prefix_has_the_notices(prefix, source_dir):
+    for notice in (source_dir / "notices").iterdir():
+        assert (prefix / "share/dtypekit/notices" / notice.name).read_bytes() == notice.read_bytes()
+
+
 def test_the_example_of_casts(prefix, tmp_path):
     (source,), (output,) = blocks("casts.md", "cpp"), blocks("casts.md", "text")
     (tmp_path / "main.cc").write_text(source)

@@ -75,7 +75,8 @@ def test_the_command_casts_with_own_ids(cli, source_dir, tmp_path, storage, suff
     "text",
     [
         "dtypes: {float8_e5m3fnu: {id: 1000, kind: int, bits: 8}}",
-        "dtypes: {u: {id: 1000, kind: int, bits: 3, codes: {pytorch: {name: Float8_e5m3fnu, code: 47}}}}",
+        "dtypes: {u: {id: 1000, kind: int, bits: 3,"
+        " codes: {pytorch: {name: Float8_e5m3fnu, code: 47}}}}",
         "ecosystems: {xla: {entries: {FP6: {code: 35, dtype: float6_e2m3fn}}}}",
         "ecosystems: {tensorrt: {keyed_by: name, entries: {FLOAT: {dtype: float32}}}}",
         "block_formats: {nf4: {id: 1000, element: int4, scale: float32, block_size: 64}}",

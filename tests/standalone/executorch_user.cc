@@ -30,23 +30,28 @@ void Run(const char* name) {
     sum += y;
     unsigned char bytes[sizeof(T)];
     std::memcpy(bytes, &y, sizeof y);
-    for (const unsigned char byte : bytes) digest = (digest * 31) + byte + (std::abs(y) < x ? 1 : 0);
+    for (const unsigned char byte : bytes)
+      digest = (digest * 31) + byte + (std::abs(y) < x ? 1 : 0);
   }
-  std::printf("%s %u %.9g %g\n", name, digest, sum, static_cast<double>(std::numeric_limits<T>::max()));
+  std::printf("%s %u %.9g %g\n", name, digest, sum,
+              static_cast<double>(std::numeric_limits<T>::max()));
 }
 
 int main() {
   Context context;
   for (const ScalarType type : {ScalarType::Half, ScalarType::BFloat16, ScalarType::Float}) {
     ET_SWITCH_FLOATHBF16_TYPES(type, context, "run", T, [&] { Run<T>(et::toString(type)); });
-    std::printf("%zu %s\n", et::elementSize(type), et::toString(et::promoteTypes(type, ScalarType::Half)));
+    std::printf("%zu %s\n", et::elementSize(type),
+                et::toString(et::promoteTypes(type, ScalarType::Half)));
   }
   std::printf("%g %g\n", Scalar(Half(0.1F)).to<double>(), Scalar(BFloat16(0.1F)).to<double>());
 
 #ifdef GENERATED
-#define SAME_CODE(type, name)                                                        \
-  static_assert(InfoOf(static_cast<rt::DType>(ScalarType::name))->layout.WidthBits() <= 8 * sizeof(type) && \
-                rt::ToForeignName(static_cast<rt::DType>(ScalarType::name), rt::ecosystems::kExecutorch) == #name);
+#define SAME_CODE(type, name)                                                                     \
+  static_assert(                                                                                  \
+      InfoOf(static_cast<rt::DType>(ScalarType::name))->layout.WidthBits() <= 8 * sizeof(type) && \
+      rt::ToForeignName(static_cast<rt::DType>(ScalarType::name), rt::ecosystems::kExecutorch) == \
+          #name);
   ET_FORALL_SCALAR_TYPES(SAME_CODE)
   static_assert(std::is_same_v<Half, rt::TypeOf<static_cast<rt::DType>(ScalarType::Half)>>);
 #endif

@@ -1,7 +1,7 @@
 """A standalone layer, and the whole library, under other compilers and systems.
 
-Highway and yaml-cpp are built from source for each. DTYPEKIT_TEST_HIGHWAY and DTYPEKIT_TEST_YAML_CPP
-name folders with their sources.
+Highway and yaml-cpp are built from source for each. DTYPEKIT_TEST_HIGHWAY and
+DTYPEKIT_TEST_YAML_CPP name folders with their sources.
 """
 
 import os

@@ -35,7 +35,11 @@ def test_executorch_gives_the_same_results(source_dir, tmp_path):
     write(tmp_path / "shims" / types / "bfloat16.h", SHIM.format(name="BFloat16", ours="bfloat16"))
 
     def output(*flags):
-        includes = [f"-I{theirs}", f"-I{theirs / types / 'c10'}", "-DC10_USING_CUSTOM_GENERATED_MACROS"]
+        includes = [
+            f"-I{theirs}",
+            f"-I{theirs / types / 'c10'}",
+            "-DC10_USING_CUSTOM_GENERATED_MACROS",
+        ]
         source = source_dir / "tests/standalone/executorch_user.cc"
         # The library that would log and abort is not linked, and never called.
         linker = "-Wl,--unresolved-symbols=ignore-all"
