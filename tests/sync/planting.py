@@ -1,4 +1,4 @@
-"""Plants drift at random in a folder's mirrors and maps, and counts how much a scan reports.
+"""Plants drift at random in a folder's mirrors and maps, and counts how much is reported.
 
 The scan says where the mirrors and maps are. The edits are plain changes of text.
 """
@@ -6,11 +6,14 @@ The scan says where the mirrors and maps are. The edits are plain changes of tex
 import random
 import re
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+from dtypekit_codegen.check.checker import Checker
 from dtypekit_codegen.check.discover import Survey, source_files, survey
 from dtypekit_codegen.check.naming import Vocabulary, sentinel_kind
+from dtypekit_codegen.check.pins import read_pins
+from dtypekit_codegen.check.report import Report
 from dtypekit_codegen.check.scan import check_tables, scan
 from dtypekit_codegen.load import load_model
 
@@ -81,12 +84,32 @@ def plant_in_map(rng, rows, table, vocabulary):
     return kind
 
 
-def trial(folder, count, seed=0, surveyed=None):
-    """The numbers planted and caught, by kind, and the misses. The files are put back."""
+def checker_of(schema):
+    """A function that gives the findings of the schema's checks on one file."""
+    vocabulary, pins = Vocabulary(load_model(schema)), read_pins(schema)
+
+    def findings(file):
+        checks = [c for c in vocabulary.model.checks if c.file.resolve() == file.resolve()]
+        Checker(vocabulary, report := Report(), pins, fixes=False).run(checks)
+        return identities(report.findings)
+
+    return findings
+
+
+def identities(findings):
+    return {(f.file, f.kind, f.name, f.actual) for f in findings if f.kind != "note"}
+
+
+def trial(folder, count, schema, seed=0, surveyed=None):
+    """The numbers by kind: planted, caught by `scan`, and caught by `check`. Then check's misses.
+
+    `schema` is what `scan` wrote before. The files are put back.
+    """
     rng, vocabulary = random.Random(seed), Vocabulary(load_model())
     whole = surveyed or survey(vocabulary, source_files(Path(folder), []))
     before = scan(vocabulary, whole)
-    known = {(f.file, f.kind, f.name, f.actual) for f in before.findings}
+    check = checker_of(schema)
+    check_once = cache(check)
     sites = [(f.original, True) for f in before.families if f.original]
     for family in before.families:
         for found, comparison in family.mirrors:
@@ -95,7 +118,7 @@ def trial(folder, count, seed=0, surveyed=None):
             sites.append((found, all(code > last for code in lacking)))
     sites = [(f.file, f.enum, partial(plant_in_enum, is_whole=w)) for f, w in sites]
     maps = [(t.file, t, partial(plant_in_map, vocabulary=vocabulary)) for t in before.maps]
-    planted, caught, missed = Counter(), Counter(), []
+    planted, scanned, checked, missed = Counter(), Counter(), Counter(), []
     while planted.total() < count:
         file, site, plant = rng.choice(rng.choice([group for group in (sites, maps) if group]))
         original = file.read_bytes()
@@ -103,9 +126,11 @@ def trial(folder, count, seed=0, surveyed=None):
         rows = list(old)
         if not (kind := plant(rng, rows, site)) or rows == old:
             continue
+        known = check_once(file)
         try:
             file.write_bytes("\n".join(rows).encode())
             part = survey(vocabulary, [file])
+            is_checked = bool(check(file) - known)
         finally:
             file.write_bytes(original)
         enums = [f for f in whole.enums if f.file != file] + part.enums
@@ -114,11 +139,11 @@ def trial(folder, count, seed=0, surveyed=None):
         if site in before.maps:
             after, _ = check_tables(vocabulary, [found.enum for found in enums], part.tables)
         else:
-            after = scan(vocabulary, Survey(0, enums, part.tables)).findings
+            after = scan(vocabulary, Survey(enums, part.tables)).findings
         planted[kind] += 1
-        if any(f.kind != "note" and (f.file, f.kind, f.name, f.actual) not in known for f in after):
-            caught[kind] += 1
-        else:
+        scanned[kind] += bool(identities(after) - identities(before.findings))
+        checked[kind] += is_checked
+        if not is_checked:
             changes = [(a.strip(), b.strip()) for a, b in zip(old, rows, strict=True) if a != b]
             missed.append((kind, f"{file}:{site.line}", changes))
-    return planted, caught, missed
+    return planted, scanned, checked, missed

@@ -209,6 +209,17 @@ def test_an_enum_without_codes_is_checked_by_its_names_and_its_map(dtypekit, res
     against(dtypekit, "onnx", "t.rs", good, "--subset", "--field", "ordinal", status=1)
 
 
+def test_an_enum_that_a_map_converts_may_pick_its_types(dtypekit, model):
+    def run(names, status):
+        arms = "".join(f"T::{name} => ORT_{name},\n" for name in names)
+        source = f"enum T {{ {', '.join(names)} }} fn f(t: T) -> C {{ match t {{ {arms} }} }}"
+        return against(dtypekit, "onnx", "t.rs", source, status=status).findings()
+
+    names = [entry.name for entry in model.ecosystem("onnx").entries[1:14]]
+    run([*names, "BFLOAT16"], status=0)
+    assert run([name for name in names if name != "INT8"], status=1) == [("missing", "INT8")]
+
+
 def test_positions_are_codes_where_most_are_right(dtypekit):
     source = "enum T { UNDEFINED, FLOAT, UINT8, INT8, UINT16, INT32 }"
     found = against(dtypekit, "onnx", "T.java", source, "--subset", status=1).findings()

@@ -76,6 +76,34 @@ def test_each_language(fix, file):
     assert "@@" not in fix(file)
 
 
+@pytest.mark.parametrize(
+    ("file", "before", "after"),
+    [
+        ("a.rs", "enum T {\n%s  /// Half.\n  #[default]\n  FLOAT16 = 2,\n  INT8,\n  INT64 = 10,\n}",
+         "  FLOAT32 = 1,\n"),
+        ("a.py", 'class T(IntEnum):\n  FLOAT32 = 1\n  """Doc."""\n%s  INT8 = 3\n  INT64 = 10',
+         "  FLOAT16 = 2\n"),
+        ("a.py", "class T(IntEnum):\r\n  FLOAT32 = 1\r\n  FLOAT16 = 2\r\n  INT8 = 3%s",
+         "\r\n  INT64 = 10"),
+        ("a.cs", "enum T {\n  [Obsolete] FLOAT32 = 0b01,\n%s  INT8 = 3,\n  INT64 = 10\n}",
+         "  FLOAT16 = 0b10,\n"),
+        ("a.proto", "enum T {\n  FLOAT32 = 1 [deprecated = true];\n%s  INT8 = 3;\n  INT64 = 10;\n}",
+         "  FLOAT16 = 2;\n"),
+        ("a.h", "enum T {\n FLOAT32 = 1,\n#ifndef X\n FLOAT16 = 2,\n#endif\n%s INT64 = 10\n};",
+         " INT8 = 3,\n"),
+        ("a.h", "enum T {\n FLOAT32 = 1, /* a\n b */\n%s INT8 = 3,\n INT64 = 10\n};",
+         " FLOAT16 = 2,\n"),
+        ("e.h", "#ifndef H\n#define T_FLOAT32 1\n#define T_FLOAT16 2\n#define T_INT8 3\n%s#endif\n",
+         "#define T_INT64 10\n"),
+        ("a.swift", "enum T: Int {\n  case float32 = 1, float16%s\n  case int64 = 10\n}", ", int8"),
+    ],
+)  # fmt: skip
+def test_a_new_member_takes_nothing_from_its_neighbour(fix, file, before, after):
+    Path(file).write_text(before % "")
+    fix(file)
+    assert Path(file).read_bytes().decode() == before % after
+
+
 def test_bytes_mode_and_link_stay(fix):
     def saved(text):
         return b"\xef\xbb\xbf// caf\xe9\r\n" + text.replace("\n", "\r\n").encode()
@@ -96,6 +124,10 @@ def test_bytes_mode_and_link_stay(fix):
         # The new member would move one that the schema does not know.
         ("a.h", "enum T { FLOAT32 = 1, POSIT, INT8 = 3, INT64 = 10 };"),
         ("a.h", "enum T { FLOAT32 = 1, FLOAT17 = 2, INT8 = 3, INT64 = 10 };"),
+        # The new member would take the other's body, its condition, or a wrong code.
+        ("T.java", "enum T {\n FLOAT32(1) { },\n INT8(3),\n INT64(10);\n T(int code) {} }"),
+        ("a.h", "enum T {\n#ifndef X\n FLOAT32 = 1,\n INT8 = 3,\n#endif\n INT64 = 10 };"),
+        ("a.go", "package p\nconst (\n\tFloat32 T = iota + 1\n\tFloat16\n\tInt8\n)"),
         # The label cannot be made up.
         (
             "T.java",

@@ -81,6 +81,7 @@ def test_a_deliberate_arm(scan, arms):
         "t.f32: u.F32, t.i8: u.I8, t.f16: u.F16, t.i32: u.I32, t.i64: u.I32, t.bool: u.U8",
         "t.f32: t.f32, t.i32: t.i32, t.f64: t.f64, t.i8: t.i32",  # promotion
         "float: t.f64, int: t.i64, bool: t.bool, np.int8: t.i8",
+        "t.f32: 'f32', t.f16: 'f16', t.i8: 'i8', t.float8_e4m3fn: 'fp8', t.float8_e5m2: 'fp8'",
         "t.f32: 30, t.f64: 40, t.i8: 10, t.i32: 20",
     ],
 )

@@ -147,7 +147,7 @@ PACKAGES = {
 
 def test_scans(dtypekit, conda_package, capsys):
     """Only true findings, a written schema that finds the same, and planted drift is caught."""
-    planted, caught = Counter(), Counter()
+    planted, scanned, checked = totals = Counter(), Counter(), Counter()
     for wheel, (headers, expected) in PACKAGES.items():
         folder = Path(wheel.partition("=")[0])
         is_large = folder.name in ("torch", "tensorflow", "jaxlib")
@@ -159,8 +159,10 @@ def test_scans(dtypekit, conda_package, capsys):
         for command in (("scan", folder, "--write-schema"), ("check", "--schema")):
             found = dtypekit(*command, schema, "--json", status=int(bool(expected))).json
             assert {(Path(f["file"]).name, f["name"]) for f in found["findings"]} == expected
-        own_planted, own_caught, _ = trial(folder, 100)
-        planted, caught = planted + own_planted, caught + own_caught
+        for total, counts in zip(totals, trial(folder, 100, schema), strict=False):
+            total.update(counts)
     with capsys.disabled():
-        print(*(f"\n{kind}: {caught[kind]} of {planted[kind]}" for kind in sorted(planted)))
-    assert sum(caught[k] for k in ENUM_KINDS) >= 0.95 * sum(planted[k] for k in ENUM_KINDS)
+        for kind in sorted(planted):
+            print(f"\n{kind}: {planted[kind]}, scan {scanned[kind]}, check {checked[kind]}")
+    assert checked.total() >= 0.95 * planted.total()
+    assert sum(scanned[k] for k in ENUM_KINDS) >= 0.95 * sum(planted[k] for k in ENUM_KINDS)

@@ -1,5 +1,6 @@
 """`dtypekit scan` on small repositories."""
 
+import os
 import random
 import shlex
 from pathlib import Path
@@ -77,9 +78,11 @@ def test_a_small_enum_that_starts_like_an_ecosystem(dtypekit):
     assert len(dtypekit("scan", ".", "--json", status=1).findings()) == 1
 
 
-def test_planted_drift(codes):
-    planted, caught, missed = trial(".", 60)
-    assert caught.total() >= 0.95 * planted.total(), missed
+def test_planted_drift(dtypekit, codes):
+    dtypekit("scan", ".", "--write-schema", "dtypes.yaml")
+    planted, scanned, checked, missed = trial(".", 60, Path("dtypes.yaml"))
+    assert scanned.total() >= 0.95 * planted.total()
+    assert checked == planted, missed
 
 
 def test_other_numberings_are_no_drift(dtypekit):
@@ -160,6 +163,44 @@ def test_an_unreadable_file_fails_nothing(dtypekit, codes):
     assert "unreadable 1" in dtypekit("scan", ".").out
     assert "not checked: py/types.py:12: " in dtypekit("scan", ".", "--verbose").out
     assert "absent: No such file" in dtypekit("scan", "absent", status=2).err
+
+
+def test_a_named_file_must_be_readable(dtypekit):
+    Path("a.py").write_text("x = 1", encoding="utf-16")
+    assert "save it as UTF-8" in dtypekit("scan", "a.py", status=2).err
+
+
+def test_a_name_that_no_schema_can_hold(dtypekit, codes):
+    Path("py/types.py").rename(os.fsdecode(b"caf\xe9.py"))
+    assert "not UTF-8: caf" in dtypekit("scan", ".", "--write-schema", "s.yaml", status=2).err
+    assert not list(Path().glob("s.*"))
+
+
+def test_two_like_codes_make_no_mirror(dtypekit):
+    Path("a.h").write_text(
+        "enum GridType { Unknown, Float, Double, Int16, Int32, Int64, Mask, Half, UInt32 };\n"
+        "enum HashGridId { HASH_GRID_FLOAT16, HASH_GRID_FLOAT32, HASH_GRID_FLOAT64 };"
+    )
+    dtypekit("scan", ".")
+
+
+def test_what_follows_the_end_marker_is_no_type(dtypekit, codes):
+    write("core/types.h", codes | {"End": 10, "StrLen": 22})
+    write("py/types.py", codes | {"END": 10})
+    dtypekit("scan", "core", "py")
+
+
+def test_names_stay_text(dtypekit, codes):
+    name = "##[error]{0}[a](b).h"
+    Path("core/types.h").rename(name)
+    write("py/types.py", codes | {"F16": 12})
+    Path("py/types.py").write_text(Path("py/types.py").read_text().replace("12", "12  # ##[x]"))
+    target = ("check", "py/types.py", "--enum", "DType", "--against", f"{name}:DType", "--format")
+    [result] = dtypekit(*target, "sarif", status=1).json["runs"][0]["results"]
+    assert "{{0}}[a] (b).h" in result["message"]["text"]
+    out = dtypekit(*target, "github", "--fix").out
+    assert "##[" not in out
+    assert all(line.startswith(("| ", "ok: ")) for line in out.splitlines())
 
 
 def test_many_files(dtypekit, codes):

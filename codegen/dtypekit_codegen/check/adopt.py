@@ -27,14 +27,13 @@ def as_schema(vocabulary: Vocabulary, result: Scan, base: str, folder: Path) -> 
     checks: list[str] = []
     unlisted = {table.file for table in result.maps}
     for family in result.families:
-        ecosystem, enums = family.ecosystem, [found for found, _ in family.mirrors]
+        ecosystem = family.ecosystem
         if original := family.original:
             name = _fresh_name(original.enum.name, taken)
             source = f"{original.enum.name} in {os.path.relpath(original.file, folder)}"
             ecosystem = replace(ecosystem, name=name, source=source, entries=_loadable(ecosystem))
             ecosystems += _ecosystem_lines(ecosystem)
-            enums.insert(0, original)
-        for found in enums:
+        for found in family.enums:
             unlisted.discard(found.file)
             checks += [_file_line(found.file, folder), f"    enum: {yaml_scalar(found.enum.name)}"]
             checks += [f"    ecosystem: {yaml_scalar(ecosystem.name)}"]

@@ -5,21 +5,23 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ..errors import UsageError
 from ..generate import add_project_arguments
 from ..load import load_model
 from ..model import Check, Location
-from ..readers import LANGUAGES, Enum, ReadError, Request, read_enum
+from ..readers import LANGUAGES, Enum, Request, read_enum
+from ..write import replace_file
 from .adopt import as_schema
 from .checker import Checker, request_for
 from .discover import source_files, survey
 from .draft import as_ecosystem, as_yaml, draft_entries
-from .findings import Finding
+from .findings import Finding, exit_status
 from .freshness import output_folder, stale_files
 from .naming import Vocabulary
+from .pins import pins_file, read_pins, write_pins
 from .report import FORMATS, Checked, Report
 from .scan import scan
 
@@ -92,6 +94,7 @@ def add_check_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--against", metavar="FILE:ENUM", type=_place, help="an enum in place of --ecosystem")
     add("--fix", action="store_true", help="correct codes and add members, and show the diff")
+    add("--pin", action="store_true", help="record today's members and arms beside the schema")
     add("--subset", action="store_true", help="the enum may leave entries out")
     add(
         "--name",
@@ -133,13 +136,15 @@ def run_scan(args: Namespace) -> int:
 
 def _scan(args: Namespace, report: Report) -> None:
     target: Path | None = args.write_schema
-    if target and target.exists():
-        raise UsageError(f"{target}: exists already; move it away, or choose another name")
+    if target and (os.path.lexists(taken := target) or os.path.lexists(taken := pins_file(target))):
+        raise UsageError(f"{taken}: exists already; move it away, or choose another name")
     vocabulary = Vocabulary(load_model(args.schema))
     files = list(dict.fromkeys(f for path in args.paths for f in source_files(path, args.exclude)))
     surveyed = survey(vocabulary, files)
     result = scan(vocabulary, surveyed)
-    report.findings += result.findings
+    # A folder may hold anything, but a file that was named must be read.
+    named = [f for f in surveyed.skipped if Path(f.file) in args.paths]
+    report.findings += [replace(f, kind="error") if f in named else f for f in result.findings]
     for family in result.families:
         for found, comparison in family.mirrors:
             places = {(str(member.file), member.line) for member in found.enum.members}
@@ -157,7 +162,13 @@ def _scan(args: Namespace, report: Report) -> None:
         if not (result.families or result.maps):
             raise UsageError(f"found no mirror and no map, so {target} was not written")
         base = os.path.relpath(args.schema, target.parent) if args.schema else "builtin"
-        target.write_text(as_schema(vocabulary, result, base, target.parent), encoding="utf-8")
+        try:
+            replace_file(target, as_schema(vocabulary, result, base, target.parent).encode())
+        except UnicodeEncodeError as error:
+            name = error.object[: error.end].rpartition('"')[2]
+            raise UsageError(f"{target}: cannot hold a name that is not UTF-8: {name}...") from None
+        mirrors = [(found.file, found.enum) for family in result.families for found in family.enums]
+        write_pins(target, mirrors, result.maps, result.findings)
 
 
 def run_check(args: Namespace) -> int:
@@ -173,7 +184,12 @@ def _run_checks(args: Namespace, report: Report) -> None:
     single = _single_check(args)
     model = load_model(args.schema)
     vocabulary = Vocabulary(model)
-    checker = Checker(vocabulary, report, fixes=args.fix)
+    if args.pin and (single or args.ecosystem or not args.schema):
+        raise UsageError(
+            "--pin records all that a --schema lists, so it takes no FILE or ecosystem"
+        )
+    pins = read_pins(args.schema) if args.schema and not (single or args.pin) else {}
+    checker = Checker(vocabulary, report, pins, fixes=args.fix)
     if single:
         original = None
         if args.against:
@@ -194,16 +210,9 @@ def _run_checks(args: Namespace, report: Report) -> None:
             "nothing to check: name a FILE with --ecosystem and --enum, "
             "a folder of generated files with --out, or a --schema that lists checks"
         )
-    usable = []
-    for check in checks:
-        try:
-            checker.check_enum(check) if check.enum else checker.learn_enums(check)
-            usable.append(check)
-        except UsageError as error:  # the other checks still run
-            file, line = check.location.file, check.location.line
-            message = str(error) if isinstance(error, ReadError) else f"{check.location}: {error}"
-            report.findings.append(Finding("error", file, line, message))
-    checker.check_maps(usable)
+    checker.run(checks)
+    if args.pin and exit_status(report.findings) != 2:
+        write_pins(args.schema, checker.mirrors, checker.maps, report.findings)
 
 
 def _original(enum: Enum, report: Report) -> Enum:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from ..lookup import find_entry
@@ -51,8 +51,9 @@ class Comparison:
         # Where a code has two entries, the one that comes first speaks for it.
         types = [entry for entry in ecosystem.entries if entry.role != "sentinel"]
         self._owners = {_code(entry): entry for entry in reversed(types)}
+        self._is_converted = _is_converted(enum, tables)
         self.has_codes = enum.numbering == "codes" or (
-            enum.numbering == "positions" and self._positions_are_codes(tables)
+            enum.numbering == "positions" and self._positions_are_codes()
         )
 
     @property
@@ -71,7 +72,8 @@ class Comparison:
         dtypes = {member: entry.dtype for member, entry in self.pairs() if entry.dtype}
         found += member_widths(self._vocabulary.model, dtypes)
         found.sort(key=lambda finding: (finding.file, finding.line))
-        found += self._missing()
+        missing = list(self._missing())
+        found += self._as_wrapper(missing) if self._is_converted and not self.has_codes else missing
         if not self.num_matched and all(finding.kind == "note" for finding in found):
             found.append(self._at_enum("unknown", f"no member matches {self.ecosystem.name}"))
         elif not self.has_codes and self.ecosystem.keyed_by != "name":
@@ -83,16 +85,10 @@ class Comparison:
     def _is_ignored(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self._ignore)
 
-    def _positions_are_codes(self, tables: Sequence[Table]) -> bool:
+    def _positions_are_codes(self) -> bool:
         """They are if most of them are right, and no function gives the members other numbers."""
-        names = {member.name for member in self.enum.members}
-        for table in tables:
-            keys, values = zip(*((arm.key.name, arm.value) for arm in table.arms), strict=True)
-            is_converted = len({v.name for v in values if not v.is_string}) >= 0.9 * len(keys)
-            if is_converted and names.issuperset(keys) and 2 * len(keys) > len(names):
-                return False
         right = [member.value == entry.code for member, entry in self.pairs()]
-        return 2 * sum(right) >= len(right)
+        return not self._is_converted and 2 * sum(right) >= len(right)
 
     def _judge(self, member: Member) -> Finding | None:
         entry = self.entries.get(member.name)
@@ -192,9 +188,27 @@ class Comparison:
                 message = f"{self.enum.name} lacks {entry.name} = {code!r} ({meaning})"
                 yield self._at_enum("missing", message, entry)
 
+    def _as_wrapper(self, missing: list[Finding]) -> list[Finding]:
+        """An enum that a map converts has picked its types. A lone gap among them is a slip."""
+        last = max((entry.code or 0 for _, entry in self.pairs()), default=0)
+        gaps = [f for f in missing if isinstance(f.expected, int) and f.expected < last]
+        slips = gaps if len(gaps) == 1 else []
+        return [f if f in slips else replace(f, kind="note") for f in missing]
+
     def _at_enum(self, kind: Kind, message: str, entry: Entry | None = None) -> Finding:
         name, expected = (entry.name, _code(entry)) if entry else (None, None)
         return Finding(kind, str(self.enum.file), self.enum.line, message, name, None, expected)
+
+
+def _is_converted(enum: Enum, tables: Sequence[Table]) -> bool:
+    """Whether a table gives the members their numbers, or the members of another enum."""
+    names = {member.name for member in enum.members}
+    for table in tables:
+        keys = [arm.key.name for arm in table.arms]
+        values = {arm.value.name for arm in table.arms if not arm.value.is_string}
+        if len(values) >= 0.9 * len(keys) and names.issuperset(keys) and 2 * len(keys) > len(names):
+            return True
+    return False
 
 
 def _code(entry: Entry) -> int | str:

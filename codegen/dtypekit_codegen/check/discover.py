@@ -40,7 +40,7 @@ _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _C_ENUM = re.compile(
     r"(?:enum\b|_ENUM\()(?P<head>[^{};]{0,300})\{(?P<body>[^{}]*)\}(?P<tail>[^;]{0,200};)?"
 )
-_MACRO_CALL = re.compile(r"#\s*(?:include|define)|^\s*[A-Z_]{4,}\(", re.MULTILINE)
+_MACRO_CALL = re.compile(r"#\s*(?:include|define)|^[ \t]*[A-Z_]{4,}\(", re.MULTILINE)
 _DEFINE = re.compile(r"define[ \t]+(\w+)[ \t]+\(?\s*\d")
 _ASSIGNED = re.compile(r"\n[ \t]*+(\w++)[ \t]*+(?::[^=\n]*+)?=[ \t]*+(?:[\d(-]|(?:enum\.)?auto)")
 _TEST = re.compile(r"^test[-_]|[-_.]tests?$|^Test|Tests?$")
@@ -61,7 +61,6 @@ class Found:
 
 @dataclass
 class Survey:
-    num_files: int = 0
     enums: list[Found] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     skipped: list[Finding] = field(default_factory=list)
@@ -102,7 +101,7 @@ def _ignored(root: Path) -> tuple[str, ...]:
 
 
 def survey(vocabulary: Vocabulary, files: Sequence[Path]) -> Survey:
-    result = Survey(num_files=len(files))
+    result = Survey()
     batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         run = pool.map if len(batches) > 1 else map

@@ -28,6 +28,10 @@ class Family:
     original: Found | None = None
     mirrors: list[tuple[Found, Comparison]] = field(default_factory=list)
 
+    @property
+    def enums(self) -> list[Found]:
+        return [*filter(None, [self.original]), *(found for found, _ in self.mirrors)]
+
 
 def sort_into_families(vocabulary: Vocabulary, survey: Survey) -> list[Family]:
     tables = defaultdict(list)
@@ -150,6 +154,14 @@ def _gaps(
     reserved = {entry.name for entry in comparison.ecosystem.entries if not entry.dtypes}
     if 1 < sum(finding.name in reserved for finding in missing) < _MIN_FOR_GAPS:
         due = [finding for finding in due if finding.name not in reserved]
+    # What follows an enum's end marker is a constant, such as the length of the longest name.
+    ends = [
+        entry.code or 0
+        for entry in comparison.ecosystem.entries
+        if sentinel_kind(entry.name) == "bound" and (entry.code or 0) > max(held)
+    ]
+    past = {e.name for e in comparison.ecosystem.entries if ends and (e.code or 0) > min(ends)}
+    due = [finding for finding in due if finding.name not in past & reserved]
     # A wrapper whose members are defined as the original's has picked the ones it wants.
     picked = [m.name != e.name and f"= {e.name}" in found.context for m, e in comparison.pairs()]
     if 0 < len(due) <= limit and len(held) >= _MIN_FOR_GAPS and not (is_renamed or all(picked)):

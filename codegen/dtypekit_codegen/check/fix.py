@@ -5,28 +5,36 @@ it had just the effect that was meant.
 """
 
 import difflib
-import os
 import re
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import UsageError
 from ..model import Entry, Model
-from ..readers import Member, ReadError
+from ..readers import Member, ReadError, language_of
 from ..spelling import camel
+from ..write import replace_file
 from .compare import Comparison
 from .findings import Finding
 from .naming import Names, sentinel_kind, words
 from .widths import in_unit, width_fields
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_NUMBER = re.compile(r"(?<![\w.\"'])-?(?:0[xX][0-9a-fA-F]+|\d+)(?![\d.])")
+_NUMBER = re.compile(r"(?<![\w.\"'])-?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|\d+)(?![\d.])")
 # What follows a member's name: its arguments, or a type and a value.
 _VALUE = re.compile(r"\s*\([^()]*\)|(?:[^,;{}\r\n/#=]*=)?(?:\([^()]*\)|[^,;{}()\r\n/#])*(?<!\s)")
+# What belongs to a member after its terminator: comments to the line's end, and a docstring.
+_TAIL = re.compile(
+    r"(?:[ \t]*/\*.*?\*/)*+[ \t]*(?:(?://|#)[^\r\n]*)?(?=[\r\n]|\Z)"
+    r"(?:\r?\n[ \t]*(?:\"\"\".*?\"\"\"|'''.*?'''|//[/!]<[^\r\n]*))*+(?!\s*\{)",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"(?:/\*.*?\*/|@[\w.]+(?:\(.*?\))?|#?\[.*\])\s*")
+_OPTIONS = re.compile(r"\s*\[.*\]$")  # protobuf's
+_NOTE = re.compile(r"\s*(?://|/\*|\*|@|\[|#(?!define|include|endif|pragma|el))")
+_END_IF = re.compile(r"\s*#[ \t]*endif\b[^\r\n]*")
+_CONDITION = re.compile(r"\s*#\s*(if(?:n?def)?|endif)\b")
 _STYLES: tuple[Callable[[str], str], ...] = (
     str,
     str.upper,
@@ -59,7 +67,8 @@ def fix_file(model: Model, file: Path, comparison: Comparison, compare: Compare)
     fixer.run()
     if fixer.text == before:
         return ""
-    _replace(file.resolve(), fixer.text.encode(errors="surrogateescape"))
+    content = fixer.text.encode(errors="surrogateescape")
+    replace_file(file.resolve(), content, file.stat().st_mode)
     old, new = (
         _LINE_END.split(_readable(text).removesuffix("\n")) for text in (before, fixer.text)
     )
@@ -71,19 +80,6 @@ def _readable(text: str) -> str:
     return _LINE_END.sub("\n", text.encode(errors="surrogateescape").decode("utf-8-sig", "replace"))
 
 
-def _replace(file: Path, content: bytes) -> None:
-    try:
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".dtypekit-") as folder:
-            with (partial := Path(folder, file.name)).open("wb") as stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(stream.fileno())
-            shutil.copymode(file, partial)
-            partial.replace(file)
-    except OSError as error:
-        raise UsageError(f"{file}: cannot write: {error.strerror}") from error
-
-
 class _Fixer:
     def __init__(
         self, model: Model, file: Path, text: str, comparison: Comparison, compare: Compare
@@ -93,9 +89,18 @@ class _Fixer:
         self._foreign = _foreign_codes(comparison)
 
     def run(self) -> None:
+        text, before = self.text, self._now
+        self._edit(set())
+        # An edit may move members that cannot be put back, or add one that cannot get its code.
+        if spoilt := _wrong(self._now) - _wrong(before):
+            entries = [self._now.entries[name] for name in spoilt]
+            self.text, self._now = text, before
+            self._edit({("missing", entry.name, entry.code) for entry in entries})
+        if _wrong(self._now) - _wrong(before):
+            self.text = text
+
+    def _edit(self, tried: set[tuple[str, str | None, object]]) -> None:
         """Members come first, since adding one may put implicit numbers right."""
-        original, sound = self.text, _sound(self._now)
-        tried: set[tuple[str, str | None, object]] = set()
         for kind, edits in (("missing", self._add), ("wrong", self._set), ("width", self._set)):
             while finding := next(
                 (
@@ -107,8 +112,6 @@ class _Fixer:
             ):
                 tried.add((kind, finding.name, finding.expected))
                 any(self._keep(text, finding) for text in edits(finding))
-        if not sound <= _sound(self._now):  # an edit moved members that could not be put back
-            self.text = original
 
     def _keep(self, text: str, finding: Finding) -> bool:
         try:
@@ -174,13 +177,15 @@ class _Fixer:
         anchor, _ = max(reversed(lower), key=lambda p: p[1].code or 0) if lower else placed[0]
         span = spans[anchor]
         is_implicit = 2 * sum(other.value == other.stop for other in spans.values()) > len(spans)
-        stated = "" if is_implicit else self.text[span.value : span.stop]
+        stated = "" if is_implicit else _OPTIONS.sub("", self.text[span.value : span.stop])
         value = self._value_for(entry, anchor, stated)
         if value is None:
             return
         separators = Counter(spans[m].terminator for m in list(spans)[:-1] or spans)
         for name in self._spellings(entry):
-            yield self._inserted(span, name + value, separators.most_common(1)[0][0], bool(lower))
+            separator = separators.most_common(1)[0][0]
+            if text := self._inserted(span, name + value, separator, bool(lower)):
+                yield text
 
     def _value_for(self, entry: Entry, anchor: Member, value: str) -> str | None:
         """The anchor's value or arguments with the entry's numbers, unless one cannot be known."""
@@ -206,22 +211,36 @@ class _Fixer:
             done = number.end()
         return "".join(pieces) + value[done:]
 
-    def _inserted(self, span: _Span, item: str, separator: str, is_after: bool) -> str:
+    def _inserted(self, span: _Span, item: str, separator: str, is_after: bool) -> str | None:
+        """The anchor keeps its comments, attributes and body. None if that cannot be ensured."""
         text = self.text
         lead = text[span.lead : span.start].lstrip("\ufeff")
-        end = _LINE_END.search(text, span.stop)
-        rest = text[span.stop + len(span.terminator) : end.start() if end else len(text)]
-        has_own_line = not set(lead) & set("{,") and re.fullmatch(r"\s*(?:(?://|/\*|#).*)?", rest)
-        newline = end[0] if end else "\n"
-        if not has_own_line:
-            if is_after:
+        tail = _TAIL.match(text, span.stop + len(span.terminator))
+        newline = found[0] if (found := _LINE_END.search(text)) else "\n"
+        if not tail or set(lead := _ATTRIBUTE.sub("", lead)) & set("{,"):  # the line is shared
+            if is_after and (span.terminator or tail or re.match(r"\s*}", text[span.stop :])):
                 return f"{text[: span.stop]}{separator or ','} {item}{text[span.stop :]}"
+            if is_after or not lead.rstrip().endswith(("{", ",", "case")):
+                return None
             return f"{text[: span.start]}{item}{separator or ','} {text[span.start :]}"
-        lead = re.sub(r"/\*.*?\*/\s*|@\w+(?:\(.*?\))?\s*", "", lead)  # the anchor's own notes
         if not is_after:
-            return f"{text[: span.lead]}{lead}{item}{separator}{newline}{text[span.lead :]}"
-        after = text[span.stop + len(span.terminator) + len(rest) :]
+            start = _start_of_notes(text, span.lead, is_macro="#" in lead)
+            return f"{text[:start]}{lead}{item}{separator}{newline}{text[start:]}"
+        rest, after = tail[0], text[tail.end() :]
+        if depth := self._open_conditions(span):  # the new member must be there in every build
+            closing = _END_IF.match(after)
+            if not closing or depth > 1 or span.terminator != separator:
+                return None
+            rest, after = rest + closing[0], after[closing.end() :]
         return f"{text[: span.stop]}{separator}{rest}{newline}{lead}{item}{span.terminator}{after}"
+
+    def _open_conditions(self, span: _Span) -> int:
+        """How many `#if`s within the enum the member stands under."""
+        if language_of(self._file) in ("python", "cython"):
+            return 0
+        lines = _LINE_END.split(self.text[: span.lead])[self._now.enum.line :]
+        found = [condition[1] for line in lines if (condition := _CONDITION.match(line))]
+        return max(len(found) - 2 * found.count("endif"), 0)
 
     def _spellings(self, entry: Entry) -> list[str]:
         """Names for the entry, by the rules that give the most of the members theirs."""
@@ -238,9 +257,20 @@ class _Fixer:
         return list(dict.fromkeys(prefix + style(source(entry)) for source, style in rules))[:3]
 
 
-def _sound(comparison: Comparison) -> set[str]:
-    """The members whose codes are right."""
-    return {m.name for m, e in comparison.pairs() if comparison.has_codes and m.value == e.code}
+def _start_of_notes(text: str, start: int, is_macro: bool) -> int:
+    """Where the comments, attributes and conditions above the line at `start` begin."""
+    for line in reversed(text[:start].splitlines(keepends=True)):
+        is_guard = is_macro and _CONDITION.match(line)  # of all the macros, not of this one
+        if is_guard or not _NOTE.match(line) or line.rstrip().endswith("{"):
+            break
+        start -= len(line)
+    return start
+
+
+def _wrong(comparison: Comparison) -> set[str]:
+    """The members whose codes are not known to be right."""
+    pairs = comparison.pairs() if comparison.has_codes else []
+    return {m.name for m, e in pairs if e.code is not None and m.value != e.code}
 
 
 def _foreign_codes(comparison: Comparison) -> dict[str, object]:
@@ -254,11 +284,13 @@ def _foreign_codes(comparison: Comparison) -> dict[str, object]:
 
 
 def _integer(literal: str) -> int:
-    return int(literal, 16 if "x" in literal.lower() else 10)
+    return int(literal, 10 if literal.lstrip("-").isdigit() else 0)
 
 
 def _like(literal: str, value: int) -> str:
     """`value`, written as `literal` is."""
+    if literal[:2].lower() == "0b" and value >= 0:
+        return f"0b{value:0{len(literal) - 2}b}"
     digits = literal.lower().partition("x")[2]
     if not digits or value < 0:
         return str(value)

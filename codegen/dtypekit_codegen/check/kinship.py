@@ -80,6 +80,8 @@ def kinship(
     if evidence < (_NEEDED_FOR_DRIFT + 2 * is_doubtful if edits else _NEEDED):
         return None
     types = {entry.code for entry in comparison.ecosystem.entries if entry.role != "sentinel"}
+    if edits and len(unedited) < 3 and len(types) > 2 * len(codes):  # two codes agree by chance
+        return None
     return Kinship(comparison, len(codes), edits, len(types - {code for code, _ in codes}))
 
 

@@ -25,6 +25,7 @@ _BUILT_IN |= dict.fromkeys(("int", "long", "longlong", "short", "byte", "char"),
 # Nearly every system has these.
 _USUAL = {"bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"}
 _NUMPY = re.compile("[iuf][1248]")
+_BARE_FLOAT = re.compile("(?:fp|float)([468])")
 _ONE_BIT = frozenset(("bool", "int1", "uint1"))
 _MIN_FOR_GAPS = 4
 _MAX_CHANGED = 16  # arms that are tried for having been swapped
@@ -105,6 +106,10 @@ class Maps:
         one_bit = _ONE_BIT & {dtype.name for dtype in self._model.dtypes}
         for name, meaning in meanings.items():  # compilers use these for one another
             meanings[name] = meaning | one_bit if meaning & one_bit - {"bool"} else meaning
+        for name in names:  # a width without a format
+            if bare := _BARE_FLOAT.fullmatch(own.stem(name)):
+                floats = [d for d in self._model.dtypes if d.kind == "float"]
+                meanings[name] = frozenset(d.name for d in floats if d.width_bits == int(bare[1]))
         vague = {name: kind for name, kind in kinds.items() if kind}
         for name, kind in vague.items():
             meanings[name] = frozenset(d.name for d in self._model.dtypes if d.kind == kind)
@@ -146,10 +151,10 @@ class Maps:
 
     def _unit(self, table: Table, keys: _Side) -> str | None:
         sizes = self._sizes(table, keys)
-        by_value = {arm.value_line: (dtype.width_bits, n) for arm, dtype, n in sizes}
+        by_value = {(arm.value_line, n): (dtype.width_bits, n) for arm, dtype, n in sizes}
         unit, _ = likely_unit(list(by_value.values()))
         right = {n for _, dtype, n in sizes if n and is_right(dtype.width_bits, n, unit)}
-        wrong = {arm.value_line for arm, dtype, n in sizes if not _may_measure(dtype, n, unit)}
+        wrong = {(arm.value_line, n) for arm, dtype, n in sizes if not _may_measure(dtype, n, unit)}
         is_plausible = all(n & (n - 1) == 0 for _, _, n in sizes)
         is_sizes = len(right) >= 3 - is_plausible and len(wrong) <= min(2, len(by_value) // 2)
         return unit if is_sizes and len(sizes) > 3 else None

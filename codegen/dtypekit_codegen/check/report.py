@@ -43,7 +43,10 @@ class Report:
             if format_name == "sarif":
                 print("".join(self.diffs), end="", file=sys.stderr)
             return exit_status(self.findings)
-        print("".join(self.diffs), end="")
+        # A runner obeys commands anywhere in its log, so only escaped text goes there.
+        shown = _escaped if format_name == "github" else str
+        for line in "".join(self.diffs).split("\n")[:-1]:
+            print(f"| {_escaped(line)}" if format_name == "github" else line)
         for finding in self.findings:
             if finding.kind == "note" and is_brief:
                 continue
@@ -51,8 +54,6 @@ class Report:
                 print(_annotation(finding))
             else:
                 print(finding, file=sys.stderr if finding.kind == "error" else sys.stdout)
-        # A runner obeys commands anywhere in its log, so only escaped text goes there.
-        shown = _escaped if format_name == "github" else str
         for item in [] if is_brief else self.checked:
             print(shown(f"{'ok' if item.ok else 'FAILED'}: {item.file}: {item.count} {item.what}"))
         if self.totals:
@@ -77,7 +78,7 @@ class Report:
             {
                 "ruleId": finding.kind,
                 "level": "error",
-                "message": {"text": finding.message},
+                "message": {"text": _plain(finding.message)},
                 "locations": [_location(finding)] if finding.file else [],
             }
             for finding in self.findings
@@ -90,6 +91,11 @@ class Report:
             "results": results,
         }
         return {"version": "2.1.0", "runs": [run]}
+
+
+def _plain(message: str) -> str:
+    """SARIF takes `{0}` for a placeholder, and `[text](target)` for a link."""
+    return message.replace("{", "{{").replace("}", "}}").replace("](", "] (")
 
 
 def _location(finding: Finding) -> dict[str, object]:
@@ -109,4 +115,5 @@ def _annotation(finding: Finding) -> str:
 
 
 def _escaped(text: str) -> str:
+    text = text.replace("##[", "## [")  # the older form of a command
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")

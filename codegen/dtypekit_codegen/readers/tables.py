@@ -5,8 +5,10 @@ same in every language, so patterns find them.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 
@@ -39,6 +41,7 @@ class Table:
     line: int
     arms: tuple[Arm, ...]
     mentioned: frozenset[str]  # every word between its brackets, comments included
+    other_keys: frozenset[str]  # of arms whose result is more than a name, such as a call
     is_whole: bool  # whether it is one statement or literal, to which no other place can add
 
 
@@ -68,15 +71,22 @@ _OWN_PATTERNS = {
     **dict.fromkeys(("rust", "csharp"), (_ARROW,)),
     "kotlin": (_ARROW, _TO),
 }
+_ANY_KEYS = re.compile(
+    rf"(?:\bcase\s|==|\bin\s*+[({{\[]|[{{(\[](?=\s*+{_TERM}\s*+[,\]]))\s*+{_KEYS}"
+    rf"|{_START}{_TERM}(?=\s*+(?::(?!:)|[=-]>|\|(?!\|)|to\s))"
+)
 _JUNCTION = re.compile(r"\b(?:or|and)\b|\|\||&&")
 _BRACKET = re.compile(r"[{}()\[\]]")
 _NEXT_TABLE = re.compile(r"\b(?:switch|match|def|func|fun|fn)\b")
 _MAX_GAP = 1000  # characters between two arms of one table
-MIN_ARMS = 3
 
 
 def read_tables(
-    file: Path, lang: str, source: str, wants: Callable[[list[str]], bool]
+    file: Path,
+    lang: str,
+    source: str,
+    wants: Callable[[list[str]], bool],
+    min_arms: int = 3,
 ) -> list[Table]:
     """The tables of whose keys `wants` approves, or whose values if the keys are numbers."""
     if lang in ("protobuf", "flatbuffers"):
@@ -85,11 +95,12 @@ def read_tables(
     # Blanks keep every offset, and so lead back to the comments.
     code = comments.sub(lambda found: found[1] or " " * len(found[0]), source)
     code = code.replace("\\\n", " \n")  # a macro's lines
+    breaks = [found.start() for found in re.finditer("\n", source)]
     return [
-        _table(file, source, code, run)
+        _table(file, source, code, breaks, run)
         for pattern in (_CASE, _IF, _PAIR, _INDEX, *_OWN_PATTERNS.get(lang, ()))
         for run in _runs(code, pattern)
-        if len(run) >= MIN_ARMS
+        if len(run) >= min_arms
         and (
             wants([_term(key[0]).name for arm in run for key in _keys(arm)])
             or (run[0]["keys"].isdigit() and wants([_term(arm["value"]).name for arm in run]))
@@ -120,9 +131,10 @@ def _ends_between(code: str, last: re.Match[str], arm: re.Match[str]) -> bool:
     return False
 
 
-def _table(file: Path, source: str, code: str, run: list[re.Match[str]]) -> Table:
+def _table(
+    file: Path, source: str, code: str, breaks: list[int], run: list[re.Match[str]]
+) -> Table:
     arms = []
-    line, counted = 1, 0
     for found in run:
         start = found.start("keys")
         keys = _keys(found)
@@ -130,15 +142,25 @@ def _table(file: Path, source: str, code: str, run: list[re.Match[str]]) -> Tabl
         before = code[max(start - 120, 0) : start].rpartition("if")[2]
         is_shared = len(keys) > 1 or (found.re is _IF and bool(_JUNCTION.search(before)))
         for key in keys:
-            line += source.count("\n", counted, start + key.start())
-            counted = start + key.start()
-            value_line = line + source.count("\n", counted, found.start("value"))
+            line = 1 + bisect_left(breaks, start + key.start())
+            value_line = 1 + bisect_left(breaks, found.start("value"))
             arms.append(
                 Arm(_term(key[0]), _term(found["value"]), line, value_line, is_shared, comment)
             )
     start, stop = _extent(code, run[0].start(), run[-1].start())
     mentioned = frozenset(re.findall(r"\w+", source[start:stop]))
-    return Table(file, arms[0].line, tuple(arms), mentioned, run[0].re not in (_IF, _INDEX))
+    is_whole = run[0].re not in (_IF, _INDEX)
+    others = _other_keys(code, run, start, stop)
+    return Table(file, arms[0].line, tuple(arms), mentioned, others, is_whole)
+
+
+def _other_keys(code: str, run: list[re.Match[str]], start: int, stop: int) -> frozenset[str]:
+    """What stands as a key between `start` and `stop`, in the table's function but in no arm."""
+    before = _NEXT_TABLE.split(code[start : run[0].start()])[-1]
+    after = _NEXT_TABLE.split(code[run[-1].end() : stop], maxsplit=1)[0]
+    between = (code[first.end() : second.start()] for first, second in pairwise(run))
+    found = _ANY_KEYS.finditer(" ; ".join((before, *between, after)))
+    return frozenset(word for keys in found for word in re.findall(r"\w+", keys[0]))
 
 
 def _keys(arm: re.Match[str]) -> list[re.Match[str]]:
