@@ -95,9 +95,8 @@ def read_tables(
     # Blanks keep every offset, and so lead back to the comments.
     code = comments.sub(lambda found: found[1] or " " * len(found[0]), source)
     code = code.replace("\\\n", " \n")  # a macro's lines
-    breaks = [found.start() for found in re.finditer("\n", source)]
-    return [
-        _table(file, source, code, breaks, run)
+    runs = [
+        run
         for pattern in (_CASE, _IF, _PAIR, _INDEX, *_OWN_PATTERNS.get(lang, ()))
         for run in _runs(code, pattern)
         if len(run) >= min_arms
@@ -106,6 +105,8 @@ def read_tables(
             or (run[0]["keys"].isdigit() and wants([_term(arm["value"]).name for arm in run]))
         )
     ]
+    breaks = [found.start() for found in re.finditer("\n", source)] if runs else []
+    return [_table(file, source, code, breaks, run) for run in runs]
 
 
 def _runs(code: str, pattern: re.Pattern[str]) -> Iterator[list[re.Match[str]]]:
