@@ -1,7 +1,8 @@
 // What weights.py times: calls of the C++ interface, and matrix-vector products over blocks.
 #include <cstring>
 
-#include "dtypekit/dtypekit.hpp"
+#include "dtypekit/quantize.hpp"
+#include "dtypekit/registry.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "weights.cc"
@@ -203,7 +204,8 @@ bool PrepareWeights(const char* schema, const char* name, const std::int64_t* sh
                     int num_buffers, void* values, void* restored, std::size_t copied_bytes) {
   job = {{}, {}, values, restored, copied_bytes};
   if (schema != nullptr && Registry::Load(schema, &job.registry) != Status::kSuccess) return false;
-  static constexpr BlockFormatInfo kInt4{{}, "int4", DType::kInt4, DType::kFloat32, 128, 0, false};
+  static constexpr BlockFormatInfo kInt4{
+      BlockFormat{1000}, "int4", DType::kInt4, DType::kFloat32, 128, 0, false};
   const BlockFormatInfo* format = job.registry.FindBlockFormat(name);
   if (MakeQuantizedTensor(format != nullptr ? *format : kInt4, 2, shape, &job.tensor) !=
       Status::kSuccess)
