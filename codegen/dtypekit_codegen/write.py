@@ -52,12 +52,14 @@ def _read_record(folder: Path) -> dict[str, str]:
         raise UsageError(f"{folder / RECORD}: damaged ({error}); restore or delete it") from error
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
     """The content is on the disk before it takes the name."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".dtypekit-{os.getpid()}")
     try:
         with partial.open("wb") as file:
+            if mode is not None:
+                partial.chmod(mode)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -106,7 +108,7 @@ def write(outputs: Sequence[Output], folder: Path) -> list[Output]:
                 "was written; move it away, or choose another --out"
             )
     for output in changed:
-        _replace(folder / output.path, output.text.encode())
+        replace_file(folder / output.path, output.text.encode())
     return changed
 
 
@@ -116,4 +118,4 @@ def update_record(outputs: Sequence[Output], folder: Path) -> None:
     new = {name: digest for name, digest in old.items() if (folder / name).is_file()}
     new |= {output.path: _digest(output.text.encode()) for output in outputs}
     if new != old:
-        _replace(folder / RECORD, f"{json.dumps(new, indent=2, sort_keys=True)}\n".encode())
+        replace_file(folder / RECORD, f"{json.dumps(new, indent=2, sort_keys=True)}\n".encode())
