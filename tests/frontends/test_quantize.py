@@ -69,6 +69,12 @@ def test_a_repeated_call_looks_at_its_own_arguments(dk):
         dk.dequantize(q, int(dk.DType.INT8))
 
 
+def test_more_kinds_of_call_than_are_remembered(dk):
+    values = np.resize(np.float32([127, -3, 64]), 1100)
+    for size in 2 * [*range(1, len(values))]:
+        assert np.array_equal(dk.dequantize(dk.quantize(values[:size], "int8")), values[:size])
+
+
 def test_mxfp8_against_ml_dtypes(dk):
     q = dk.quantize(X, "mxfp8", scale_rule="floor", report=True)
     blocks = X.reshape(6, 2, 32)

@@ -433,22 +433,33 @@ _Plain: TypeAlias = tuple[DTypeInfo, int]
 _Options: TypeAlias = tuple[int, float, bool, int, int, int, int, int, int, Gpu]
 
 @final
-class Plan:
-    def __init__(
+class Plans:
+    def add(
         self,
-        layout: Layout,
+        arguments: tuple[object, ...],
+        spec: object,
+        library: type,
         options: _Options,
         inputs: list[tuple[DTypeInfo, tuple[int, ...]] | None],
         outputs: list[tuple[DTypeInfo, tuple[int, ...]] | None],
         /,
     ) -> None: ...
     def quantize(
-        self, x: object, tensor_scale: float, seed: int, first_index: int, report: bool, /
-    ) -> tuple[list[Any], float | None, QuantizeReport | None] | None: ...
+        self,
+        arguments: tuple[object, ...],
+        x: object,
+        tensor_scale: float,
+        seed: int,
+        first_index: int,
+        report: bool,
+        /,
+    ) -> tuple[Any, list[Any], float | None, QuantizeReport | None] | None: ...
     def dequantize(
         self,
+        arguments: tuple[object, ...],
+        spec: object,
         arrays: tuple[object, ...],
-        tensor_scale: float,
+        tensor_scale: object,
         out: object,
         seed: int,
         first_index: int,

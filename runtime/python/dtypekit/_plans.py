@@ -1,9 +1,6 @@
-"""Remembers what the arguments of `quantize` and `dequantize` came to.
+"""Remembers what the arguments of `quantize` and `dequantize` came to. See native/plans.cc."""
 
-Working that out takes several times as long as quantizing 64 Ki values.
-"""
-
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,37 +14,27 @@ from ._registry import Registry, info
 if TYPE_CHECKING:
     from ._native import _Options
 
-_MAX_PLANS = 1024
-_plans: dict[Hashable, tuple[_native.Plan, Spec]] = {}
-
-
-def key_of(*arguments: object) -> tuple[object, ...]:
-    """With their types, since members of different enums can be equal."""
-    return *arguments, *map(type, arguments)
-
-
-def find(arguments: tuple[object, ...]) -> tuple[_native.Plan, Spec] | None:
-    try:
-        return _plans.get(arguments)
-    except TypeError:  # one of them is an array or a list
-        return None
+_TENSORS = {"torch.Tensor", "torch.nn.parameter.Parameter"}
+TO_QUANTIZE = _native.Plans()
+TO_DEQUANTIZE = _native.Plans()
 
 
 def remember(
+    plans: _native.Plans,
     arguments: tuple[object, ...],
     spec: Spec,
     options: "_Options",
     inputs: Iterable[Any],
     outputs: Iterable[Any],
 ) -> None:
-    """After a call that succeeded on these arrays. One that a Plan cannot repeat is left out."""
+    """After a call that succeeded on these arrays. One that a plan cannot repeat is left out."""
     is_on_gpu = options[-1] is not None
-    if is_on_gpu or find(arguments):
+    if is_on_gpu:
         return
     sides = [list(inputs), list(outputs)]
     arrays = [x for side in sides for x in side if x is not None]
     libraries = {f"{type(x).__module__}.{type(x).__name__}" for x in arrays}
-    if libraries not in ({"numpy.ndarray"}, {"torch.Tensor"}):
+    if libraries != {"numpy.ndarray"} and not libraries <= _TENSORS:
         return
     if 0 in spec.shape or not all(map(_is_key, arguments)):
         return
@@ -57,9 +44,7 @@ def remember(
     is_padded = any(info(x.dtype).width_bits < 8 for x in arrays)
     if is_padded or not (spec.dtype.is_builtin and spec.scale_dtype.is_builtin):
         return
-    if len(_plans) >= _MAX_PLANS:
-        _plans.clear()
-    _plans[arguments] = _native.Plan(spec.layout, options, described[0], described[1]), spec
+    plans.add(arguments, spec, type(sides[0][0]), options, described[0], described[1])
 
 
 def _is_key(argument: object) -> bool:

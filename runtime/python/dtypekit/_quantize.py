@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
 import numpy as np
 
-from . import _frameworks, _native, _plans
+from . import _frameworks, _native
 from ._indirect import _view, overflow_value, rounding_value, run
 from ._libraries import library_of
 from ._native import FRESH_SEED, DTypeInfo, cast
 from ._packed import BYTE, PackedArray, size_bytes
+from ._plans import TO_DEQUANTIZE, TO_QUANTIZE, remember
 from ._quantized import (
     FLOAT32,
     Description,
@@ -181,22 +182,16 @@ def quantize(
     is_plain_scale = tensor_scale is None or (
         type(tensor_scale) is float and _is_tensor_scale(tensor_scale)
     )
-    if (
-        noise is not None
-        and scales is None
-        and zero_points is None
-        and importance is None
-        and is_plain_scale
-        and not getattr(x, "is_nested", False)
-    ):
-        key = _plans.key_of(
-            type(x), getattr(x, "shape", None), getattr(x, "dtype", None), format, scale_rule,
-            tensor_scale is None, multiply_by_reciprocal, precision, rounding, overflow,
-            num_threads, *description, *description.values(),
+    if noise and scales is None and zero_points is None and importance is None and is_plain_scale:
+        key = (
+            format, scale_rule, tensor_scale is None, multiply_by_reciprocal, precision, rounding,
+            overflow, num_threads,
         )  # fmt: skip
-        known = _plans.find(key)
-        if known and (made := known[0].quantize(x, tensor_scale or 0.0, *noise, bool(report))):
-            return QuantizedArray._of_slots(known[1], *made)
+        if description:
+            key = *key, *description, *description.values()
+        made = TO_QUANTIZE.quantize(key, x, tensor_scale or 0.0, noise[0], noise[1], bool(report))
+        if made:
+            return QuantizedArray._of_slots(*made)
 
     like = x.data if isinstance(x, QuantizedArray | PackedArray) else x
     others = scales, zero_points, tensor_scale, getattr(x, "_source", None)
@@ -263,7 +258,7 @@ def quantize(
     arrays = {role: library.adopt(like, view.owner) for role, view in views.items()}
     buffers = [arrays.get(role) for role in spec.roles]
     if key is not None:
-        _plans.remember(key, spec, options, [x], buffers)
+        remember(TO_QUANTIZE, key, spec, options, [x], buffers)
     kept = arrays.get("tensor_scale", tensor_scale) if spec.has_tensor_scale else None
     return QuantizedArray._of_slots(spec, buffers, kept, errors)
 
@@ -289,16 +284,16 @@ def dequantize(
         raise TypeError(f"a {type(q).__name__} has no scales; wrap it in a QuantizedArray")
     is_usual = seed is None and rounding is None and type(first_index) is int and first_index == 0
     noise = _FRESH_NOISE if is_usual else _frameworks.noise_now(q, rounding, seed, first_index)
-    buffers, scale = q._slots(), q.tensor_scale
-    # A plan keeps its spec alive, and so the id taken.
-    key = _plans.key_of(
-        id(q._spec), type(q.data), type(scale), dtype, rounding, overflow, num_threads, registry
-    )
-    if noise is not None and q._source is None and (known := _plans.find(key)):
-        result = known[0].dequantize(buffers, 1.0 if scale is None else scale, out, *noise)
+    scale = q.tensor_scale
+    key = dtype, rounding, overflow, num_threads, registry
+    if noise and q._source is None:
+        # A call of _slots would cost 2% on 64 Ki values.
+        arrays = q._slots() if q.extras else (q.data, q.scales, q.zero_points)
+        result = TO_DEQUANTIZE.dequantize(key, q._spec, arrays, scale, out, noise[0], noise[1])
         if result is not None:
             return result  # type: ignore[no-any-return]
 
+    buffers = q._slots()
     others = *buffers[1:], scale, q._source, out
     if operators := _frameworks.operators_for(q.data, *others, is_needed=noise is None):
         return operators.dequantize(  # type: ignore[no-any-return]
@@ -325,7 +320,8 @@ def dequantize(
     src = _operand(q._spec, held, q.tensor_scale)
     _native.dequantize(src, (to, view.address), options)
     if view.dtype == to:
-        _plans.remember(key, q._spec, options, buffers, [view.owner if out is None else out])
+        written = view.owner if out is None else out
+        remember(TO_DEQUANTIZE, key, q._spec, options, buffers, [written])
     if out is not None:
         return out
     made: Any = view.owner

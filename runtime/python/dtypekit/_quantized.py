@@ -481,8 +481,6 @@ class QuantizedArray(Generic[ArrayT]):
 
     def _slots(self) -> tuple[Any, ...]:
         """The array of each of the spec's roles, or None."""
-        if len(self._spec.roles) == len(ROLES):
-            return self.data, self.scales, self.zero_points
         extras = map(self.extras.get, self._spec.roles[len(ROLES) :])
         return self.data, self.scales, self.zero_points, *extras
 

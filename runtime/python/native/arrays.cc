@@ -20,22 +20,39 @@ nb::object Checked(PyObject* result) {
   return nb::steal(result);
 }
 
+// A tensor's attribute, looked up once. Only PyTorch's own two classes are read directly.
+class Getter {
+ public:
+  Getter(nb::handle type, const char* name)
+      : descriptor_(type.attr(name)),
+        get_(reinterpret_cast<descrgetfunc>(
+            PyType_GetSlot(Py_TYPE(descriptor_.ptr()), Py_tp_descr_get))) {}
+
+  nb::object operator()(nb::handle self) const {
+    return Checked(get_(descriptor_.ptr(), self.ptr(), self.type().ptr()));
+  }
+
+ private:
+  nb::object descriptor_;
+  descrgetfunc get_;
+};
+
 struct Torch {
   nb::object tensor_type, parameter_type, empty_like, increment_version, is_grad_enabled;
-  nb::object find_dtype, empty, draw_seed;
+  nb::object find_dtype, empty, empty_on_cpu, draw_seed;
   // What tells of a tracer or a tangent, either of which a direct call would escape.
   nb::object has_function_mode, is_jit_tracing, forward_ad;
   const DLPackExchangeAPI* exchange = nullptr;
-  nb::object dtype = Intern("dtype");
-  nb::object dtype_keyword = nb::make_tuple(dtype);
-  nb::object requires_grad = Intern("requires_grad");
-  nb::object new_empty = Intern("new_empty");
-  nb::object is_neg = Intern("is_neg");
-  nb::object is_conj = Intern("is_conj");
+  nb::object storage_nbytes;
+  Getter dtype{tensor_type, "dtype"};
+  Getter requires_grad{tensor_type, "requires_grad"};
+  nb::object is_neg = tensor_type.attr("is_neg");
+  nb::object is_conj = tensor_type.attr("is_conj");
+  nb::object untyped_storage = tensor_type.attr("untyped_storage");
+  nb::object storage_offset = tensor_type.attr("storage_offset");
+  nb::object new_empty = tensor_type.attr("new_empty");
+  nb::object dtype_keyword = nb::make_tuple(Intern("dtype"));
   nb::object dual_level = Intern("_current_level");
-  nb::object untyped_storage = Intern("untyped_storage");
-  nb::object nbytes = Intern("nbytes");
-  nb::object storage_offset = Intern("storage_offset");
 };
 
 // Guarded by the GIL, and never destroyed. A function's static would deadlock on an import.
@@ -79,7 +96,7 @@ nb::object Get(nb::handle object, nb::handle name) {
 
 nb::object Ask(nb::handle object, nb::handle method) {
   PyObject* self = object.ptr();
-  return Checked(PyObject_VectorcallMethod(method.ptr(), &self, 1, nullptr));
+  return Checked(PyObject_Vectorcall(method.ptr(), &self, 1, nullptr));
 }
 
 nb::object TupleOf(std::span<const std::int64_t> sizes) {
@@ -95,8 +112,10 @@ nb::handle Stored(nb::handle x) {
   return data != nullptr ? data : x;
 }
 
+bool IsOn(nb::handle question) { return Checked(PyObject_CallNoArgs(question.ptr())).is(Py_True); }
+
 bool IsWatched() {
-  return torch->has_function_mode().is(Py_True) || torch->is_jit_tracing().is(Py_True) ||
+  return IsOn(torch->has_function_mode) || IsOn(torch->is_jit_tracing) ||
          nb::cast<int>(Get(torch->forward_ad, torch->dual_level)) >= 0;
 }
 
@@ -109,19 +128,19 @@ bool LiesInStorage(nb::handle object, const DLTensor& tensor) {
   const auto address =
       reinterpret_cast<std::intptr_t>(tensor.data) + static_cast<std::intptr_t>(tensor.byte_offset);
   return address != offset * element_bytes &&
-         end * element_bytes <=
-             nb::cast<std::int64_t>(Ask(Ask(object, torch->untyped_storage), torch->nbytes));
+         end * element_bytes <= nb::cast<std::int64_t>(Ask(Ask(object, torch->untyped_storage),
+                                                           torch->storage_nbytes));
 }
 
 std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape) {
-  const Type* type = DirectType(Get(object, torch->dtype));
+  const Type* type = DirectType(torch->dtype(object));
   if (access != Access::kFresh &&
-      ((Get(object, torch->requires_grad).is(Py_True) && torch->is_grad_enabled().is(Py_True)) ||
+      ((torch->requires_grad(object).is(Py_True) && IsOn(torch->is_grad_enabled)) ||
        Ask(object, torch->is_neg).is(Py_True) ||
-       (type->layout.IsComplex() && Ask(object, torch->is_conj).is(Py_True)) || IsWatched())) {
+       (type->layout.IsComplex() && Ask(object, torch->is_conj).is(Py_True)))) {
     return std::nullopt;
   }
-  if (access == Access::kWrite) torch->increment_version(nb::make_tuple(object));
+  if (access == Access::kWrite) Ask(nb::make_tuple(object), torch->increment_version);
   DLTensor tensor;
   if (torch->exchange->dltensor_from_py_object_no_sync(object.ptr(), &tensor) != 0) {
     PyErr_Clear();
@@ -150,9 +169,9 @@ std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape
                  nullptr,      0,    operand.gpu};
 }
 
-std::optional<Operand> ReadPlain(nb::handle object, Access access, Shape& shape) {
-  if (PyArray_CheckExact(object.ptr())) return ReadArray(object, access);
-  return IsTensor(object) ? ReadTensor(object, access, shape) : std::nullopt;
+nb::handle InTorch(Type& type) {
+  if (!type.in_torch.is_valid()) type.in_torch = torch->find_dtype(nb::find(type));
+  return type.in_torch;
 }
 
 void UseTorch(const nb::object& module, const nb::object& find_dtype, const nb::object& empty,
@@ -173,11 +192,13 @@ void UseTorch(const nb::object& module, const nb::object& find_dtype, const nb::
                     module.attr("is_grad_enabled"),
                     find_dtype,
                     empty,
+                    internals.attr("_dynamo").attr("guards").attr("_empty_strided_cpu"),
                     draw_seed,
                     internals.attr("_is_torch_function_mode_enabled"),
                     is_jit_tracing,
                     module.attr("autograd").attr("forward_ad"),
-                    exchange};
+                    exchange,
+                    module.attr("UntypedStorage").attr("nbytes")};
 }
 
 }  // namespace
@@ -197,7 +218,14 @@ PyObject* AsPacked(nb::handle object) {
   return object.type().is(names.packed_type) ? Get(object, names.packed_data).ptr() : nullptr;
 }
 
-std::optional<Operand> Read(nb::handle object, Access access, Shape& shape) {
+std::optional<Operand> Reader::ReadPlain(nb::handle object, Access access, Shape& shape) {
+  if (PyArray_CheckExact(object.ptr())) return ReadArray(object, access);
+  if (!IsTensor(object)) return std::nullopt;
+  is_unwatched_ = is_unwatched_ || !IsWatched();
+  return is_unwatched_ ? ReadTensor(object, access, shape) : std::nullopt;
+}
+
+std::optional<Operand> Reader::operator()(nb::handle object, Access access, Shape& shape) {
   PyObject* const data = AsPacked(object);
   if (data == nullptr) return ReadPlain(object, access, shape);
   const std::optional<Operand> bytes = ReadPlain(data, access, shape);
@@ -226,8 +254,7 @@ nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> si
     return Checked(as_like ? PyArray_NewLikeArray(AsArray(like), NPY_KEEPORDER, dtype, 0)
                            : PyArray_Empty(static_cast<int>(sizes.size()), sizes.data(), dtype, 0));
   }
-  if (!type.in_torch.is_valid()) type.in_torch = torch->find_dtype(nb::find(type));
-  if (type.in_torch.is_none()) return nb::none();
+  if (InTorch(type).is_none()) return nb::none();
   if (as_like && type.layout.WidthBits() >= 8) {
     PyObject* const values[] = {like.ptr(), type.in_torch.ptr()};
     return Checked(
@@ -237,7 +264,16 @@ nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> si
   if (type.layout.WidthBits() < 8) return torch->empty(like, shape, nb::find(type));
   PyObject* const values[] = {like.ptr(), shape.ptr(), type.in_torch.ptr()};
   return Checked(
-      PyObject_VectorcallMethod(torch->new_empty.ptr(), values, 2, torch->dtype_keyword.ptr()));
+      PyObject_Vectorcall(torch->new_empty.ptr(), values, 2, torch->dtype_keyword.ptr()));
+}
+
+nb::object EmptyOnCpu(nb::handle like, std::span<const std::int64_t> sizes, Type& type) {
+  if (!IsTensor(like) || InTorch(type).is_none()) return Empty(like, false, sizes, type);
+  Shape strides;
+  std::int64_t step = 1;
+  for (std::size_t i = sizes.size(); i-- > 0; step *= sizes[i]) strides.at(i) = step;
+  return torch->empty_on_cpu(TupleOf(sizes), TupleOf({strides.data(), sizes.size()}),
+                             type.in_torch);
 }
 
 nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed) {

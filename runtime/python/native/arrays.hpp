@@ -38,17 +38,28 @@ enum class Access : std::uint8_t { kRead, kWrite, kFresh };
 // Room for a shape that the array does not hold itself.
 using Shape = std::array<std::int64_t, kMaxRank>;
 
-// Empty if the array needs the indirect way.
-std::optional<Operand> Read(nb::handle object, Access access, Shape& shape);
+// Reads the arrays of one call.
+class Reader {
+ public:
+  // Empty if the array needs the indirect way.
+  std::optional<Operand> operator()(nb::handle object, Access access, Shape& shape);
+
+ private:
+  std::optional<Operand> ReadPlain(nb::handle object, Access access, Shape& shape);
+
+  bool is_unwatched_ = false;  // PyTorch is asked about tracers once
+};
 
 // A row-major array of `like`'s library, or None if that lacks the dtype. With `as_like`, it has
 // that array's shape and memory order.
 nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> sizes, Type& type);
-// For the result of a cast from `x`, which Read has made `src` of.
+// The same in a third of the time, for a `like` on the CPU and a dtype of whole bytes.
+nb::object EmptyOnCpu(nb::handle like, std::span<const std::int64_t> sizes, Type& type);
+// For the result of a cast from `x`, which a Reader has made `src` of.
 nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed);
 
-// Draws `seed` from PyTorch's generator if `x`, which Read has taken, holds a tensor. False if that
-// needs the indirect way.
+// Draws `seed` from PyTorch's generator if `x`, which a Reader has taken, holds a tensor. False if
+// that needs the indirect way.
 bool DrawSeedFor(nb::handle x, std::uint64_t& seed);
 
 // PyTorch's current one.

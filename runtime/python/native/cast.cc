@@ -31,12 +31,13 @@ nb::object CastDirectly(const Arguments& arguments, Type& to) {
   if (packed && out.is_valid() && AsPacked(out) == nullptr) return {};
   Shape src_shape;
   Shape dst_shape;
-  const std::optional<Operand> src = Read(x, Access::kRead, src_shape);
+  Reader read;
+  const std::optional<Operand> src = read(x, Access::kRead, src_shape);
   if (!src) return {};
   CastOptions options = ReadOptions(arguments);
   nb::object result = out.is_valid() ? nb::borrow(out) : Allocate(x, *src, to, packed);
   const std::optional<Operand> dst =
-      Read(result, out.is_valid() ? Access::kWrite : Access::kFresh, dst_shape);
+      read(result, out.is_valid() ? Access::kWrite : Access::kFresh, dst_shape);
   if (!dst || *dst->type != to || dst->gpu != src->gpu) return {};
   if (options.rounding == Rounding::kStochastic && arguments[kSeed] == nullptr &&
       !DrawSeedFor(x, options.seed)) {

@@ -95,25 +95,23 @@ nb::object Limit(const Type& type, double ValueLimits::* which) {
   return nb::steal(PyLong_FromDouble(value));
 }
 
-// torch.compile can read an attribute of this kind, and none of nanobind's.
-PyObject* GetText(PyObject* self, void* /*closure*/) {
-  try {
-    Type& type = nb::cast<Type&>(nb::handle(self));
-    if (!type.text.is_valid())
-      type.text = nb::module_::import_("dtypekit._text").attr("of_dtype")(nb::handle(self));
-    return type.text.inc_ref().ptr();
-  } catch (nb::python_error& error) {
-    error.restore();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_TypeError, error.what());
+// torch.compile can read a C getter, and no property of nanobind's. So each of those becomes one.
+void TurnPropertiesIntoGetters(nb::handle type) {
+  const auto get = [](PyObject* self, void* function) {
+    return PyObject_Vectorcall(static_cast<PyObject*>(function), &self, 1, nullptr);
+  };
+  for (auto [name, member] : nb::cast<nb::dict>(type.attr("__dict__").attr("copy")())) {
+    if (!member.type().is(reinterpret_cast<PyObject*>(&PyProperty_Type))) continue;
+    // The class keeps all three for good.
+    auto* getter = new PyGetSetDef{nb::str(name.inc_ref()).c_str(), get, nullptr, nullptr,
+                                   nb::getattr(member, "fget").release().ptr()};
+    type.attr(name) =
+        nb::steal(PyDescr_NewGetSet(reinterpret_cast<PyTypeObject*>(type.ptr()), getter));
   }
-  return nullptr;
 }
 
 void BindType(nb::module_& module) {
-  static PyGetSetDef attributes[] = {{"_text", GetText, nullptr, nullptr, nullptr}, {}};
-  static PyType_Slot slots[] = {{Py_tp_getset, attributes}, {}};
-  nb::class_<Type> type(module, "DTypeInfo", nb::type_slots(slots),
+  nb::class_<Type> type(module, "DTypeInfo",
                         "What is known about a dtype. Get one from info() or a Registry.");
   type.def_prop_ro("id", [](const Type& t) { return static_cast<int>(t.id); })
       .def_ro("name", &Type::name)
@@ -134,6 +132,13 @@ void BindType(nb::module_& module) {
                      for (const std::uint32_t bits : CodebookBits(t))
                        values.append(std::bit_cast<float>(bits));
                      return nb::tuple(values);
+                   })
+      .def_prop_ro("_text",
+                   [](Type& t) {
+                     if (!t.text.is_valid())
+                       t.text =
+                           nb::module_::import_("dtypekit._text").attr("of_dtype")(nb::find(t));
+                     return t.text;
                    })
       .def("__eq__", &Type::operator==, nb::is_operator())
       .def("__hash__", [](const Type& t) { return std::hash<std::string>()(t.name) >> 1; })
@@ -163,6 +168,7 @@ void BindType(nb::module_& module) {
   limit("min_normal", &ValueLimits::min_normal);
   limit("min_positive", &ValueLimits::min_positive);
   limit("epsilon", &ValueLimits::epsilon);
+  TurnPropertiesIntoGetters(type);
 }
 
 const EcosystemInfo& Ecosystem(const Registry& registry, const std::string& name) {
@@ -272,6 +278,7 @@ NB_MODULE(_native, module) {
   BindArrays(module);
   BindCast(module);
   BindQuantize(module);
+  BindPlans(module);
   BindOperations(module);
 #ifdef DTYPEKIT_HAS_XLA
   BindXla(module);

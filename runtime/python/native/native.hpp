@@ -60,6 +60,16 @@ inline void Check(Status status) {
   if (status != Status::kSuccess) Raise(status);
 }
 
+template <class Work>
+void RunUnlocked(const Work& work) {
+  Status status = Status::kSuccess;
+  {
+    const nb::gil_scoped_release unlocked;
+    status = work();
+  }
+  Check(status);
+}
+
 template <class... Values>
 [[noreturn]] void Refuse(PyObject* exception, const char* format, Values... values) {
   PyErr_Format(exception, format, values...);
@@ -80,6 +90,7 @@ inline Stream StreamOf(nb::handle gpu) {
 
 void BindArrays(nb::module_& module);
 void BindCast(nb::module_& module);
+void BindPlans(nb::module_& module);
 void BindQuantize(nb::module_& module);
 
 }  // namespace dtypekit::python

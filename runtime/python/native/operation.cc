@@ -92,16 +92,6 @@ Status DequantizeBuffers(const Buffers& buffers, QuantizedTensor tensor, DType v
   return Dequantize(tensor, buffers.dst, values, options);
 }
 
-void RunUnlocked(const Operation& operation, const Buffers& buffers, Noise noise,
-                 const Stream& stream) {
-  Status status = Status::kSuccess;
-  {
-    const nb::gil_scoped_release unlocked;
-    status = operation.run(buffers, noise, stream);
-  }
-  Check(status);
-}
-
 bool HaveOneOrder(const Operand& a, const Operand& b) {
   for (std::size_t i = 0; i < a.sizes.size(); ++i) {
     if (a.sizes[i] != 1 && a.strides[i] != b.strides[i]) return false;
@@ -114,15 +104,17 @@ bool HaveOneOrder(const Operand& a, const Operand& b) {
 nb::object RoundDirectly(const Operation& operation, nb::handle x, std::uint64_t seed,
                          std::uint64_t first_index) {
   Shape unused;
-  const std::optional<Operand> src = Read(x, Access::kRead, unused);
+  Reader read;
+  const std::optional<Operand> src = read(x, Access::kRead, unused);
   if (!src || src->gpu >= 0 || src->strides == nullptr) return nb::none();
   const bool is_row_major = src->IsRowMajor();
   if (!is_row_major && !operation.is_elementwise) return nb::none();
   nb::object result = Empty(x, true, src->sizes, *DirectType(operation.owner[0]));
-  const std::optional<Operand> dst = Read(result, Access::kFresh, unused);
+  const std::optional<Operand> dst = read(result, Access::kFresh, unused);
   // A new array has no gaps, so neither has a source with its strides.
   if (!dst || !(is_row_major || HaveOneOrder(*src, *dst))) return nb::none();
-  RunUnlocked(operation, {.src = src->data, .dst = dst->data}, {seed, first_index}, {});
+  RunUnlocked(
+      [&] { return operation.run({.src = src->data, .dst = dst->data}, {seed, first_index}, {}); });
   return result;
 }
 
@@ -145,7 +137,8 @@ void BindOperations(nb::module_& module) {
             const Buffers buffers{.src = PyLong_AsVoidPtr(src.ptr()),
                                   .dst = PyLong_AsVoidPtr(dst.ptr()),
                                   .clipped = PyLong_AsVoidPtr(clipped.ptr())};
-            RunUnlocked(self, buffers, {seed, first_index}, StreamOf(gpu));
+            const Stream stream = StreamOf(gpu);
+            RunUnlocked([&] { return self.run(buffers, {seed, first_index}, stream); });
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }

@@ -52,6 +52,8 @@ struct QuantizedSides {
   std::shared_ptr<void> owner;  // of the registry
 };
 QuantizedSides SidesOf(nb::handle layout, nb::handle values);
+// Reads an _Options of _native.pyi, for a call whose dtypes are all built in.
+QuantizeOptions BuiltinOptionsOf(const nb::tuple& fields);
 
 void BindOperations(nb::module_& module);
 void BindXla(nb::module_& module);

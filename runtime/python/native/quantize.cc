@@ -10,7 +10,6 @@
 #include "common/guarded.hpp"
 #include "dtypekit/registry.hpp"
 #include "engine/gpu.hpp"
-#include "python/native/arrays.hpp"
 #include "python/native/operation.hpp"
 
 namespace dtypekit::python {
@@ -122,119 +121,6 @@ QuantizeOptions OptionsOf(const nb::tuple& fields, Dtypes& dtypes) {
           .stream = StreamOf(fields[9])};
 }
 
-template <class Work>
-void RunUnlocked(const Work& work) {
-  Status status = Status::kSuccess;
-  {
-    const nb::gil_scoped_release unlocked;
-    status = work();
-  }
-  Check(status);
-}
-
-// What the indirect way found out about one call on the CPU, so that the next call with the same
-// arguments and other arrays of the same kind can skip all of that.
-class Plan {
- public:
-  // `inputs` are plain values, or a tensor's buffers by slot; `outputs` are the others. Each is a
-  // dtype and a shape, or None for an empty slot. All dtypes are built in.
-  Plan(const TensorLayout& layout, const nb::tuple& options, const nb::list& inputs,
-       const nb::list& outputs)
-      : inputs_(ArraysOf(inputs)), outputs_(ArraysOf(outputs)) {
-    Dtypes none;
-    tensor_ = layout.Describe(none);
-    options_ = OptionsOf(options, none);
-  }
-
-  // These two give None if an array is not as before.
-  nb::object Quantize(nb::handle x, float tensor_scale, std::uint64_t seed,
-                      std::uint64_t first_index, bool reports) const {
-    void* values = AddressOf(x, inputs_.front(), Access::kRead);
-    if (values == nullptr) return nb::none();
-    nb::list arrays;
-    QuantizedTensor tensor = tensor_;
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      const Array& wanted = outputs_[i];
-      const nb::object array =
-          wanted.type ? Empty(x, false, wanted.sizes, *wanted.type) : nb::none();
-      if (wanted.type)
-        tensor.Buffer(static_cast<int>(i)) = AddressOf(array, wanted, Access::kFresh);
-      arrays.append(array);
-    }
-    QuantizeOptions options = OptionsWith(seed, first_index);
-    options.tensor_scale = tensor_scale;
-    QuantizeReport report;
-    RunUnlocked([&] {
-      return dtypekit::Quantize(values, inputs_.front().type->id, &tensor, options,
-                                reports ? &report : nullptr);
-    });
-    return nb::make_tuple(arrays,
-                          tensor.has_tensor_scale ? nb::cast(tensor.tensor_scale) : nb::none(),
-                          reports ? nb::cast(report) : nb::none());
-  }
-
-  nb::object Dequantize(const nb::tuple& arrays, float tensor_scale, nb::handle out,
-                        std::uint64_t seed, std::uint64_t first_index) const {
-    QuantizedTensor tensor = tensor_;
-    tensor.tensor_scale = tensor_scale;
-    if (arrays.size() != inputs_.size()) return nb::none();
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      if (inputs_[i].type == nullptr && arrays[i].is_none()) continue;
-      if (inputs_[i].type == nullptr || arrays[i].is_none()) return nb::none();
-      void*& buffer = tensor.Buffer(static_cast<int>(i));
-      buffer = AddressOf(arrays[i], inputs_[i], Access::kRead);
-      if (buffer == nullptr) return nb::none();
-    }
-    const Array& wanted = outputs_.front();
-    nb::object result =
-        out.is_none() ? Empty(arrays[0], false, wanted.sizes, *wanted.type) : nb::borrow(out);
-    void* values = AddressOf(result, wanted, out.is_none() ? Access::kFresh : Access::kWrite);
-    if (values == nullptr) return nb::none();
-    RunUnlocked([&] {
-      return dtypekit::Dequantize(tensor, values, wanted.type->id, OptionsWith(seed, first_index));
-    });
-    return result;
-  }
-
- private:
-  struct Array {
-    nb::object owner;  // of `type`
-    Type* type = nullptr;
-    std::vector<std::int64_t> sizes;
-  };
-
-  static std::vector<Array> ArraysOf(const nb::list& described) {
-    std::vector<Array> arrays;
-    for (const nb::handle each : described) {
-      Array& array = arrays.emplace_back();
-      if (!each.is_none())
-        array = {each[0], nb::cast<Type*>(each[0]), nb::cast<std::vector<std::int64_t>>(each[1])};
-    }
-    return arrays;
-  }
-
-  static void* AddressOf(nb::handle object, const Array& expected, Access access) {
-    Shape room;
-    const std::optional<Operand> found =
-        AsPacked(object) == nullptr ? Read(object, access, room) : std::nullopt;
-    const bool matches = found && found->gpu < 0 && *found->type == *expected.type &&
-                         std::ranges::equal(found->sizes, expected.sizes) && found->IsRowMajor();
-    return matches ? found->data : nullptr;
-  }
-
-  QuantizeOptions OptionsWith(std::uint64_t seed, std::uint64_t first_index) const {
-    QuantizeOptions options = options_;
-    options.seed = seed;
-    options.first_index = first_index;
-    return options;
-  }
-
-  std::vector<Array> inputs_;
-  std::vector<Array> outputs_;
-  QuantizedTensor tensor_;
-  QuantizeOptions options_;
-};
-
 nb::tuple QuantizeInto(const nb::tuple& src, const nb::tuple& dst, const nb::tuple& fields,
                        nb::handle importance, std::uint64_t num_importances, bool reports) {
   Dtypes dtypes;
@@ -277,6 +163,11 @@ QuantizedSides SidesOf(nb::handle layout, nb::handle values) {
           dtypes->Finish(), dtypes};
 }
 
+QuantizeOptions BuiltinOptionsOf(const nb::tuple& fields) {
+  Dtypes none;
+  return OptionsOf(fields, none);
+}
+
 void BindQuantize(nb::module_& module) {
   using Numbers = const std::vector<std::int64_t>&;
   nb::class_<TensorLayout>(module, "Layout")
@@ -314,11 +205,6 @@ void BindQuantize(nb::module_& module) {
                    "num_zeroed={0.num_zeroed}, num_nonfinite={0.num_nonfinite})")
             .format(self);
       });
-  nb::class_<Plan>(module, "Plan")
-      .def(nb::init<const TensorLayout&, const nb::tuple&, const nb::list&, const nb::list&>())
-      .def("quantize", &Plan::Quantize)
-      .def("dequantize", &Plan::Dequantize, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-           nb::arg());
   module.def("block_formats", [](const Registry& registry) {
     nb::dict formats;
     for (const BlockFormatInfo& format : registry.block_formats()) {
