@@ -134,3 +134,19 @@ def test_failures():
     same(jax.vmap(dk.dequantize)(batch), CALLS["mxfp4"](X))
     with pytest.raises(ValueError, match="data must be"):
         jax.jit(dk.dequantize)(batch)
+
+
+@pytest.mark.parametrize("function", [dk.cast, dk.round_through, dk.quantize])
+def test_jit_does_not_freeze_the_noise_of_a_constant(function):
+    def call():
+        return jax.tree.leaves(function(X, "e5m2", rounding="stochastic"))[0].astype(np.float32)
+
+    assert (call() != call()).mean() > 0.1
+    with pytest.raises(ValueError, match="needs a key"):
+        jax.jit(call)()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_dtype_that_jax_is_set_up_without_comes_packed():
+    packed = jax.jit(lambda x: dk.cast(x, "float64"))(X)
+    assert np.asarray(packed.data).tobytes() == VALUES.astype(np.float64).tobytes()

@@ -147,3 +147,10 @@ def test_marks_agree_with_the_report(dk, format, options):
 def test_refusals(dk, arguments, error, message):
     with pytest.raises(error, match=message):
         dk.round_through(**{"x": X, "format": "e4m3fn"} | arguments)
+
+
+def test_python_integers_count_as_floats(dk):
+    same(dk.round_through([0, 2], dk.codebook_format([0.5, 1.5])), np.array([0.5, 1.5]))
+    same(dk.round_through(1000, "e4m3fn"), np.float64(448))
+    with pytest.raises(ValueError, match="would round"):
+        dk.round_through([2**53 + 1], "e4m3fn")

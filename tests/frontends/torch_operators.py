@@ -323,3 +323,37 @@ import {imports}
 f = torch.compile(lambda x: dtypekit.cast(x, "bf16"), fullgraph=True, backend="eager")
 assert f(torch.ones(2)).dtype == torch.bfloat16
 """)
+
+
+def test_a_compiled_function_reads_the_facts_of_a_dtype():
+    def scaled(x):
+        return x * dk.info("e4m3fn").max + E3M3.mantissa_bits + dk.float_format(4, 2).epsilon
+
+    assert torch.equal(
+        torch.compile(scaled, fullgraph=True, backend="eager")(X), X * 448 + 3 + 0.25
+    )
+
+
+def test_a_negative_tensor_seed_counts_by_its_bits():
+    expected = dk.round_through(X, "e5m2", rounding="stochastic", seed=2**64 - 5)
+    for x in (X, X.clone().requires_grad_()):
+        rounded = dk.round_through(x, "e5m2", rounding="stochastic", seed=torch.tensor(-5))
+        assert torch.equal(rounded, expected)
+
+
+@pytest.mark.parametrize("name", ["mxfp4", "nvfp4", "uint8", "q4_0"])
+def test_a_repeated_call_looks_at_its_own_tensors(name):
+    values = X.reshape(-1, 64)
+    weight = torch.nn.Parameter(values.clone())
+    for x in 2 * (values, values.T.contiguous().T, torch._neg_view(values), values[:4], weight):
+        with torch.no_grad():
+            q = dk.quantize(x, name)
+        expected = dk.dequantize(dk.quantize(x.detach().resolve_neg().numpy(), name))
+        out = torch.empty(x.shape)
+        assert torch.equal(dk.dequantize(q), torch.from_numpy(expected))
+        assert torch.equal(dk.dequantize(q, out=out), torch.from_numpy(expected))
+        assert out._version > 0
+    assert dk.dequantize(dk.quantize(weight, name)).requires_grad
+    q.data.untyped_storage().resize_(8)
+    with pytest.raises(ValueError, match="past its storage"):
+        dk.dequantize(q)

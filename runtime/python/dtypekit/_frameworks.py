@@ -44,10 +44,17 @@ def noise_now(x: Any, rounding: object, seed: Any, first_index: Any) -> tuple[in
         ):
             return None
         first_index = operator.index(first_index)
+        if _is_tensor(seed):  # its bits count, as in the operators
+            seed = operator.index(seed) % 2**64
     if seed is None:
         seed = FRESH_SEED
         if is_stochastic(rounding) and _is_tensor(stored(x)):
             seed = torch_library().draw_seed(stored(x))
+        elif is_stochastic(rounding) and _is_jax_array(stored(x)):
+            from . import _jax
+
+            # Noise that is drawn now would be a constant of the compiled function.
+            seed = None if _jax.is_staging() else seed
         if seed is None:
             return None
     elif not (type(seed) is int or hasattr(seed, "__index__")):

@@ -27,6 +27,11 @@ def is_traced(*arrays: object) -> bool:
     return any(isinstance(x, jax.core.Tracer) for x in arrays)
 
 
+def is_staging() -> bool:
+    """Whether work on plain arrays is being recorded, as under `jit` and `scan`."""
+    return is_traced(jax.lax.iota(np.int32, 1))
+
+
 @functools.cache
 def _register_target() -> None:
     if not hasattr(_native, "xla_handler"):
@@ -81,7 +86,11 @@ def _own_dtype(dtype: DTypeInfo) -> Any | None:
     if own is None or (dtype.width_bits % 8 and 8 % dtype.width_bits):
         return None
     try:
-        return own if jax.dtypes.canonicalize_dtype(jax.dtypes.result_type(own)) == own else None
+        return (
+            own
+            if jax.dtypes.canonicalize_dtype(own) == own and jax.dtypes.result_type(own) == own
+            else None
+        )
     except (TypeError, ValueError):
         return None
 

@@ -29,11 +29,13 @@ def find_dtype(dtype: DTypeInfo) -> np.dtype[Any] | None:
     return None
 
 
-def of_numbers(x: Any) -> Any:
+def of_numbers(x: Any, *, as_floats: bool = False) -> Any:
     """A Python number as a NumPy scalar, and a list of them as an array. Anything else stays."""
     if not isinstance(x, (int, float, complex, list, tuple, range)) or isinstance(x, np.generic):
         return x
     array = np.asarray(x)
+    if as_floats and array.dtype.kind in "biu":
+        array = array.astype(np.float64)
     # NumPy keeps integers over 64 bits as objects, and rounds long ones that stand among floats.
     if array.dtype == object or (array.dtype.kind in "fc" and (np.abs(array) >= 2.0**53).any()):
         given = np.asarray(x, object)

@@ -156,7 +156,7 @@ def round_through(
                 if (result := tensors.round_with_gradient(operation, x)) is not None:
                     return result
 
-    x = _numpy.of_numbers(x)
+    x = _numpy.of_numbers(x, as_floats=True)  # or [1, 2] could not become [0.5, 1.5]
     if grad_options and grad_format is None:
         raise ValueError("grad_options needs a grad_format")
     # One seed serves both directions.
