@@ -64,9 +64,13 @@ Fitter::Fitter(const LayoutContext& context)
   if (offset_ == kNoOperand) return;
   const BlockOperand& element = layout_.operands[0];
   offset_kind_ = element.zero != kNoOperand ? OffsetKind::kZero : OffsetKind::kBias;
-  const bool only_lowers =
-      (element.subtracts_bias || element.zero != kNoOperand) && LevelsOf(offset_).lowest >= 0;
-  highest_offset_ = only_lowers ? 0 : std::numeric_limits<float>::infinity();
+  const Levels& offsets = LevelsOf(offset_);
+  if (offset_kind_ == OffsetKind::kZero) {
+    zeros_ = {offsets.lowest, offsets.highest};
+  } else if (offsets.lowest >= 0) {
+    // A min can then only lower the values, and a bias only raise them.
+    (element.subtracts_bias ? zeros_.lowest : zeros_.highest) = 0;
+  }
 }
 
 std::size_t Fitter::BlocksPerOuterScale() const {
@@ -96,7 +100,7 @@ Status Fitter::SetRule(ScaleRule rule) {
                 name);
   }
   rule_ = rule;
-  const bool may_negate = layout_.allows_negative_scales;
+  const bool may_negate = layout_.allows_negative_scales && LevelsOf(scale_).lowest < 0;
   starts_from_extreme_ =
       may_negate && (rule == ScaleRule::kExtreme || rule == ScaleRule::kMinError);
   if (rule == ScaleRule::kMinError) {
@@ -169,10 +173,10 @@ void Fitter::StartWithOffset(Batch& batch) const {
   const float lowest = elements.lowest;
   const float half_span = (elements.highest - lowest) / 2;
   const bool has_zero = offset_kind_ == OffsetKind::kZero;
-  const float highest_low = has_zero ? 0 : highest_offset_;
+  const float highest_low = has_zero || zeros_.lowest == 0 ? 0 : FLT_MAX;
   const float lowest_high = has_zero ? 0 : -FLT_MAX;
   // Where the lowest levels cannot be the zero point, 0 must lie that far above the lowest value.
-  const float unreachable = has_zero ? std::max(LevelsOf(offset_).lowest - lowest, 0.0F) : 0;
+  const float unreachable = has_zero ? std::max(zeros_.lowest - lowest, 0.0F) : 0;
   const float low_per_high = -unreachable / std::max((2 * half_span) - unreachable, 1.0F);
   const float* __restrict const lows = batch.lows;
   const float* __restrict const highs = batch.highs;
@@ -251,7 +255,7 @@ void Fitter::Choose(Batch& batch, std::size_t num_blocks, float scale_bias, floa
   Sheet sheet = batch.sheet;
   if (rule_ == ScaleRule::kMinError) batch.Normalize();
   if (!trials_.empty()) {
-    kernels_.fit(sheet, LevelsOf(0), trials_, num_refits_, offset_ != kNoOperand, highest_offset_,
+    kernels_.fit(sheet, LevelsOf(0), trials_, num_refits_, offset_ != kNoOperand, zeros_,
                  batch.fits);
   }
   if (layout_.operands[scale_].subtracts_bias) scale_bias = -scale_bias;

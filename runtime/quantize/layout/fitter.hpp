@@ -49,7 +49,7 @@ class Fitter {
   int scale_;
   int offset_;
   OffsetKind offset_kind_ = OffsetKind::kNone;
-  float highest_offset_ = 0;
+  ZeroRange zeros_;
   std::array<const Levels*, kMaxOperands> levels_{};
   std::vector<Levels> wide_levels_;
 

@@ -93,7 +93,7 @@ HWY_INLINE VF Weigh(VF x, const float* weights, std::size_t i) {
 // With x the values, l their levels and w the weights, a sum's name says what it adds up.
 template <Kind kKind, bool kWeighted, bool kHasOffset>
 HWY_NOINLINE void FitBlocks(const Sheet& sheet, const Levels& HWY_RESTRICT elements,
-                            std::span<const Trial> trials, int num_refits, float highest_offset,
+                            std::span<const Trial> trials, int num_refits, ZeroRange zeros,
                             const Fits& fits) {
   const VF zero = Splat(0);
   const std::size_t end = sheet.length * kSheetLanes;
@@ -111,6 +111,7 @@ HWY_NOINLINE void FitBlocks(const Sheet& sheet, const Levels& HWY_RESTRICT eleme
     const VF first_offset = hn::Mul(Get(fits.offsets + block), norm);
     const VF first_centre = Get(fits.centres + block);
     const VF first_reciprocal = Reciprocal(first_scale);
+    const VF first_zero = hn::Neg(hn::Mul(first_offset, first_reciprocal));
     const VF middle = hn::Add(hn::Mul(first_centre, first_scale), first_offset);
     VF best_scale = first_scale;
     VF best_offset = first_offset;
@@ -149,11 +150,22 @@ HWY_NOINLINE void FitBlocks(const Sheet& sheet, const Levels& HWY_RESTRICT eleme
         const VF variance = hn::Sub(sum_wll, hn::Mul(sum_wl, centre));
         const VF slope = hn::Mul(hn::Sub(sum_wlx, hn::Mul(sum_wx, centre)), Reciprocal(variance));
         const VF intercept = hn::Sub(hn::Mul(sum_wx, inverse_w), hn::Mul(slope, centre));
-        // Otherwise the levels are all alike, or the offset cannot be stored, and it stays 0.
-        const auto is_sound = hn::And(hn::Gt(variance, hn::Mul(sum_wll, Splat(0x1p-16F))),
-                                      hn::Le(intercept, Splat(highest_offset)));
-        scale = hn::IfThenElse(is_sound, slope, scale);
-        offset = hn::IfThenElseZero(is_sound, intercept);
+        // If the levels are all alike, or the offset cannot be stored, only the scale is fitted,
+        // about the nearest level that 0 can have.
+        const auto has_slope = hn::Gt(variance, hn::Mul(sum_wll, Splat(0x1p-16F)));
+        const VF wanted =
+            hn::IfThenElse(has_slope, hn::Neg(hn::Mul(intercept, Reciprocal(slope))), first_zero);
+        const VF held = hn::Min(hn::Max(wanted, Splat(zeros.lowest)), Splat(zeros.highest));
+        const auto is_free = hn::And(has_slope, hn::Eq(wanted, held));
+        scale = slope;
+        offset = intercept;
+        if (!hn::AllTrue(DF(), is_free)) {
+          const VF distance = hn::Sub(centre, held);
+          const VF squares = hn::Add(variance, hn::Mul(sum_w, hn::Mul(distance, distance)));
+          const VF alone = hn::Mul(hn::Sub(sum_wlx, hn::Mul(held, sum_wx)), Reciprocal(squares));
+          scale = hn::IfThenElse(is_free, slope, alone);
+          offset = hn::IfThenElse(is_free, intercept, hn::Neg(hn::Mul(held, alone)));
+        }
       }
       const VF gain = hn::Add(hn::Mul(scale, sum_wlx), hn::Mul(offset, sum_wx));
       // A scale keeps the sign that its trial gave it, since not every format can store both.
@@ -180,11 +192,11 @@ auto FitLoop(bool is_weighted, bool has_offset) {
 }
 
 void Fit(const Sheet& sheet, const Levels& elements, std::span<const Trial> trials, int num_refits,
-         bool has_offset, float highest_offset, const Fits& fits) {
+         bool has_offset, ZeroRange zeros, const Fits& fits) {
   const auto loop = elements.kind == Kind::kIntegers  ? FitLoop<Kind::kIntegers>
                     : elements.kind == Kind::kSixteen ? FitLoop<Kind::kSixteen>
                                                       : FitLoop<Kind::kTable>;
-  loop(sheet.weights != nullptr, has_offset)(sheet, elements, trials, num_refits, highest_offset,
+  loop(sheet.weights != nullptr, has_offset)(sheet, elements, trials, num_refits, zeros,
                                              fits);
 }
 

@@ -5,6 +5,7 @@
 #ifndef DTYPEKIT_QUANTIZE_SEARCH_KERNELS_HPP_
 #define DTYPEKIT_QUANTIZE_SEARCH_KERNELS_HPP_
 
+#include <cfloat>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -37,6 +38,12 @@ struct Fits {
 struct Trial {
   float factor;
   float shift = 0;  // of those levels
+};
+
+// The levels that the value 0 can be given, as far as the offset can be stored.
+struct ZeroRange {
+  float lowest = -FLT_MAX;
+  float highest = FLT_MAX;
 };
 
 enum class OffsetKind : std::uint8_t {
@@ -80,9 +87,9 @@ struct SearchKernels {
   // Multiplies each block by its factor.
   void (*multiply)(float* sheet, std::size_t length, std::size_t num_blocks, const float* factors);
   // Replaces each fit by the best of its trials, and then refits that `num_refits` times. Without
-  // an offset, the offsets stay 0. `highest_offset` is in any case 0 or infinite.
+  // an offset, the offsets stay 0.
   void (*fit)(const Sheet& sheet, const Levels& elements, std::span<const Trial> trials,
-              int num_refits, bool has_offset, float highest_offset, const Fits& fits);
+              int num_refits, bool has_offset, ZeroRange zeros, const Fits& fits);
   // Keeps each candidate that has less error. Given no sheet's values, it takes the first one.
   void (*choose)(const Sheet& sheet, const Storable& storable, const Fits& fits,
                  std::span<const Candidate> candidates, const Choices& choices);
