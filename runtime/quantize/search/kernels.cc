@@ -196,8 +196,7 @@ void Fit(const Sheet& sheet, const Levels& elements, std::span<const Trial> tria
   const auto loop = elements.kind == Kind::kIntegers  ? FitLoop<Kind::kIntegers>
                     : elements.kind == Kind::kSixteen ? FitLoop<Kind::kSixteen>
                                                       : FitLoop<Kind::kTable>;
-  loop(sheet.weights != nullptr, has_offset)(sheet, elements, trials, num_refits, zeros,
-                                             fits);
+  loop(sheet.weights != nullptr, has_offset)(sheet, elements, trials, num_refits, zeros, fits);
 }
 
 template <Kind kKind, bool kWeighted, bool kHasOffset>
