@@ -71,7 +71,8 @@ CLI::App& AddInfo(CLI::App& app, InfoArguments& arguments) {
   CLI::App& command =
       *app.add_subcommand("info", "List the dtypes, or describe a dtype, a block format or a file");
   command.add_option("DTYPE", arguments.dtype,
-                     "A name or alias; or a .safetensors file, .npy file or model folder");
+                     "A dtype or block format, or 'formats' to list those; or a .safetensors "
+                     "file, .npy file or model folder");
   command.add_option("NUMBER", arguments.numbers, "Show what becomes of these in DTYPE");
   AddChoice(command, "--rounding", arguments.rounding, kAllRoundings, "For NUMBER, as in cast");
   AddChoice(command, "--overflow", arguments.overflow, kAllOverflows,

@@ -39,6 +39,7 @@ inline std::string NameCandidates(std::string_view text, const Registry& registr
   std::vector<std::string_view> formats;
   for (const BlockFormatInfo& format : registry.block_formats()) {
     if (format.name == text) return "it is a block format, which only quantization takes";
+    if (format.name == part) return Message("did you mean the block format '{}'?", part);
     if (std::string_view(format.name).find(part) != text.npos) formats.emplace_back(format.name);
   }
   if (dtypes.empty()) return "";

@@ -129,6 +129,21 @@ def test_extreme_blocks_stay_finite(dk, name):
         dk.quantize(x, name)
 
 
+@pytest.mark.parametrize("name", [n for n in FORMATS if isinstance(SCHEMA[n].get("zero"), dict)])
+def test_min_error_beats_min_max_on_lopsided_groups(dk, name):
+    """There the best line needs a zero point that cannot be stored."""
+    x = weights(32, 512)
+    spiked = x.copy()
+    spiked[:, 5::128] = 10
+    for values in (x - 2, x + 2, spiked, -spiked, 0 * x + 0.3, 0 * x - 0.3):
+        plain, searched = (
+            np.linalg.norm(values - dk.quantize(values, name, scale_rule=rule).dequantize())
+            for rule in ("min_max", "min_error")
+        )
+        # The allowance is for the rounding of a float16 scale.
+        assert searched <= 1.01 * plain + 2**-11 * np.linalg.norm(values)
+
+
 @pytest.mark.parametrize("name", ["tq1_0", "tq2_0", "q2_0"])
 def test_ternary_weights_are_exact(dk, name):
     x = np.float32(np.random.default_rng(2).integers(-1, 2, (4, 512)) * 0.375)
@@ -230,6 +245,8 @@ def test_mistakes_have_clear_errors(dk):
         dk.quantize(x, "q4_0", block=64)
     with pytest.raises(ValueError, match="cannot be min_max; use symmetric, extreme"):
         dk.quantize(x, "q4_0", scale_rule="min_max")
+    with pytest.raises(ValueError, match="did you mean the block format 'q4_k'"):
+        dk.quantize(x, "Q4_K")
     with pytest.raises(ValueError, match="rounds to nearest"):
         dk.quantize(x, "q4_0", rounding="toward_zero")
     with pytest.raises(ValueError, match=r"iq2_xxs is not supported: GGML_TYPE_IQ2_XXS .* grid"):
@@ -254,6 +271,12 @@ def test_an_invented_format(dk):
     scales = reference.each(reference.stream(r[:, 2:8], 6, 8), 16) * outer
     assert_same_bits(q.dequantize(), (table[codes] * scales).reshape(x.shape))
     assert snr(x, q) > 15.5
+
+
+def test_unsigned_scales_are_never_meant_to_be_negative(dk):
+    registry = dk.Registry.parse(INVENTED + "    negative_scales: true\n")
+    x = weights(40, 384)
+    assert snr(x, dk.quantize(x, "pair3", registry=registry)) > 15.5
 
 
 @pytest.mark.parametrize(
