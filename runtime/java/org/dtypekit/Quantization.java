@@ -3,6 +3,7 @@ package org.dtypekit;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
@@ -14,6 +15,7 @@ public final class Quantization {
   private static final DTypeInfo BYTE = Registry.builtin().info(DType.UINT8.id());
   private static final DTypeInfo FLOAT = Registry.builtin().info(DType.FLOAT32.id());
   private static final int MAX_REGIONS = 14; // as in memory.hpp
+  private static final long[] NO_TENSOR = {};
 
   private Quantization() {}
 
@@ -113,38 +115,43 @@ public final class Quantization {
 
     boolean findsScales = options.fields[0] != ScaleRule.GIVEN.value();
 
-    // A Place of quantize.cc for each region.
+    // In the order that quantize.cc reads them.
     Object[] bases = new Object[regions.size()];
-    long[] places = new long[4 * bases.length];
-    for (int i = 0; i < bases.length; i++) {
+    long[] from = src == null ? NO_TENSOR : src.description;
+    long[] to = dst == null ? NO_TENSOR : dst.description;
+    int at = options.fields.length + from.length + to.length;
+    long[] numbers = Arrays.copyOf(options.fields, at + 4 * bases.length);
+    System.arraycopy(from, 0, numbers, options.fields.length, from.length);
+    System.arraycopy(to, 0, numbers, at - to.length, to.length);
+    for (int i = 0; i < bases.length; i++, at += 4) {
       Region region = regions.get(i);
       int firstAlike = -1;
       if (region != null) {
         bases[i] = region.base();
-        places[4 * i] = region.offsetBytes();
-        places[4 * i + 1] = region.flags();
+        numbers[at] = region.offsetBytes();
+        numbers[at + 1] = region.flags();
         boolean written = dst == null ? i == 0 : i == firstOfDst || i > firstOfDst && findsScales;
-        places[4 * i + 2] = written ? region.sizeBytes() : 0;
+        numbers[at + 2] = written ? region.sizeBytes() : 0;
         do {
           firstAlike++;
         } while (bases[firstAlike] != bases[i]);
       }
-      places[4 * i + 3] = firstAlike;
+      numbers[at + 3] = firstAlike;
     }
     double[] results = new double[7];
     int status =
         run(
             registry.castHandle(),
             bases,
-            places,
+            bases.length,
+            numbers,
             dtype == null ? 0 : dtype.id(),
             importance == null ? 0 : importance.length,
             firstOfDst - 2,
-            src == null ? null : src.description,
+            from.length,
             src == null ? 1 : src.tensorScale,
-            dst == null ? null : dst.description,
+            to.length,
             dst == null ? 1 : dst.tensorScale,
-            options.fields,
             reports,
             results);
     Reference.reachabilityFence(src);
@@ -168,15 +175,15 @@ public final class Quantization {
   private static native int run(
       long registry,
       Object[] bases,
-      long[] places,
+      int numRegions,
+      long[] numbers,
       int dtype,
       long numImportances,
       int numSrcSlots,
-      long[] src,
+      int srcLength,
       float srcTensorScale,
-      long[] dst,
+      int dstLength,
       float dstTensorScale,
-      long[] options,
       boolean reports,
       double[] results);
 }
