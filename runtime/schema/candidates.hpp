@@ -43,8 +43,8 @@ inline std::string NameCandidates(std::string_view text, const Registry& registr
     if (std::string_view(format.name).find(part) != text.npos) formats.emplace_back(format.name);
   }
   if (dtypes.empty()) return "";
-  const std::string advice = dtypes.size() == 1 ? Message("did you mean '{}'?", dtypes.front())
-                                                : Message("did you mean {}?", Alternatives(dtypes));
+  std::string advice = dtypes.size() == 1 ? Message("did you mean '{}'?", dtypes.front())
+                                          : Message("did you mean {}?", Alternatives(dtypes));
   if (formats.empty()) return advice;
   return Message("{} With block scales, there is {}", advice, Alternatives(formats));
 }

@@ -82,8 +82,11 @@ template <int kBits, class D>
 constexpr bool CanWiden() {
   constexpr std::size_t kBytes = D().MaxLanes() * kBits / 8;
   if (kBytes <= 16) return true;
-  if (!HWY_HAVE_SCALABLE && !HWY_TARGET_IS_SVE) return kBytes <= HWY_MAX_BYTES;
+#if HWY_HAVE_SCALABLE || HWY_TARGET_IS_SVE
   return kBits >> (3 - D().Pow2()) <= static_cast<int>(sizeof(LaneOf<D>));
+#else
+  return kBytes <= HWY_MAX_BYTES;
+#endif
 }
 
 template <class D>

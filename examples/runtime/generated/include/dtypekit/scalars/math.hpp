@@ -114,8 +114,8 @@ using scalars::signbit;
 }  // namespace dtypekit
 
 // A call of std::abs would be ambiguous between its overloads for float and for the integers.
-// NOLINTNEXTLINE(bugprone-std-namespace-modification): it takes only our own types
 namespace std {
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): it takes only our own types
 using dtypekit::scalars::abs;
 }
 
