@@ -51,9 +51,9 @@ Writer::Hardware HardwareFor(const Format& to, const Modes& modes) {
 
 std::optional<Writer> ForFloat(Writer w, const Format& to, const Modes& modes) {
   // With two bits to spare, a value that was rounded to odd in float32 still rounds right.
-  if (!to.is_signed || !to.has_zero || (to.PaddingBits() != 0 && to.width_bits < 32) ||
-      to.mantissa_bits == 0 || to.mantissa_bits > kFloat32.mantissa_bits - 2 ||
-      to.MinExponent() < kFloat32.MinExponent() || to.MaxExponent() > kFloat32.MaxExponent()) {
+  if (!to.has_zero || (to.PaddingBits() != 0 && to.width_bits < 32) || to.mantissa_bits == 0 ||
+      to.mantissa_bits > kFloat32.mantissa_bits - 2 || to.MinExponent() < kFloat32.MinExponent() ||
+      to.MaxExponent() > kFloat32.MaxExponent()) {
     return std::nullopt;
   }
   w.kind = Writer::Kind::kAnyFloat;
@@ -71,6 +71,13 @@ std::optional<Writer> ForFloat(Writer w, const Format& to, const Modes& modes) {
     const std::uint32_t beyond = code({Exact::Class::kFinite, negative, 1, to.MaxExponent() + 1});
     w.limit[negative] = to.MaxFiniteCode() + (Decode(to, beyond << w.padding).IsFinite() ? 0 : 1);
     w.infinity[negative] = code({Exact::Class::kInfinity, negative});
+  }
+
+  if (!to.is_signed) {
+    // A negative value that does not round to 0 gives one code: 0, or 1 with NaN as its "sign".
+    w.sign = code({Exact::Class::kFinite, true, 1, to.MaxExponent() + 1});
+    w.limit[1] = w.sign & 1;
+    return w.sign == 0 || w.limit[1] == 1 ? std::optional(w) : std::nullopt;
   }
 
   // Without a negative zero, the code past the largest must not be taken for one.

@@ -338,7 +338,8 @@ Status Requantize(const QuantizedTensor& src, QuantizedTensor* dst, const Quanti
                           {.num_threads = options.num_threads,
                            .parallel_for = options.parallel_for,
                            .registry = options.registry,
-                           .target = options.target});
+                           .target = options.target,
+                           .stream = options.stream});
       if (status != Status::kSuccess) return status;
       return Quantize(values.data(), DType::kFloat32, dst, options, report);
     }

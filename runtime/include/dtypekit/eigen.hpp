@@ -55,6 +55,12 @@ DTYPEKIT_IN_DOUBLE(trunc)
 
 }  // namespace dtypekit::scalars
 
+// As for Eigen's own half. Eigen 5 takes nothing else as an exponent.
+template <class Spec>
+struct Eigen::internal::is_arithmetic<dtypekit::scalars::Real<Spec>> {
+  enum { value = 1 };
+};
+
 template <class Spec>
 struct Eigen::NumTraits<dtypekit::scalars::Real<Spec>>
     : Eigen::GenericNumTraits<dtypekit::scalars::Real<Spec>> {

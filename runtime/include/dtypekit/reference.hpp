@@ -220,7 +220,16 @@ DTYPEKIT_CONSTEXPR Result EncodeCodebook(const Exact& given, const Format& to, c
 DTYPEKIT_CONSTEXPR Result Encode(const Exact& value, const Format& to, const Modes& modes = {}) {
   if (to.IsBool()) return {value.IsZero() ? 0U : 1U};
   if (to.CanWrap()) return EncodeInt(value, to, modes);
-  if (to.IsCodebook()) return EncodeCodebook(value, to, modes);
+  if (to.IsCodebook()) {
+#ifdef __CUDA_ARCH__
+    // Codebooks lie in the host's memory, and the search would cost every kernel a stack.
+    if (!__builtin_is_constant_evaluated()) {
+      __trap();
+      return {};
+    }
+#endif
+    return EncodeCodebook(value, to, modes);
+  }
   const Result result = EncodeFloatCode(value, to, modes);
   return {result.bits << to.PaddingBits(), result.event};
 }

@@ -151,8 +151,8 @@ struct CodeDigit {
   int radix = 0;
 
   constexpr int Of(const std::uint8_t* bytes) const {
-    const unsigned window = bytes[byte] | (straddles ? bytes[byte + 1] << 8 : 0);
-    return static_cast<int>((((window * multiplier) & 0xFFFFU) * radix) >> 16);
+    const std::int64_t window = bytes[byte] | (straddles ? bytes[byte + 1] << 8 : 0);
+    return static_cast<int>((((window * multiplier) & 0xFFFF) * radix) >> 16);
   }
 };
 

@@ -96,6 +96,9 @@ using IfArithmetic = std::enable_if_t<Traits<ValueType<A>>::kKind != Kind::kQuan
 
 template <class A, class B>
 using IfAssignable = std::enable_if_t<std::is_arithmetic_v<A>, IfArithmetic<A, B>>;
+// GCC warns of a discarded reference to a volatile.
+template <class A>
+using AssignedTo = std::conditional_t<std::is_volatile_v<A>, std::remove_volatile_t<A>, A&>;
 
 template <class A, class B = A>
 using IfIntegers = std::enable_if_t<Traits<ValueType<A>>::kFormat.IsIntegral() &&
@@ -301,22 +304,22 @@ DTYPEKIT_INLINE auto operator/(const A& a, const B& b) {
 
 // A native number on the left takes the result as it would from a float or an int.
 template <class A, class B, detail::IfAssignable<A, B> = 0>
-DTYPEKIT_INLINE A& operator+=(A& a, const B& b) {
+DTYPEKIT_INLINE detail::AssignedTo<A> operator+=(A& a, const B& b) {
   a = static_cast<detail::ValueType<A>>(a + b);
   return a;
 }
 template <class A, class B, detail::IfAssignable<A, B> = 0>
-DTYPEKIT_INLINE A& operator-=(A& a, const B& b) {
+DTYPEKIT_INLINE detail::AssignedTo<A> operator-=(A& a, const B& b) {
   a = static_cast<detail::ValueType<A>>(a - b);
   return a;
 }
 template <class A, class B, detail::IfAssignable<A, B> = 0>
-DTYPEKIT_INLINE A& operator*=(A& a, const B& b) {
+DTYPEKIT_INLINE detail::AssignedTo<A> operator*=(A& a, const B& b) {
   a = static_cast<detail::ValueType<A>>(a * b);
   return a;
 }
 template <class A, class B, detail::IfAssignable<A, B> = 0>
-DTYPEKIT_INLINE A& operator/=(A& a, const B& b) {
+DTYPEKIT_INLINE detail::AssignedTo<A> operator/=(A& a, const B& b) {
   a = static_cast<detail::ValueType<A>>(a / b);
   return a;
 }
