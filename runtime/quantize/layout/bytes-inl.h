@@ -121,8 +121,12 @@ inline void PackBits(int bit, const std::uint8_t* codes, std::size_t unit_codes,
   for (; num_units > 0; --num_units, stored += unit_bytes) {
     for (std::size_t byte = 0; byte < unit_codes / 8; byte += 2, codes += 16) {
       std::uint64_t bits = 0;
-      for (std::size_t i = 0; i < 16; i += hn::Lanes(d))
-        bits |= hn::BitsFromMask(d, hn::TestBit(hn::LoadU(d, codes + i), mask)) << i;
+      for (std::size_t i = 0; i < 16; i += hn::Lanes(d)) {
+        std::uint64_t piece = 0;
+        hn::StoreMaskBits(d, hn::TestBit(hn::LoadU(d, codes + i), mask),
+                          reinterpret_cast<std::uint8_t*>(&piece));
+        bits |= piece << i;
+      }
       stored[byte] = static_cast<std::uint8_t>(bits);
       stored[byte + 1] = static_cast<std::uint8_t>(bits >> 8);
     }
