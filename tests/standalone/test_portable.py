@@ -5,13 +5,14 @@ DTYPEKIT_TEST_YAML_CPP name folders with their sources.
 """
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from standalone.layers import WARNINGS, build, make_layer, need, random_schema, run_tests
-from support.manual import blocks
+from support.manual import DOCS, blocks
 from support.schemas import run, write
 
 pytestmark = pytest.mark.long
@@ -99,9 +100,8 @@ def test_the_library_for_aarch64_static_and_without_exceptions(source_dir, tmp_p
     need("aarch64-linux-gnu-g++", "qemu-aarch64")
     examples = {}
     for page, language, suffix in [("c.md", "c", "c"), ("quantization.md", "cpp", "cc")]:
-        for i, (code, output) in enumerate(
-            zip(blocks(page, language), blocks(page, "text"), strict=False)
-        ):
+        shown = rf"^```{language}\n([^`]*)```\n\n```text\n([^`]*)```"
+        for i, (code, output) in enumerate(re.findall(shown, (DOCS / page).read_text(), re.M)):
             if "main(" in code:
                 examples[write(tmp_path / f"{suffix}{i}.{suffix}", code).stem] = output
     write(tmp_path / "CMakeLists.txt", WHOLE_LIBRARY)
