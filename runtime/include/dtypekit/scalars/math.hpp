@@ -117,7 +117,7 @@ using scalars::signbit;
 namespace std {
 // NOLINTNEXTLINE(bugprone-std-namespace-modification): it takes only our own types
 using dtypekit::scalars::abs;
-}
+}  // namespace std
 
 // Members that do not apply are zero, as for the native types.
 template <class Spec>
