@@ -122,16 +122,17 @@ void CheckRandomCast(const Sizes& sizes, std::mt19937& random) {
 }
 
 TEST_CASE("random views of values that span three bytes") {
-  Registry registry;
-  REQUIRE(Registry::Parse("dtypes: {a: {id: 0, like: float32}, b: {id: 1, kind: int, bits: 11},"
-                          " c: {id: 2, kind: int, bits: 15, fraction_bits: 4}}",
-                          &registry) == Status::kSuccess);
+  std::vector<DTypeInfo> dtypes(3, *InfoOf(kFloat32));
+  for (const int i : {1, 2}) {
+    dtypes[i].dtype = static_cast<DType>(1000 + i);
+    dtypes[i].layout = {IntFormat(7 + (4 * i), true)};
+  }
+  const Registry registry({dtypes.data(), dtypes.size()}, {});
   std::mt19937 random(6);
   for (int i = 0; i < 180; ++i) {
     Sizes sizes(1 + (random() % 3));
     for (std::int64_t& size : sizes) size = 1 + static_cast<std::int64_t>(random() % 30);
-    CheckRandomCast(sizes, random, *registry.Find(static_cast<DType>(i % 3)),
-                    *registry.Find(static_cast<DType>(i / 3 % 3)), &registry);
+    CheckRandomCast(sizes, random, dtypes[i % 3], dtypes[i / 3 % 3], &registry);
   }
 }
 
