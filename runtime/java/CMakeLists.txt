@@ -22,7 +22,7 @@ set(native ${contents}/org/dtypekit/native)
 set(output ${PROJECT_BINARY_DIR}/share/java)
 
 add_library(dtypekit_jni MODULE native/jni.cc native/byte_order.cc native/memory.cc
-                                native/quantize.cc)
+                                native/objects.cc native/quantize.cc)
 target_link_libraries(dtypekit_jni PRIVATE dtypekit_internal dtypekit::static JNI::JNI)
 target_link_options(dtypekit_jni PRIVATE LINKER:--gc-sections,--exclude-libs,ALL,-z,nodelete
                                          $<$<CONFIG:Release>:-s>)

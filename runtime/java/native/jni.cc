@@ -124,9 +124,9 @@ DTYPEKIT_JNI(jbyteArray, foreign, jlong registry, jbyteArray ecosystem, jint dty
 }
 
 DTYPEKIT_JNI(jint, cast, jobject src, jlong src_offset, jint src_flags, jint from, jobject dst,
-             jlong dst_offset, jlong dst_bytes, jint dst_flags, jint to, jboolean same_object,
-             jlong count, jint rounding, jint overflow, jboolean discard_imaginary,
-             jint num_threads, jlong seed, jlong first_index, jlong registry, jlongArray counts) {
+             jlong dst_offset, jlong dst_bytes, jint dst_flags, jint to, jlong count, jint rounding,
+             jint overflow, jboolean discard_imaginary, jint num_threads, jlong seed,
+             jlong first_index, jlong registry, jlongArray counts) {
   CastOptions options;
   options.rounding = static_cast<Rounding>(rounding);
   options.overflow = static_cast<Overflow>(overflow);
@@ -138,11 +138,11 @@ DTYPEKIT_JNI(jint, cast, jobject src, jlong src_offset, jint src_flags, jint fro
   options.num_threads = num_threads;
   options.registry = FromHandle(registry);
 
-  const Region regions[] = {{src, src_offset, src_flags, 0, 0},
-                            {dst, dst_offset, dst_flags, dst_bytes, same_object != 0 ? 0U : 1U}};
+  const Region regions[] = {{src, src_offset, src_flags, 0},
+                            {dst, dst_offset, dst_flags, dst_bytes}};
   Held held(env, regions);
-  const Side input{held.addresses()[0], static_cast<DType>(from), (src_flags & kBigEndian) != 0};
-  const Side output{held.addresses()[1], static_cast<DType>(to), (dst_flags & kBigEndian) != 0};
+  const Side input{held.Address(0), static_cast<DType>(from), (src_flags & kBigEndian) != 0};
+  const Side output{held.Address(1), static_cast<DType>(to), (dst_flags & kBigEndian) != 0};
   const auto num_elements = static_cast<std::uint64_t>(count);
   const bool swaps =
       (input.big_endian || output.big_endian) && input.data != nullptr && output.data != nullptr;

@@ -47,47 +47,78 @@ void WriteBack(JNIEnv* env, const Region& region, const void* bytes) {
   }
 }
 
+bool IsArray(const Region& region) {
+  return region.base != nullptr && (region.flags & kDirect) == 0;
+}
+
 }  // namespace
 
 Held::Held(JNIEnv* env, std::span<const Region> regions) : env_(env), regions_(regions) {
   static const bool hides_copies = HidesCopies(env);
-  std::array<void*, kMaxRegions> bases{};
+  has_copies_ = hides_copies;
   for (std::size_t i = 0; i < regions.size(); ++i) {
-    if ((regions[i].flags & kDirect) != 0) bases[i] = env->GetDirectBufferAddress(regions[i].base);
+    const bool is_direct = (regions[i].flags & kDirect) != 0;
+    bases_[i] = {is_direct ? env->GetDirectBufferAddress(regions[i].base) : nullptr, i,
+                 hides_copies && !is_direct};
   }
+  if (!has_copies_) {
+    HoldArrays();
+    if (!has_copies_) return;
+    ReleaseArrays();
+  }
+  // Held twice, one array would be two copies, and an overlap would go unseen.
   for (std::size_t i = 0; i < regions.size(); ++i) {
-    const Region& region = regions[i];
-    // Held twice, one array might be two copies, and an overlap would go unseen.
-    if (region.base != nullptr && (region.flags & kDirect) == 0 && region.first_alike == i) {
-      jboolean is_copy = JNI_FALSE;
-      bases[i] = arrays_[i] =
-          env->GetPrimitiveArrayCritical(static_cast<jarray>(region.base), &is_copy);
-      are_copies_[i] = is_copy != JNI_FALSE || hides_copies;
+    for (std::size_t j = i; IsArray(regions[i]) && j-- > 0;) {
+      if (env->IsSameObject(regions[i].base, regions[j].base) != JNI_FALSE) bases_[i].holder = j;
     }
-    if (void* base = bases[region.first_alike])
-      addresses_[i] = static_cast<std::uint8_t*>(base) + region.offset_bytes;
+  }
+  HoldArrays();
+}
+
+void Held::HoldArrays() {
+  for (std::size_t i = 0; i < regions_.size(); ++i) {
+    if (!IsArray(regions_[i])) continue;
+    Base& base = bases_[i];
+    if (base.holder != i) {
+      base = bases_[base.holder];
+      continue;
+    }
+    jboolean is_copy = JNI_FALSE;
+    base.address = env_->GetPrimitiveArrayCritical(static_cast<jarray>(regions_[i].base), &is_copy);
+    if (is_copy != JNI_FALSE) base.is_copy = has_copies_ = true;
+  }
+}
+
+void Held::ReleaseArrays() {
+  for (std::size_t i = regions_.size(); i-- > 0;) {
+    if (IsArray(regions_[i]) && bases_[i].holder == i && bases_[i].address != nullptr) {
+      env_->ReleasePrimitiveArrayCritical(static_cast<jarray>(regions_[i].base), bases_[i].address,
+                                          JNI_ABORT);
+    }
   }
 }
 
 Status Held::Release(Status status) {
+  if (has_copies_ && status == Status::kSuccess) return ReleaseCopies();
+  ReleaseArrays();
+  return status;
+}
+
+Status Held::ReleaseCopies() {
   std::array<std::unique_ptr<jlong[]>, kMaxRegions> results;
-  for (std::size_t i = 0; i < regions_.size() && status == Status::kSuccess; ++i) {
+  for (std::size_t i = 0; i < regions_.size(); ++i) {
     const Region& region = regions_[i];
-    if (!are_copies_[region.first_alike] || region.written_bytes == 0) continue;
+    if (!bases_[i].is_copy || region.written_bytes == 0) continue;
     results[i].reset(new (std::nothrow) jlong[(region.written_bytes / sizeof(jlong)) + 1]);
     if (results[i] == nullptr)
       return Release(internal::Fail(Status::kOutOfMemory, "out of memory"));
-    std::memcpy(results[i].get(), addresses_[i], region.written_bytes);
+    std::memcpy(results[i].get(), Address(i), region.written_bytes);
   }
-  for (std::size_t i = regions_.size(); i-- > 0;) {
-    if (arrays_[i] != nullptr)
-      env_->ReleasePrimitiveArrayCritical(static_cast<jarray>(regions_[i].base), arrays_[i],
-                                          JNI_ABORT);
-  }
+  ReleaseArrays();
   for (std::size_t i = 0; i < regions_.size(); ++i) {
     if (results[i] != nullptr) WriteBack(env_, regions_[i], results[i].get());
   }
-  return status;
+  return Status::kSuccess;
 }
 
 }  // namespace dtypekit::java

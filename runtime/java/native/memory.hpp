@@ -9,6 +9,7 @@
 #include <span>
 #include <string_view>
 
+#include "dtypekit/block_layout.hpp"
 #include "dtypekit/registry.hpp"
 
 namespace dtypekit::java {
@@ -44,15 +45,14 @@ class Text {
 
 // Some bytes of a primitive array or a direct buffer, as org.dtypekit.Region has them.
 struct Region {
-  jobject base = nullptr;
-  jlong offset_bytes = 0;
-  jint flags = 0;
-  jlong written_bytes = 0;
-  std::size_t first_alike = 0;  // the index of the first region with this base
+  jobject base;  // or null, for none
+  jlong offset_bytes;
+  jint flags;
+  jlong written_bytes;
 };
 
-inline constexpr std::size_t kMaxRegions = 14;
-using Addresses = std::array<std::uint8_t*, kMaxRegions>;
+// The buffers of two tensors, and the importance.
+inline constexpr std::size_t kMaxRegions = (2 * kMaxStoredTensors) + 1;
 
 // Holds arrays where the collector leaves them alone. No other JNI call may be made meanwhile.
 class Held {
@@ -62,16 +62,28 @@ class Held {
   Held& operator=(const Held&) = delete;
 
   // Null for a region without a base.
-  const Addresses& addresses() const { return addresses_; }
+  std::uint8_t* Address(std::size_t index) const {
+    auto* const base = static_cast<std::uint8_t*>(bases_[index].address);
+    return base != nullptr ? base + regions_[index].offset_bytes : nullptr;
+  }
   // Must be called. Returns `status`, unless the results could not be kept.
   Status Release(Status status);
 
  private:
+  struct Base {
+    void* address;
+    std::size_t holder;  // the index of the region that holds the array
+    bool is_copy;
+  };
+
+  void HoldArrays();
+  void ReleaseArrays();
+  Status ReleaseCopies();
+
   JNIEnv* env_;
   std::span<const Region> regions_;
-  std::array<void*, kMaxRegions> arrays_{};
-  std::array<bool, kMaxRegions> are_copies_{};
-  Addresses addresses_{};
+  bool has_copies_;
+  std::array<Base, kMaxRegions> bases_;  // set only for `regions_`, since clearing is slow
 };
 
 inline Registry* FromHandle(jlong handle) {

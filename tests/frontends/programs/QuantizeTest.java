@@ -94,6 +94,33 @@ public class QuantizeTest {
     refuses("whole blocks", () -> QuantizedTensor.of(BlockFormat.Q4_K, 100));
     refuses("no part", () -> gptq.part("biases"));
 
+    // Each change after a call must reach the next one.
+    QuantizedTensor reused = QuantizedTensor.affine(DType.INT8, DType.FLOAT32, new long[] {1}, new long[] {0});
+    reused.scales().putFloat(2);
+    reused.data().put((byte) 3);
+    check(values(reused)[0] == 6, "before any change");
+    reused.useZeroPoints().zeroPoints().put((byte) 1);
+    check(values(reused)[0] == 4, "new zero points");
+    byte[] hidden = {5};
+    reused.useBuffers(ByteBuffer.wrap(hidden).asReadOnlyBuffer(), reused.scales(), null);
+    check(values(reused)[0] == 10, "new buffers");
+    hidden[0] = 6;
+    check(values(reused)[0] == 12, "new bytes behind a read-only buffer");
+    refuses("read-only", () -> Quantization.quantize(new float[1], DType.FLOAT32, reused));
+    check(values(nv.useTensorScale(672))[0] == 4, "a new tensor scale");
+    check(values(nv.useRecipe(Recipe.DEFAULT).useTensorScale(1))[0] == 2688, "a new recipe");
+    Quantization.quantize(ramp, DType.FLOAT32, gptq);
+    Quantization.quantize(ramp, DType.FLOAT32, gptq.useBlockSize(32));
+    check(Math.abs(values(gptq)[255] - 255) < 10, "a new block size");
+    check(values(gptq.usePart("scales", ByteBuffer.allocate(32)))[255] == 0, "a new part");
+    QuantizedTensor copy = QuantizedTensor.of(BlockFormat.GPTQ4, 8, 32).useBlockSize(32);
+    Quantization.requantize(gptq, copy, QuantizeOptions.DEFAULT);
+    check(values(copy)[255] == 0, "many buffers at once");
+    byte[] shared = new byte[16];
+    QuantizedTensor inside = QuantizedTensor.of(BlockFormat.MXFP4, 4);
+    inside.useBuffers(ByteBuffer.wrap(shared, 0, 2), ByteBuffer.allocate(1), null);
+    refuses("overlap", () -> Quantization.dequantize(inside, shared, DType.FLOAT32));
+
     refuses("too few", () -> Quantization.quantize(new float[3], DType.FLOAT32, mx));
     refuses("more than", () -> Quantization.dequantize(mx, new float[5], DType.FLOAT32));
     refuses("must have 2", () -> mx.useBuffers(ByteBuffer.allocate(1), mx.scales(), null));

@@ -155,7 +155,6 @@ public final class Casts {
             to.sizeBytes(count, options.dstStorage),
             destination.flags(),
             toId,
-            source.base() == destination.base(),
             count,
             options.rounding.value(),
             options.overflow.value(),

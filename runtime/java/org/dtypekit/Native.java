@@ -33,6 +33,9 @@ final class Native {
 
   private Native() {}
 
+  /** For a class with native methods of its own. The first use of this class loads the library. */
+  static void load() {}
+
   /** The folder is private to this user, and is gone again once the library is mapped. */
   private static void loadFromJar() {
     Properties index = new Properties();
@@ -132,7 +135,6 @@ final class Native {
       long dstBytes,
       int dstFlags,
       int to,
-      boolean sameObject,
       long count,
       int rounding,
       int overflow,

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.dtypekit.Description.Part;
 
 /**
  * A row-major tensor whose values are (element - zero point) * scale, with one scale per block.
@@ -17,50 +18,47 @@ import java.util.Objects;
  * <p>A format with a layout, such as Q4_K or GPTQ4, has named parts instead: see {@link #parts}.
  */
 public final class QuantizedTensor {
-  // The fields of a description, as in quantize.cc, which has two more. The sizes and the block follow them.
-  private static final int DTYPE = 0;
-  private static final int SCALE_DTYPE = 1;
-  private static final int HAS_TENSOR_SCALE = 3;
-  private static final int RECIPE = 4;
-  private static final int SIZES = 6;
+  private static final DTypeInfo BYTE = Registry.builtin().info(DType.UINT8.id());
 
-  // A buffer's slot is its index: the data, the scales, the zero points and then any others.
-  private record Part(int slot, long sizeBytes, boolean isOptional) {}
+  /**
+   * The tensor as native calls take it. Reading it from Java's objects each time would be slow.
+   *
+   * @param opaque the description and the places of the buffers, as the native library keeps them
+   * @param bases the array or direct buffer of each slot
+   */
+  record Prepared(byte[] opaque, Object[] bases) {}
 
   final Registry registry;
-  final long[] description;
   private final Map<String, Part> parts = new LinkedHashMap<>(); // empty without a layout
   private long numElements;
   private long[] sizes; // the bytes of each slot
   private ByteBuffer[] buffers;
   private boolean hasZeroPoints;
-  float tensorScale = 1;
+  private Description description;
+  private float tensorScale = 1; // which the native library reads and sets
+  private Prepared toRead; // or null
+  private Prepared toWrite;
 
-  private QuantizedTensor(Registry registry, long[] description) {
+  private QuantizedTensor(Registry registry, Description description) {
     this.registry = registry;
-    this.description = description;
     measure(description);
   }
 
   /** Takes over the description if it is valid, and drops the buffers. */
-  private void measure(long[] changed) {
-    long[] found = new long[4];
-    Native.check(Quantization.sizes(registry.castHandle(), changed, found));
-    System.arraycopy(changed, 0, description, 0, changed.length);
-    numElements = found[0];
-    sizes = Arrays.copyOfRange(found, 1, 4);
-    for (int i = 0; ; i++) {
-      String name = Quantization.part(description, i, found);
-      if (name == null) {
-        break;
-      }
-      Part part = new Part((int) found[0], found[1], found[2] != 0);
-      parts.put(name, part);
-      sizes = Arrays.copyOf(sizes, Math.max(sizes.length, part.slot + 1));
-      sizes[part.slot] = part.sizeBytes;
+  private void measure(Description wanted) {
+    Description.Sizes found = Quantization.sizes(registry.castHandle(), wanted);
+    description = wanted;
+    numElements = found.numElements();
+    sizes = new long[] {found.dataBytes(), found.scaleBytes(), found.zeroPointBytes()};
+    Part part;
+    for (int i = 0; (part = Quantization.part(description, i)) != null; i++) {
+      parts.put(part.name(), part);
+      sizes = Arrays.copyOf(sizes, Math.max(sizes.length, part.slot() + 1));
+      sizes[part.slot()] = part.sizeBytes();
     }
     Reference.reachabilityFence(registry);
     buffers = new ByteBuffer[sizes.length];
+    changed();
   }
 
   /** In a block format, with blocks along the last axis. */
@@ -70,19 +68,15 @@ public final class QuantizedTensor {
 
   /** In a block format of a schema. */
   public static QuantizedTensor of(Registry registry, String format, long... shape) {
-    long[] facts = new long[SIZES + 2];
-    int status = Quantization.blockFormat(registry.castHandle(), Native.terminated(format), facts);
+    Description empty = Quantization.describe(registry.castHandle(), Native.terminated(format));
     Reference.reachabilityFence(registry);
-    Native.check(status);
     if (shape.length == 0) {
       throw new IllegalArgumentException(format + " needs at least one axis");
     }
     long[] block = new long[shape.length];
     Arrays.fill(block, 1);
-    block[shape.length - 1] = facts[SIZES + 1];
-    long[] description = describe(0, 0, shape, block);
-    System.arraycopy(facts, 0, description, 0, SIZES);
-    return new QuantizedTensor(registry, description);
+    block[shape.length - 1] = empty.block()[0];
+    return new QuantizedTensor(registry, empty.withAxes(shape, block));
   }
 
   /**
@@ -96,40 +90,29 @@ public final class QuantizedTensor {
   /** The same, with the dtypes of a schema. */
   public static QuantizedTensor affine(
       Registry registry, int elementId, int scaleId, long[] shape, long[] block) {
-    return new QuantizedTensor(registry, describe(elementId, scaleId, shape, block));
-  }
-
-  private static long[] describe(int element, int scale, long[] shape, long[] block) {
-    if (block.length != shape.length) {
-      throw new IllegalArgumentException(
-          "block has %d entries, but shape has %d".formatted(block.length, shape.length));
-    }
-    long[] description = new long[SIZES + 2 * shape.length];
-    description[DTYPE] = element;
-    description[SCALE_DTYPE] = scale;
-    System.arraycopy(shape, 0, description, SIZES, shape.length);
-    System.arraycopy(block, 0, description, SIZES + shape.length, shape.length);
-    return description;
+    return new QuantizedTensor(registry, Description.affine(elementId, scaleId, shape, block));
   }
 
   /** For a format of several tensors: the group size, where 0 is a whole row. Drops the buffers. */
   public QuantizedTensor useBlockSize(long size) {
-    return changeLayout(description.length - 1, size);
+    requireLayout();
+    long[] block = description.block().clone();
+    block[block.length - 1] = size;
+    measure(description.withAxes(description.shape(), block));
+    return this;
   }
 
   /** For a format whose scales may be any of float16, bfloat16 and float32. Drops the buffers. */
   public QuantizedTensor useScaleDType(DType dtype) {
-    return changeLayout(SCALE_DTYPE, Objects.requireNonNull(dtype, "dtype is null").id());
+    requireLayout();
+    measure(description.withScaleDType(Objects.requireNonNull(dtype, "dtype is null").id()));
+    return this;
   }
 
-  private QuantizedTensor changeLayout(int field, long value) {
+  private void requireLayout() {
     if (parts.isEmpty()) {
       throw new IllegalArgumentException("this format has its own block and scale dtype");
     }
-    long[] changed = description.clone();
-    changed[field] = value;
-    measure(changed);
-    return this;
   }
 
   /** The names of its buffers, as the format's own library has them. Empty without a layout. */
@@ -139,14 +122,14 @@ public final class QuantizedTensor {
 
   /** Null for an optional one, such as g_idx, that was neither given nor written. */
   public ByteBuffer part(String name) {
-    return bufferIfAny(find(name).slot, false);
+    return bufferIfAny(find(name).slot(), false);
   }
 
   /** Uses the remaining bytes of the buffer without copying them. */
   public QuantizedTensor usePart(String name, ByteBuffer buffer) {
     Part part = find(name);
-    buffers[part.slot] = slice(name, buffer, part.sizeBytes);
-    return this;
+    buffers[part.slot()] = slice(name, buffer, part.sizeBytes());
+    return changed();
   }
 
   private Part find(String name) {
@@ -160,18 +143,18 @@ public final class QuantizedTensor {
   /** Gives it zero points: elements laid out as the scales, of at least a byte each. */
   public QuantizedTensor useZeroPoints() {
     hasZeroPoints = true;
-    return this;
+    return changed();
   }
 
   /** Follows a library's order of operations, so that the bytes equal that library's. */
   public QuantizedTensor useRecipe(Recipe recipe) {
-    description[RECIPE] = recipe.value();
-    return this;
+    description = description.withRecipe(recipe.value());
+    return changed();
   }
 
   /** Sets the tensor scale of a format that has one, for data and scales from elsewhere. */
   public QuantizedTensor useTensorScale(float tensorScale) {
-    if (description[HAS_TENSOR_SCALE] == 0) {
+    if (!description.hasTensorScale()) {
       throw new IllegalArgumentException("this format has no tensor scale");
     }
     this.tensorScale = tensorScale;
@@ -192,7 +175,7 @@ public final class QuantizedTensor {
     };
     System.arraycopy(slices, 0, buffers, 0, slices.length);
     hasZeroPoints = zeroPoints != null;
-    return this;
+    return changed();
   }
 
   private static ByteBuffer slice(String role, ByteBuffer buffer, long sizeBytes) {
@@ -228,17 +211,42 @@ public final class QuantizedTensor {
     return numElements;
   }
 
-  /** By slot. */
-  ByteBuffer[] buffers(boolean writing) {
-    ByteBuffer[] all = new ByteBuffer[sizes.length];
-    Arrays.setAll(all, slot -> bufferIfAny(slot, writing));
-    return all;
+  Prepared prepared(boolean writing) {
+    Prepared kept = writing ? toWrite : toRead;
+    return kept != null ? kept : prepare(writing);
+  }
+
+  private synchronized Prepared prepare(boolean writing) {
+    Region[] regions = new Region[sizes.length];
+    Object[] bases = new Object[sizes.length];
+    boolean hasCopies = false; // as of a read-only buffer, which hides its array
+    for (int slot = 0; slot < sizes.length; slot++) {
+      if (has(slot, writing)) {
+        ByteBuffer buffer = allocated(slot);
+        regions[slot] = Region.of("the tensor", buffer, BYTE, Storage.PACKED, writing);
+        bases[slot] = regions[slot].base();
+        hasCopies |= !buffer.isDirect() && !buffer.hasArray();
+      }
+    }
+    Prepared prepared = new Prepared(Quantization.prepare(description, regions), bases);
+    if (writing) {
+      toWrite = prepared;
+    } else if (!hasCopies) {
+      toRead = prepared;
+    }
+    return prepared;
+  }
+
+  /** Follows each change of the description or of the set of buffers. */
+  private QuantizedTensor changed() {
+    toRead = toWrite = null;
+    return this;
   }
 
   private boolean has(int slot, boolean writing) {
     for (Part part : parts.values()) {
-      if (part.slot == slot) {
-        return !part.isOptional || writing || buffers[slot] != null;
+      if (part.slot() == slot) {
+        return !part.isOptional() || writing || buffers[slot] != null;
       }
     }
     return parts.isEmpty() && (slot < 2 || hasZeroPoints);
@@ -249,13 +257,18 @@ public final class QuantizedTensor {
   }
 
   /** A view of its own for each caller, so that none can move the limits of another. */
-  private synchronized ByteBuffer buffer(int index) {
-    if (buffers[index] == null) {
-      if (sizes[index] > Integer.MAX_VALUE) {
+  private synchronized ByteBuffer buffer(int slot) {
+    return allocated(slot).duplicate().order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  private ByteBuffer allocated(int slot) {
+    if (buffers[slot] == null) {
+      if (sizes[slot] > Integer.MAX_VALUE) {
         throw new IllegalArgumentException("a buffer holds at most 2 GiB; split the tensor");
       }
-      buffers[index] = ByteBuffer.allocate((int) sizes[index]);
+      buffers[slot] = ByteBuffer.allocate((int) sizes[slot]);
+      changed();
     }
-    return buffers[index].duplicate().order(ByteOrder.LITTLE_ENDIAN);
+    return buffers[slot];
   }
 }

@@ -14,7 +14,7 @@ import java.nio.ShortBuffer;
 
 /**
  * The bytes of one side of a cast. A buffer's position and limit are read once, so the bytes stay
- * inside it whatever other threads do.
+ * inside it whatever other threads do. To quantize, the native library reads the fields by name.
  *
  * @param base a primitive array or a direct buffer
  */
