@@ -1,3 +1,8 @@
 add_library(frontends_bench MODULE c_loop.c)
 target_link_libraries(frontends_bench PRIVATE dtypekit::shared)
 add_dependencies(dtypekit_bench frontends_bench)
+if(TARGET dtypekit_jni)
+  find_package(JNI REQUIRED COMPONENTS JVM)
+  target_sources(frontends_bench PRIVATE java_loop.c)
+  target_link_libraries(frontends_bench PRIVATE JNI::JNI)
+endif()

@@ -2,13 +2,23 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Random;
 import java.util.Scanner;
+import java.util.function.IntConsumer;
 import org.dtypekit.*;
 
 /**
- * For each line "KIND FROM TO COUNT REPEATS", prints the seconds that those casts took. The kinds
- * "quantize" and "dequantize" have a block format as TO.
+ * For each line "SIDE KIND FROM TO COUNT REPEATS", prints the seconds that those casts took. SIDE is
+ * "java", or "c" for the C call on the same memory. The kinds "quantize" and "dequantize" have a
+ * block format as TO. The one argument is the path of the library with the C loops.
  */
 public class Timer {
+  static native void castInC(Object src, int from, Object dst, int to, int count, int repeats);
+
+  static native void quantizeInC(
+      float[] values, byte[] data, byte[] scales, String format, boolean back, int repeats);
+
+  /** One piece of work, which each side repeats. */
+  record Work(IntConsumer inJava, IntConsumer inC) {}
+
   static Object allocate(String kind, DType dtype, int count) {
     int size = (int) Casts.sizeBytes(dtype, count);
     return switch (kind) {
@@ -29,53 +39,69 @@ public class Timer {
     return floats;
   }
 
-  static double timeQuantization(boolean back, BlockFormat format, int count, int repeats) {
-    float[] values = normalValues(count);
-    float[] restored = new float[back ? count : 0];
+  static Work cast(String kind, DType from, DType to, int count) {
+    Object src = allocate(kind, from, count);
+    Object dst = allocate(kind, to, count);
+    Casts.cast(normalValues(count), DType.FLOAT32, src, from);
+    // The C call has no other byte order, so it gets little-endian values.
+    Object plain = kind.equals("big-endian") ? allocate("direct", from, count) : src;
+    Casts.cast(normalValues(count), DType.FLOAT32, plain, from);
+    return new Work(
+        repeats -> {
+          for (int i = 0; i < repeats; i++) Casts.cast(src, from, dst, to, count);
+        },
+        repeats -> castInC(plain, from.id(), dst, to.id(), count, repeats));
+  }
+
+  static Work quantization(boolean back, BlockFormat format, int count) {
+    float[] values = normalValues(count).clone();
     QuantizedTensor q = QuantizedTensor.of(format, count);
     Quantization.quantize(values, DType.FLOAT32, q);
-    long start = System.nanoTime();
-    for (int i = 0; i < repeats; i++) {
-      if (back) {
-        Quantization.dequantize(q, restored, DType.FLOAT32);
-      } else {
-        Quantization.quantize(values, DType.FLOAT32, q);
-      }
-    }
-    return (System.nanoTime() - start) * 1e-9;
+    byte[] data = q.data().array();
+    byte[] scales = q.scales() == null ? null : q.scales().array();
+    return new Work(
+        repeats -> {
+          for (int i = 0; i < repeats; i++) {
+            if (back) {
+              Quantization.dequantize(q, values, DType.FLOAT32);
+            } else {
+              Quantization.quantize(values, DType.FLOAT32, q);
+            }
+          }
+        },
+        repeats -> quantizeInC(values, data, scales, format.schemaName(), back, repeats));
+  }
+
+  static Work prepare(String request) {
+    String[] words = request.split(" ");
+    int count = Integer.parseInt(words[3]);
+    return words[0].endsWith("quantize")
+        ? quantization(words[0].equals("dequantize"), BlockFormat.fromName(words[2]), count)
+        : cast(words[0], DType.fromName(words[1]), DType.fromName(words[2]), count);
   }
 
   public static void main(String[] args) {
+    System.load(args[0]);
     for (String kind : new String[] {"direct", "big-endian", "array"}) { // for the compiler
-      Object src = allocate(kind, DType.FLOAT32, 16);
-      Object dst = allocate(kind, DType.FLOAT16, 16);
-      for (int i = 0; i < 1_000_000; i++) Casts.cast(src, DType.FLOAT32, dst, DType.FLOAT16, 16);
+      prepare(kind + " f32 f16 16").inJava.accept(1_000_000);
     }
-    for (boolean back : new boolean[] {false, true}) timeQuantization(back, BlockFormat.MXFP4, 32, 100_000);
-    String last = "";
-    Object src = null;
-    Object dst = null;
-    for (Scanner in = new Scanner(System.in); in.hasNext(); ) {
-      String kind = in.next();
-      DType from = DType.fromName(in.next());
-      String target = in.next();
-      int count = in.nextInt();
-      int repeats = in.nextInt();
-      if (kind.endsWith("quantize")) {
-        boolean back = kind.equals("dequantize");
-        System.out.println(timeQuantization(back, BlockFormat.fromName(target), count, repeats));
-        continue;
+    for (String call : new String[] {"quantize", "dequantize"}) {
+      for (String format : new String[] {"mxfp4", "q8_0"}) {
+        prepare(call + " f32 " + format + " 32").inJava.accept(100_000);
       }
-      DType to = DType.fromName(target);
-      String key = kind + from + to + count;
-      if (!key.equals(last)) {
-        last = key;
-        src = allocate(kind, from, count);
-        dst = allocate(kind, to, count);
-        Casts.cast(normalValues(count), DType.FLOAT32, src, from);
+    }
+    String last = "";
+    Work work = null;
+    for (Scanner in = new Scanner(System.in); in.hasNext(); ) {
+      boolean isC = in.next().equals("c");
+      String request = String.join(" ", in.next(), in.next(), in.next(), in.next());
+      int repeats = in.nextInt();
+      if (!request.equals(last)) {
+        last = request;
+        work = prepare(request);
       }
       long start = System.nanoTime();
-      for (int i = 0; i < repeats; i++) Casts.cast(src, from, dst, to, count);
+      (isC ? work.inC : work.inJava).accept(repeats);
       System.out.println((System.nanoTime() - start) * 1e-9);
     }
   }

@@ -1,8 +1,7 @@
-/* Repeats the C call, so that run.py can time it without a foreign call's cost. */
-#include <dtypekit/dtypekit.h>
+#include "c_loop.h"
 
-DTK_API dtk_status cast_repeatedly(const void* src, dtk_dtype from, void* dst, dtk_dtype to,
-                                   uint64_t num_elements, int repeats) {
+dtk_status cast_repeatedly(const void* src, dtk_dtype from, void* dst, dtk_dtype to,
+                           uint64_t num_elements, int repeats) {
   dtk_status status = DTK_SUCCESS;
   for (int i = 0; i < repeats && status == DTK_SUCCESS; ++i) {
     status = dtk_cast(src, from, dst, to, num_elements, NULL);
@@ -10,9 +9,8 @@ DTK_API dtk_status cast_repeatedly(const void* src, dtk_dtype from, void* dst, d
   return status;
 }
 
-/* From float32, or with `back` to it. `data` and `scales` must be large enough. */
-DTK_API dtk_status quantize_repeatedly(float* values, void* data, void* scales, const char* format,
-                                       int64_t num_elements, int back, int repeats) {
+dtk_status quantize_repeatedly(float* values, void* data, void* scales, const char* format,
+                               int64_t num_elements, int back, int repeats) {
   dtk_quantized q;
   dtk_status status = dtk_quantized_init(NULL, format, 1, &num_elements, &q);
   q.data = data;

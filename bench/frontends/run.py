@@ -1,7 +1,8 @@
 """Times Python and Java beside the C call, and the allocating call beside NumPy and PyTorch.
 
 Every figure is a speed ratio from alternating samples, of which each side's best counts. Above 1,
-dtypekit's front end is faster. All use one thread.
+dtypekit's front end is faster. All use one thread. The C call gets the front end's own buffers,
+since their alignment changes a kernel's speed.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import time
 import timeit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -24,7 +26,8 @@ import torch
 BUILD = Path(os.environ["DTYPEKIT_BUILD"])
 sys.path.insert(0, str(BUILD / "python"))
 dtypekit = importlib.import_module("dtypekit")
-LOOPS = ctypes.CDLL(str(BUILD / "lib/libfrontends_bench.so"))
+LOOPS_PATH = str(BUILD / "lib/libfrontends_bench.so")
+LOOPS = ctypes.CDLL(LOOPS_PATH)
 C_LOOP, C_QUANTIZE = LOOPS.cast_repeatedly, LOOPS.quantize_repeatedly
 C_LOOP.argtypes = (*(ctypes.c_void_p, ctypes.c_int32) * 2, ctypes.c_uint64, ctypes.c_int)
 C_QUANTIZE.argtypes = (*[ctypes.c_void_p] * 3, ctypes.c_char_p, ctypes.c_int64, *[ctypes.c_int] * 2)
@@ -38,6 +41,7 @@ PAIRS = [
     ).split()
 ]
 JAVA_KINDS = ("array", "direct", "big-endian")
+FORMATS = ("mxfp8", "mxfp4", "nvfp4", "q8_0", "q4_0", "q4_k", "nf4")
 
 # Runs the work so many times, and returns the seconds that took.
 type Timed = Callable[[int], float]
@@ -58,6 +62,10 @@ def in_python(statement: str, **names: object) -> Timed:
     return timeit.Timer(statement, globals={"dtypekit": dtypekit, **names}).timeit
 
 
+def address(x: Any) -> int | None:
+    return None if x is None else x.data_ptr() if torch.is_tensor(x) else x.ctypes.data
+
+
 def in_c(src: Any, source: str, dst: Any, target: str, count: int) -> Timed:
     """`src` and `dst` are NumPy arrays or tensors."""
 
@@ -68,15 +76,15 @@ def in_c(src: Any, source: str, dst: Any, target: str, count: int) -> Timed:
         assert status == 0
         return seconds
 
-    first, second = (x.data_ptr() if torch.is_tensor(x) else x.ctypes.data for x in (src, dst))
-    arguments = first, dtypekit.info(source).id, second, dtypekit.info(target).id
+    arguments = address(src), dtypekit.info(source).id, address(dst), dtypekit.info(target).id
     return run
 
 
 @contextmanager
-def java_timer() -> Iterator[Callable[[str], Timed]]:
+def java_timer() -> Iterator[Callable[[str], float]]:
+    """Yields a function that gives the ratio for a request of Timer.java."""
     timer = Path(__file__).with_name("Timer.java")
-    command = ["java", "-cp", str(BUILD / "share/java/dtypekit.jar"), str(timer)]
+    command = ["java", "-cp", str(BUILD / "share/java/dtypekit.jar"), str(timer), LOOPS_PATH]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as java:
@@ -86,11 +94,11 @@ def java_timer() -> Iterator[Callable[[str], Timed]]:
             print(request, repeats, file=java.stdin, flush=True)
             return float(java.stdout.readline())
 
-        yield lambda request: lambda repeats: ask(request, repeats)
+        yield lambda request: ratio(partial(ask, f"java {request}"), partial(ask, f"c {request}"))
 
 
 def measure(
-    source: str, target: str, count: int, in_java: Callable[[str], Timed]
+    source: str, target: str, count: int, in_java: Callable[[str], float]
 ) -> dict[str, float]:
     values = 10 * np.random.default_rng(1).standard_normal(count, np.float32)
     whole_bytes = min(dtypekit.info(name).width_bits for name in (source, target)) >= 8
@@ -110,48 +118,35 @@ def measure(
             ours = in_python("dtypekit.cast(x, to, out=out, num_threads=1)", **names)
             row[f"{library}/C"] = ratio(ours, in_c(x, source, out, target, count))
     if count >= 1 << 16:
-        src = dtypekit.cast(values, source, packed=True)
-        dst = dtypekit.cast(src, target, packed=True)
         if not whole_bytes:
+            src = dtypekit.cast(values, source, packed=True)
+            dst = dtypekit.cast(src, target, packed=True)
             ours = in_python(
                 "dtypekit.cast(x, to, out=out, num_threads=1)", x=src, to=target, out=dst
             )
             row["NumPy/C"] = ratio(ours, in_c(src.data, source, dst.data, target, count))
         for kind in JAVA_KINDS:
-            ours = in_java(f"{kind} {source} {target} {count}")
-            row[f"{kind}/C"] = ratio(ours, in_c(src.data, source, dst.data, target, count))
+            row[f"{kind}/C"] = in_java(f"{kind} {source} {target} {count}")
     return row
 
 
-def measure_quantization(
-    call: str, format: str, count: int, in_java: Callable[[str], Timed]
-) -> list[float]:
-    """NumPy, PyTorch and Java, each beside the C call. Python's quantize also allocates."""
-    values = 10 * np.random.default_rng(1).standard_normal(count, np.float32)
-    own = dtypekit.quantize(values, format)
+def measure_quantization(call: str, format: str, x: Any) -> float:
+    """Python beside the C call. Python's quantize also allocates."""
+    q = dtypekit.quantize(x, format)
     back = call == "dequantize"
-    arrays = values.copy(), own.data, own.scales
+    values = x + 0 if back else x
 
     def in_c(repeats: int) -> float:
         start = time.perf_counter()
-        status = C_QUANTIZE(*addresses, format.encode(), count, back, repeats)
+        status = C_QUANTIZE(*addresses, format.encode(), len(x), back, repeats)
         seconds = time.perf_counter() - start
         assert status == 0
         return seconds
 
-    addresses = [array.ctypes.data for array in arrays]
-    arguments = "q, out=out" if back else "x, format"
-    sides = [
-        in_python(
-            f"dtypekit.{call}({arguments}, num_threads=1)",
-            x=x,
-            q=dtypekit.quantize(x, format),
-            out=x + 0,
-            format=format,
-        )
-        for x in (values, torch.from_numpy(values))
-    ]
-    return [ratio(side, in_c) for side in (*sides, in_java(f"{call} f32 {format} {count}"))]
+    addresses = [address(array) for array in (values, q.data, q.scales)]
+    arguments = "q, out=values" if back else "values, format"
+    statement = f"dtypekit.{call}({arguments}, num_threads=1)"
+    return ratio(in_python(statement, values=values, q=q, format=format), in_c)
 
 
 def main() -> None:
@@ -181,11 +176,14 @@ def main() -> None:
                 print(f"{label:18}" + "".join(f"{c:>13}" for c in cells))
             if count >= 1 << 16:
                 print(" " * 18 + "".join(f"{name:>13}" for name in columns[2:5]))
-                for call, format in product(
-                    ("quantize", "dequantize"), ("mxfp8", "mxfp4", "nvfp4")
-                ):
-                    figures = measure_quantization(call, format, count, in_java)
-                    print(f"{f'{call} {format}':18}" + "".join(f"{x:13.2f}" for x in figures))
+                values = 10 * np.random.default_rng(1).standard_normal(count, np.float32)
+                for call, format in product(("quantize", "dequantize"), FORMATS):
+                    ratios = [
+                        measure_quantization(call, format, values),
+                        measure_quantization(call, format, torch.from_numpy(values)),
+                        in_java(f"{call} f32 {format} {count}"),
+                    ]
+                    print(f"{f'{call} {format}':18}" + "".join(f"{x:13.2f}" for x in ratios))
 
 
 if __name__ == "__main__":
