@@ -16,7 +16,7 @@ from ._packed import BYTE, size_bytes
 from ._registry import BUILTIN, Registry, info
 from ._typing import ArrayT, Modes, Seed
 from ._view import View, common_gpu
-from .enums import BlockFormat, Recipe, RecipeName, ScaleRule
+from .enums import Recipe, RecipeName, ScaleRule
 
 Shape = tuple[int, ...]
 
@@ -176,7 +176,7 @@ def _describe(
     registry: Registry,
 ) -> Spec:
     formats = _block_formats(registry)
-    name = format.schema_name if isinstance(format, BlockFormat) else format
+    name = format.name.lower() if _text.is_format_member(format) else format
     if isinstance(name, str) and name in formats:
         element, scale, length, fraction_bits, has_tensor_scale, *kinds = formats[name]
         is_looked_up, has_layout = kinds

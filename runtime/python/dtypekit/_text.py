@@ -9,7 +9,7 @@ import functools
 import json
 import operator
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 from . import _native
 from ._formats import CustomBlockFormat
@@ -25,10 +25,15 @@ def _block_format_names(registry: Registry) -> frozenset[str]:
     return frozenset(_native.block_formats(registry._schema))
 
 
+def is_format_member(format: object) -> TypeGuard[enum.Enum]:
+    """Of our BlockFormat, or of one generated from a user's schema."""
+    return isinstance(format, enum.Enum) and type(format).__name__ == BlockFormat.__name__
+
+
 def is_block_format(format: object, registry: Registry | None) -> bool:
     if isinstance(format, str):
         return format in _block_format_names(registry or BUILTIN)
-    return isinstance(format, BlockFormat | CustomBlockFormat)
+    return is_format_member(format) or isinstance(format, CustomBlockFormat)
 
 
 def of_dtype(dtype: DTypeInfo) -> str:
