@@ -279,6 +279,7 @@ enums:
       io_error:         {value: 8,  doc: A file could not be read or written.}
       unimplemented:    {value: 9,  doc: This build lacks the feature.}
       runtime_error:    {value: 10, doc: The system or a device failed.}
+      cancelled:        {value: 11, doc: The caller asked for the work to stop.}
 
   rounding:
     doc: Which neighbour an inexact value becomes.

@@ -45,6 +45,8 @@ class Registry::Tables {
     return found == by_name_.end() ? nullptr : &dtypes_[found->second];
   }
 
+  const schema::Model& model() const { return model_; }
+
   void Retain() const { ++num_owners_; }
   void Release() const {
     if (--num_owners_ == 0) delete this;
@@ -123,6 +125,10 @@ class Registry::Tables {
   std::deque<std::vector<ForeignEntry>> entries_;
   std::unordered_map<std::string_view, std::size_t> by_name_;
 };
+
+const schema::Model* LoadedModel(const Registry& registry) noexcept {
+  return registry.tables_ != nullptr ? &registry.tables_->model() : nullptr;
+}
 
 Registry::Registry() noexcept
     : Registry(kBuiltinDTypes, kBuiltinEcosystems, kBuiltinBlockFormats) {}

@@ -5,7 +5,7 @@
 #include "dtypekit/enums.h"
 
 /* Changes with any name, number or layout in the schema. */
-#define DTK_SCHEMA_HASH "b1827e13cdbd4b8f"
+#define DTK_SCHEMA_HASH "210aa7994f63777c"
 
 /* The values are stable, and safe to store. */
 typedef int32_t dtk_dtype;

@@ -64,6 +64,7 @@ enum {
   DTK_IO_ERROR = 8, /* A file could not be read or written. */
   DTK_UNIMPLEMENTED = 9, /* This build lacks the feature. */
   DTK_RUNTIME_ERROR = 10, /* The system or a device failed. */
+  DTK_CANCELLED = 11, /* The caller asked for the work to stop. */
 };
 
 static inline const char* dtk_status_name(dtk_status value) {
@@ -79,6 +80,7 @@ static inline const char* dtk_status_name(dtk_status value) {
     case DTK_IO_ERROR: return "io_error";
     case DTK_UNIMPLEMENTED: return "unimplemented";
     case DTK_RUNTIME_ERROR: return "runtime_error";
+    case DTK_CANCELLED: return "cancelled";
     default: return NULL;
   }
 }
@@ -96,6 +98,7 @@ static inline bool dtk_status_from_name(const char* name, dtk_status* value) {
   if (strcmp(name, "io_error") == 0) { *value = DTK_IO_ERROR; return true; }
   if (strcmp(name, "unimplemented") == 0) { *value = DTK_UNIMPLEMENTED; return true; }
   if (strcmp(name, "runtime_error") == 0) { *value = DTK_RUNTIME_ERROR; return true; }
+  if (strcmp(name, "cancelled") == 0) { *value = DTK_CANCELLED; return true; }
   return false;
 }
 

@@ -15,6 +15,10 @@
 
 namespace dtypekit {
 
+namespace schema {
+struct Model;
+}
+
 // Immutable once loaded, so any number of threads may read it. Copies are cheap and share their
 // tables; what a look-up returns lives as long as any copy. For limits, see value_limits.hpp.
 class DTK_API Registry {
@@ -70,6 +74,7 @@ class DTK_API Registry {
 
  private:
   class Tables;
+  friend const schema::Model* LoadedModel(const Registry& registry) noexcept;
 
   List<DTypeInfo> dtypes_;
   List<EcosystemInfo> ecosystems_;

@@ -107,7 +107,7 @@ public enum DType {
   FLOAT8_E5M3FNU(48, "float8_e5m3fnu", Kind.FLOAT, 8, false, "");
 
   /** Equal to the C headers' schema hash if both come from one schema. */
-  public static final String SCHEMA_HASH = "b1827e13cdbd4b8f";
+  public static final String SCHEMA_HASH = "210aa7994f63777c";
 
   private static final Map<String, DType> byName = new HashMap<>();
 

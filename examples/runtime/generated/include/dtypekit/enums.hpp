@@ -67,6 +67,7 @@ enum class Status : std::int32_t {
   kIoError = 8,  // A file could not be read or written.
   kUnimplemented = 9,  // This build lacks the feature.
   kRuntimeError = 10,  // The system or a device failed.
+  kCancelled = 11,  // The caller asked for the work to stop.
 };
 
 inline constexpr Status kAllStatuses[] = {
@@ -81,6 +82,7 @@ inline constexpr Status kAllStatuses[] = {
     Status::kIoError,
     Status::kUnimplemented,
     Status::kRuntimeError,
+    Status::kCancelled,
 };
 
 constexpr const char* Name(Status value) {
@@ -96,6 +98,7 @@ constexpr const char* Name(Status value) {
     case Status::kIoError: return "io_error";
     case Status::kUnimplemented: return "unimplemented";
     case Status::kRuntimeError: return "runtime_error";
+    case Status::kCancelled: return "cancelled";
   }
   return nullptr;
 }

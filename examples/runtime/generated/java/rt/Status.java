@@ -26,7 +26,9 @@ public enum Status {
   /** This build lacks the feature. */
   UNIMPLEMENTED(9),
   /** The system or a device failed. */
-  RUNTIME_ERROR(10);
+  RUNTIME_ERROR(10),
+  /** The caller asked for the work to stop. */
+  CANCELLED(11);
 
   private final int value;
 
@@ -58,6 +60,7 @@ public enum Status {
       case 8: return IO_ERROR;
       case 9: return UNIMPLEMENTED;
       case 10: return RUNTIME_ERROR;
+      case 11: return CANCELLED;
       default: throw new IllegalArgumentException("unknown status " + value);
     }
   }
@@ -76,6 +79,7 @@ public enum Status {
       case "io_error": return IO_ERROR;
       case "unimplemented": return UNIMPLEMENTED;
       case "runtime_error": return RUNTIME_ERROR;
+      case "cancelled": return CANCELLED;
       default: throw new IllegalArgumentException("unknown status '" + name + "'");
     }
   }

@@ -120,6 +120,7 @@ class Status(_SchemaEnum):
     IO_ERROR = 8  # A file could not be read or written.
     UNIMPLEMENTED = 9  # This build lacks the feature.
     RUNTIME_ERROR = 10  # The system or a device failed.
+    CANCELLED = 11  # The caller asked for the work to stop.
 
 
 StatusName = Literal[
@@ -134,4 +135,5 @@ StatusName = Literal[
     "io_error",
     "unimplemented",
     "runtime_error",
+    "cancelled",
 ]
