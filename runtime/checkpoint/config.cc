@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "checkpoint/presets.hpp"
-#include "checkpoint/safetensors.hpp"
 #include "common/exception.hpp"
+#include "io/safetensors.hpp"
 
 namespace dtypekit::checkpoint {
 namespace {

@@ -63,7 +63,7 @@ const io::InputFile& Open(Model& model, const fs::path& path) {
 
 void AddShard(Model& model, std::string name, const fs::path& path) {
   Shard& shard = model.shards.emplace_back(std::move(name), &Open(model, path));
-  shard.header = ReadHeader(*shard.file);
+  shard.header = io::ReadSafetensorsHeader(*shard.file);
   for (const Tensor& tensor : shard.header.tensors) {
     const auto [other, is_new] = model.tensors.emplace(tensor.name, &tensor);
     if (!is_new) {

@@ -12,14 +12,16 @@
 #include <vector>
 
 #include "checkpoint/config.hpp"
-#include "checkpoint/safetensors.hpp"
+#include "io/safetensors.hpp"
 
 namespace dtypekit::checkpoint {
+
+using io::BytesOf, io::IsFloat, io::NameOf, io::WidthBits, io::Tensor, io::Metadata;
 
 struct Shard {
   std::string name;  // within the folder
   const io::InputFile* file = nullptr;
-  Header header;
+  io::SafetensorsHeader header;
 };
 
 struct FolderEntry {

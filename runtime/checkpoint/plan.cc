@@ -68,7 +68,7 @@ void PlanShards(const Model& model, std::vector<Task> tasks, const ConfigChanges
       if (!metadata) metadata.emplace().emplace("format", "pt");
       metadata->emplace(kQuantizationKey, *changes.quantization);
     }
-    shard.header = LayOut(std::move(tensors), metadata);
+    shard.header = io::LayOutSafetensors(std::move(tensors), metadata);
     shard.size_bytes += shard.header.size();
   }
   // A shard that held only scales.

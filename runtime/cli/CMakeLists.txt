@@ -1,6 +1,6 @@
 add_executable(dtypekit_cli
   array_file.cc cast_command.cc catalog.cc checkpoint_report.cc codes.cc contents_command.cc
-  convert_command.cc diff_command.cc info_command.cc json.cc main.cc npy.cc pipeline.cc progress.cc
+  convert_command.cc diff_command.cc info_command.cc json.cc main.cc npy.cc progress.cc
   format_info.cc python_command.cc refusal.cc reorder.cc)
 add_executable(dtypekit::cli ALIAS dtypekit_cli)
 set_target_properties(dtypekit_cli PROPERTIES OUTPUT_NAME dtypekit)

@@ -6,12 +6,12 @@
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
 #include "cli/json.hpp"
-#include "cli/pipeline.hpp"
 #include "cli/refusal.hpp"
 #include "cli/reorder.hpp"
 #include "dtypekit/cast.hpp"
 #include "io/console.hpp"
 #include "io/output_file.hpp"
+#include "io/pipeline.hpp"
 #include "io/temporary.hpp"
 
 namespace dtypekit::cli {
@@ -92,15 +92,15 @@ class FileCast {
     output.Write(header.data(), header.size());
 
     const bool is_small = from_.num_elements && *from_.num_elements <= chunk_elements_;
-    cli::Run({.input_bytes = from_.SizeBytes(chunk_elements_),
-              .output_bytes = to_.SizeBytes(chunk_elements_),
-              .read = [&](Chunk& chunk) { return Read(chunk); },
-              .transform = [&](Chunk& chunk) { Transform(chunk); },
-              .write =
-                  [&](const Chunk& chunk) {
-                    output.Write(chunk.output, to_.SizeBytes(chunk.num_elements));
-                  }},
-             is_small ? 1 : arguments_.num_threads);
+    io::Run({.input_bytes = from_.SizeBytes(chunk_elements_),
+             .output_bytes = to_.SizeBytes(chunk_elements_),
+             .read = [&](Chunk& chunk) { return Read(chunk); },
+             .transform = [&](Chunk& chunk) { Transform(chunk); },
+             .write =
+                 [&](const Chunk& chunk) {
+                   output.Write(chunk.output, to_.SizeBytes(chunk.num_elements));
+                 }},
+            is_small ? 1 : arguments_.num_threads);
 
     if (from_.format == FileFormat::kNpy && !input_.Peek(1).empty()) {
       throw Error("{}: more follows its last value; it is damaged, or holds several arrays",

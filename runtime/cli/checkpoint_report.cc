@@ -118,7 +118,7 @@ std::string ContentsText(const Contents& contents) {
   for (const auto& [tensor, range] : contents.tensors) {
     size_bytes += tensor->SizeBytes();
     rows.push_back({Printable(tensor->name), checkpoint::NameOf(tensor->dtype),
-                    checkpoint::ShapeText(tensor->shape),
+                    ShapeText(tensor->shape),
                     range.IsEmpty() ? "-" : BoundText(range.min, tensor->dtype),
                     range.IsEmpty() ? "-" : BoundText(range.max, tensor->dtype),
                     fmt::to_string(range.num_nans), fmt::to_string(range.num_infinities)});

@@ -10,8 +10,11 @@
 
 #include "checkpoint/options.hpp"
 #include "dtypekit/enums.hpp"
+#include "io/pipeline.hpp"
 
 namespace dtypekit::cli {
+
+using io::Chunk, io::Pipeline;
 
 struct InfoArguments {
   std::optional<std::string> schema;

@@ -7,10 +7,10 @@
 #include "cli/checkpoint_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
-#include "cli/pipeline.hpp"
 #include "cli/progress.hpp"
 #include "cli/reorder.hpp"
 #include "io/console.hpp"
+#include "io/pipeline.hpp"
 
 namespace dtypekit::cli {
 namespace {

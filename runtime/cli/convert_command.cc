@@ -8,12 +8,12 @@
 #include "cli/checkpoint_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
-#include "cli/pipeline.hpp"
 #include "cli/progress.hpp"
 #include "io/console.hpp"
 #include "io/file_kind.hpp"
 #include "io/output_file.hpp"
 #include "io/output_folder.hpp"
+#include "io/pipeline.hpp"
 
 namespace dtypekit::cli {
 namespace {

@@ -12,6 +12,7 @@
 #include "cli/error.hpp"
 #include "dtypekit/dtypekit.h"
 #include "io/console.hpp"
+#include "io/temporary.hpp"
 
 namespace dtypekit::cli {
 namespace {
@@ -196,6 +197,7 @@ int Dispatch(std::span<char*> words) {
 int main(int argc, char** argv) {
   namespace cli = dtypekit::cli;
   dtypekit::io::ReserveStandardDescriptors();
+  dtypekit::io::RemoveTemporariesOnSignals();
   try {
     return cli::Dispatch({argv, static_cast<std::size_t>(argc)});
   } catch (const std::exception& error) {

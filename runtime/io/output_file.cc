@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
+#include <random>
 
 #include "common/exception.hpp"
 
@@ -40,12 +40,6 @@ std::string ReplaceableTarget(const std::string& name) {
 
 bool IsSameFile(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-mode_t Umask() {
-  const mode_t mask = umask(0);
-  umask(mask);
-  return mask;
 }
 
 }  // namespace
@@ -84,19 +78,21 @@ void OutputFile::OpenTemporary(const struct stat& source) {
 
   const HeldSignals held;
   const fs::path folder = fs::path(target_).parent_path();
-  temporary_ = folder / ".dtypekit-XXXXXX";
-  descriptor_ = mkostemp(temporary_.data(), O_CLOEXEC);
+  // mkostemp takes no mode, and reading the umask would change it for the other threads.
+  std::random_device random;
+  temporary_ = folder / fmt::format(".dtypekit-{:08x}{:08x}", random(), random());
+  mode_t mode = S_ISREG(source.st_mode) ? (source.st_mode & 0066) | 0600 : 0666;
+  descriptor_ =
+      open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : mode);
   if (descriptor_ < 0) throw SystemError(name_, "create a file in " + folder.string());
   temporaries_.Add(temporary_);
+  if (!replaces) return;
 
-  mode_t mode = (S_ISREG(source.st_mode) ? (source.st_mode & 0066) | 0600 : 0666) & ~Umask();
-  if (replaces) {
-    mode = old.st_mode & 0777;
-    // Only root can keep another's ownership. If the group changes too, it gains no rights.
-    if (fchown(descriptor_, old.st_uid, old.st_gid) != 0 &&
-        fchown(descriptor_, static_cast<uid_t>(-1), old.st_gid) != 0) {
-      mode &= ~S_IRWXG;
-    }
+  mode = old.st_mode & 0777;
+  // Only root can keep another's ownership. If the group changes too, it gains no rights.
+  if (fchown(descriptor_, old.st_uid, old.st_gid) != 0 &&
+      fchown(descriptor_, static_cast<uid_t>(-1), old.st_gid) != 0) {
+    mode &= ~S_IRWXG;
   }
   fchmod(descriptor_, mode);  // fails where the file system has no permissions
 }

@@ -14,6 +14,7 @@ constexpr int kEndingSignals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 // The paths of each Temporaries, the newest first.
 std::forward_list<const std::vector<std::string>*> all_paths;
+bool handles_signals = false;
 
 std::string bus_error_message;
 int bus_error_status = 0;
@@ -43,6 +44,8 @@ void RemoveAllAndExit(int /*signal_number*/) {
 
 }  // namespace
 
+void RemoveTemporariesOnSignals() { handles_signals = true; }
+
 HeldSignals::HeldSignals() {
   sigset_t held;
   sigemptyset(&held);
@@ -54,18 +57,19 @@ HeldSignals::~HeldSignals() { pthread_sigmask(SIG_SETMASK, &old_, nullptr); }
 
 Temporaries::Temporaries() {
   const HeldSignals held;
-  all_paths.push_front(&paths_);
+  if (handles_signals) all_paths.push_front(&paths_);
 }
 
 Temporaries::~Temporaries() {
   const HeldSignals held;
   Remove(paths_);
-  all_paths.remove(&paths_);
+  if (handles_signals) all_paths.remove(&paths_);
 }
 
 void Temporaries::Add(const std::string& path) {
   const HeldSignals held;
   paths_.push_back(path);
+  if (!handles_signals) return;
   for (const int number : kEndingSignals) {
     // What nohup ignores stays ignored.
     if (std::signal(number, RemoveAllAndDie) == SIG_IGN) std::signal(number, SIG_IGN);

@@ -8,6 +8,10 @@
 
 namespace dtypekit::io {
 
+// For a program's main function; a library must leave signals alone. From now on, a signal that
+// ends the program removes all temporaries, and only the program's sole thread may change those.
+void RemoveTemporariesOnSignals();
+
 // Holds back the signals that ask the program to end. One that comes takes effect on destruction.
 class HeldSignals {
  public:
@@ -21,7 +25,7 @@ class HeldSignals {
 };
 
 // Paths to remove, the newest first, so that a folder is empty when its turn comes. A path need
-// not exist. The signal handler reads them, so only a program's sole thread may change them.
+// not exist.
 class Temporaries {
  public:
   Temporaries();

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "checkpoint/safetensors.hpp"
+#include "io/safetensors.hpp"
 #include "cli/npy.hpp"
 #include "common/exception.hpp"
 
@@ -51,18 +51,18 @@ void Read(std::string_view bytes) {
     framed.insert(0, reinterpret_cast<const char*>(&length), sizeof(length));
   }
   const io::InputFile file(Store(framed, framed.size()));
-  checkpoint::Header header = checkpoint::ReadHeader(file);
-  std::vector<checkpoint::Tensor*> tensors;
+  io::SafetensorsHeader header = io::ReadSafetensorsHeader(file);
+  std::vector<io::Tensor*> tensors;
   std::uint64_t size_bytes = 0;
-  for (checkpoint::Tensor& tensor : header.tensors) {
+  for (io::Tensor& tensor : header.tensors) {
     Require(tensor.offset <= framed.size() && tensor.SizeBytes() <= framed.size() - tensor.offset);
     size_bytes += tensor.SizeBytes();
     tensors.push_back(&tensor);
   }
-  const std::string written = checkpoint::LayOut(tensors, header.metadata);
+  const std::string written = io::LayOutSafetensors(tensors, header.metadata);
   try {
     const io::InputFile copy(Store(written, written.size() + size_bytes));
-    const checkpoint::Header again = checkpoint::ReadHeader(copy);
+    const io::SafetensorsHeader again = io::ReadSafetensorsHeader(copy);
     Require(again.tensors.size() == tensors.size() && again.metadata == header.metadata);
   } catch (const Error&) {
     std::abort();

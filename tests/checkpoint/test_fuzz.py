@@ -13,7 +13,7 @@ from checkpoint.files import DTYPES, normal, save
 
 READERS = {
     "safetensors": [
-        "runtime/checkpoint/safetensors.cc",
+        "runtime/io/safetensors.cc",
         "runtime/io/file_kind.cc",
         "runtime/io/input_file.cc",
     ],
@@ -23,7 +23,7 @@ READERS = {
 
 def include_flags(build_dir):
     entries = json.loads((build_dir / "compile_commands.json").read_text())
-    (command,) = (e["command"] for e in entries if e["file"].endswith("checkpoint/safetensors.cc"))
+    (command,) = (e["command"] for e in entries if e["file"].endswith("io/safetensors.cc"))
     words = shlex.split(command)
     system = [f"-isystem{words[i + 1]}" for i, word in enumerate(words) if word == "-isystem"]
     return [word for word in words if word.startswith("-I")] + system

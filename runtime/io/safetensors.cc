@@ -1,4 +1,4 @@
-#include "checkpoint/safetensors.hpp"
+#include "io/safetensors.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -9,7 +9,7 @@
 #include "dtypekit/foreign_codes.hpp"
 #include "io/file_kind.hpp"
 
-namespace dtypekit::checkpoint {
+namespace dtypekit::io {
 namespace {
 
 using Json = nlohmann::json;
@@ -27,10 +27,10 @@ constexpr std::string_view kMetadataKey = "__metadata__";
 // document is built. Depth 1 holds the entries, 2 their fields and 3 the numbers of a field.
 class HeaderReader final : public Json::json_sax_t {
  public:
-  HeaderReader(const io::InputFile& file, std::uint64_t data_start)
+  HeaderReader(const InputFile& file, std::uint64_t data_start)
       : file_(file), data_start_(data_start) {}
 
-  Header Take() { return std::move(header_); }
+  SafetensorsHeader Take() { return std::move(header_); }
 
   bool null() override { return (depth_ == 1 && InMetadata()) || OtherValue(); }
   bool boolean(bool) override { return OtherValue(); }
@@ -167,9 +167,9 @@ class HeaderReader final : public Json::json_sax_t {
     offsets_.reset();
   }
 
-  const io::InputFile& file_;
+  const InputFile& file_;
   const std::uint64_t data_start_;
-  Header header_;
+  SafetensorsHeader header_;
   std::unordered_set<std::string> names_;
   int depth_ = 0;
   std::string name_;
@@ -179,17 +179,17 @@ class HeaderReader final : public Json::json_sax_t {
   std::optional<Shape> offsets_;
 };
 
-std::uint64_t ReadHeaderLength(const io::InputFile& file) {
+std::uint64_t ReadHeaderLength(const InputFile& file) {
   file.RefuseLfsPointer();
   if (file.SizeBytes() <= kLengthBytes) {
     throw Error("{}: cut short: {} bytes are too few for a safetensors file", file.Name(),
                 file.SizeBytes());
   }
-  const std::string start = file.ReadAt(0, std::min(file.SizeBytes(), io::kSignatureBytes));
+  const std::string start = file.ReadAt(0, std::min(file.SizeBytes(), kSignatureBytes));
   std::uint64_t length = 0;
   file.ReadAt(0, &length, kLengthBytes);
   if (!IsOneOf(start.substr(kLengthBytes, 1), {"{", " "})) {
-    const std::string_view kind = io::KindByContent(start);
+    const std::string_view kind = KindByContent(start);
     throw Error("{}: not a safetensors file; {}", file.Name(),
                 !kind.empty()              ? fmt::format("it looks like {}", kind)
                 : length > kMaxHeaderBytes ? "its header length is too large"
@@ -206,8 +206,7 @@ std::uint64_t ReadHeaderLength(const io::InputFile& file) {
   return length;
 }
 
-void CheckCoverage(const std::vector<Tensor>& tensors, const io::InputFile& file,
-                   std::uint64_t end) {
+void CheckCoverage(const std::vector<Tensor>& tensors, const InputFile& file, std::uint64_t end) {
   // An overlap usually leaves a gap too, and is the better explanation.
   for (std::size_t i = 1; i < tensors.size(); ++i) {
     if (tensors[i].offset < tensors[i - 1].offset + tensors[i - 1].SizeBytes()) {
@@ -227,13 +226,7 @@ void CheckCoverage(const std::vector<Tensor>& tensors, const io::InputFile& file
 
 }  // namespace
 
-std::uint64_t Tensor::NumElements() const {
-  std::uint64_t product = 1;
-  for (const std::uint64_t size : shape) product *= size;
-  return product;
-}
-
-Header ReadHeader(const io::InputFile& file) {
+SafetensorsHeader ReadSafetensorsHeader(const InputFile& file) {
   const std::string text = file.ReadAt(kLengthBytes, ReadHeaderLength(file));
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string::npos || text[first] != '{') {
@@ -241,7 +234,7 @@ Header ReadHeader(const io::InputFile& file) {
   }
   HeaderReader reader(file, kLengthBytes + text.size());
   Json::sax_parse(text, &reader);
-  Header header = reader.Take();
+  SafetensorsHeader header = reader.Take();
   std::stable_sort(header.tensors.begin(), header.tensors.end(), [](const auto& a, const auto& b) {
     return a.offset != b.offset ? a.offset < b.offset : a.SizeBytes() < b.SizeBytes();
   });
@@ -249,7 +242,7 @@ Header ReadHeader(const io::InputFile& file) {
   return header;
 }
 
-std::string LayOut(std::vector<Tensor*> tensors, const Metadata& metadata) {
+std::string LayOutSafetensors(std::vector<Tensor*> tensors, const Metadata& metadata) {
   // The schema lists the entries in the library's order, which rises with their alignment.
   const auto entry = [](const Tensor* tensor) {
     return ecosystems::kSafetensors.Find(tensor->dtype);
@@ -276,4 +269,4 @@ std::string LayOut(std::vector<Tensor*> tensors, const Metadata& metadata) {
   return std::string(reinterpret_cast<const char*>(&length), kLengthBytes) + text;
 }
 
-}  // namespace dtypekit::checkpoint
+}  // namespace dtypekit::io

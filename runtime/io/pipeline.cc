@@ -1,4 +1,4 @@
-#include "cli/pipeline.hpp"
+#include "io/pipeline.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -10,7 +10,9 @@
 #include <thread>
 #include <vector>
 
-namespace dtypekit::cli {
+#include "common/cores.hpp"
+
+namespace dtypekit::io {
 namespace {
 
 class Runner {
@@ -85,8 +87,7 @@ struct alignas(64) CacheLine {
 }  // namespace
 
 void Run(const Pipeline& pipeline, int num_threads) {
-  const int num_cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-  num_threads = num_threads == 0 ? num_cores : num_threads;
+  if (num_threads == 0) num_threads = static_cast<int>(internal::AvailableCores());
 
   const std::size_t input_lines = pipeline.input_bytes / sizeof(CacheLine) + 1;
   const std::size_t lines = input_lines + pipeline.output_bytes / sizeof(CacheLine) + 1;
@@ -94,7 +95,7 @@ void Run(const Pipeline& pipeline, int num_threads) {
   Runner runner(pipeline);
   const auto work = [&](int thread) {
     CacheLine* const own = memory.get() + lines * thread;
-    runner.Work({.input = own->bytes, .output = own[input_lines].bytes});
+    runner.Work({.input = own->bytes, .output = own[input_lines].bytes, .thread = thread});
   };
   {
     std::vector<std::jthread> threads;
@@ -104,4 +105,4 @@ void Run(const Pipeline& pipeline, int num_threads) {
   runner.RethrowFirstError();
 }
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::io

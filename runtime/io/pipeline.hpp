@@ -1,12 +1,12 @@
 // Streams data through several threads in constant memory.
-#ifndef DTYPEKIT_CLI_PIPELINE_HPP_
-#define DTYPEKIT_CLI_PIPELINE_HPP_
+#ifndef DTYPEKIT_IO_PIPELINE_HPP_
+#define DTYPEKIT_IO_PIPELINE_HPP_
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 
-namespace dtypekit::cli {
+namespace dtypekit::io {
 
 // One piece of the stream, with buffers that belong to the thread that carries it.
 struct Chunk {
@@ -14,6 +14,7 @@ struct Chunk {
   std::byte* output = nullptr;
   std::uint64_t first_element = 0;
   std::uint64_t num_elements = 0;
+  int thread = 0;  // 0 is the caller's
 };
 
 struct Pipeline {
@@ -32,6 +33,6 @@ struct Pipeline {
 // rethrown, and no chunk from that one on is written. 0 threads means one per core.
 void Run(const Pipeline& pipeline, int num_threads);
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::io
 
-#endif  // DTYPEKIT_CLI_PIPELINE_HPP_
+#endif  // DTYPEKIT_IO_PIPELINE_HPP_

@@ -1,6 +1,6 @@
 // Names and shapes, for matching and for messages.
-#ifndef DTYPEKIT_CHECKPOINT_TEXT_HPP_
-#define DTYPEKIT_CHECKPOINT_TEXT_HPP_
+#ifndef DTYPEKIT_COMMON_TEXT_HPP_
+#define DTYPEKIT_COMMON_TEXT_HPP_
 
 #include <fmt/ranges.h>
 
@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dtypekit::checkpoint {
+namespace dtypekit {
 
 using Shape = std::vector<std::uint64_t>;
 
@@ -52,6 +52,6 @@ inline bool ContainsOneOf(std::string_view text, Words words) {
   return std::any_of(words.begin(), words.end(), [&](auto word) { return Contains(text, word); });
 }
 
-}  // namespace dtypekit::checkpoint
+}  // namespace dtypekit
 
-#endif  // DTYPEKIT_CHECKPOINT_TEXT_HPP_
+#endif  // DTYPEKIT_COMMON_TEXT_HPP_
