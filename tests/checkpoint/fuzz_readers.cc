@@ -1,5 +1,5 @@
 // A libFuzzer target for the readers of files. test_fuzz.py builds it once for each, with
-// -DFUZZ_NPY or without.
+// -DFUZZ_NPY, -DFUZZ_GGUF or neither.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,9 +10,10 @@
 #include <string_view>
 #include <vector>
 
-#include "io/safetensors.hpp"
 #include "cli/npy.hpp"
 #include "common/exception.hpp"
+#include "io/gguf.hpp"
+#include "io/safetensors.hpp"
 
 namespace dtypekit {
 namespace {
@@ -42,6 +43,29 @@ void Read(std::string_view bytes) {
   } catch (const Error&) {
     std::abort();
   }
+}
+#elif defined(FUZZ_GGUF)
+void Read(std::string_view bytes) {
+  // With zeros to spare, a mutation that makes a tensor larger is not always refused.
+  const std::size_t size_bytes = bytes.size() + (bytes.size() % 2 == 0 ? 1 << 16 : 0);
+  const io::InputFile file(Store(bytes, size_bytes));
+  io::GgufHeader header = io::ReadGgufHeader(file);
+  for (const auto& entry : header.metadata.entries) {
+    Require(!header.metadata.Count(entry.key) || !header.metadata.Text(entry.key));
+  }
+  std::vector<io::Tensor*> tensors;
+  std::uint64_t end = header.size_bytes;
+  for (io::Tensor& tensor : header.tensors) {
+    Require(tensor.offset >= end && tensor.offset <= size_bytes &&
+            tensor.SizeBytes() <= size_bytes - tensor.offset);
+    end = tensor.offset + tensor.SizeBytes();
+    tensors.push_back(&tensor);
+  }
+  const io::GgufLayout layout = io::LayOutGguf(tensors, header.metadata);
+  // Only the version may differ.
+  const std::size_t skipped = 8;
+  Require(layout.header.substr(skipped) == file.ReadAt(skipped, header.size_bytes - skipped));
+  Require(layout.size_bytes >= end);
 }
 #else
 void Read(std::string_view bytes) {

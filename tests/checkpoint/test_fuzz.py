@@ -5,10 +5,12 @@ import re
 import shlex
 import shutil
 import subprocess
+from itertools import cycle
 
 import numpy as np
 import pytest
 
+from checkpoint import gguf_files
 from checkpoint.files import DTYPES, normal, save
 
 READERS = {
@@ -16,6 +18,12 @@ READERS = {
         "runtime/io/safetensors.cc",
         "runtime/io/file_kind.cc",
         "runtime/io/input_file.cc",
+    ],
+    "gguf": [
+        "runtime/io/gguf.cc",
+        "runtime/io/file_kind.cc",
+        "runtime/io/input_file.cc",
+        "-DFUZZ_GGUF",
     ],
     "npy": ["runtime/cli/npy.cc", "runtime/io/input_file.cc", "-DFUZZ_NPY"],
 }
@@ -29,8 +37,19 @@ def include_flags(build_dir):
     return [word for word in words if word.startswith("-I")] + system
 
 
+def write_gguf_seeds(corpus):
+    metadata = {"general.alignment": np.uint32(8), "text": "a", "texts": ["b", "c"]}
+    for code, (type, dtype) in enumerate(zip(gguf_files.CODES, cycle(gguf_files.VALUE_TYPES))):
+        blocks = gguf_files.Stored(type, (1, 256), bytes(gguf_files.size_bytes(type, (1, 256))))
+        keys = {**metadata, "one": dtype.type(code % 2), "some": np.ones(2, dtype)}
+        gguf_files.save(corpus / type, {"a": normal(3), "b": blocks}, keys)
+
+
 def write_seeds(reader, corpus):
     corpus.mkdir()
+    if reader == "gguf":
+        write_gguf_seeds(corpus)
+        return
     for code, dtype in DTYPES.items():
         array = np.ones((2, 4), np.float32).astype(dtype)
         if reader == "npy":
