@@ -55,6 +55,9 @@ struct MemberSpec {
   std::string doc;
   Strings allows;
   Location location;
+  // Of a recipe: its facts, and those that differ beside a tensor scale.
+  StringPairs arithmetic = {};
+  StringPairs with_tensor_scale = {};
 };
 
 struct EnumSpec {
