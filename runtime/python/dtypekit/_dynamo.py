@@ -10,10 +10,10 @@ from torch._dynamo.types import FrameAction, FrameExecStrategy
 
 from . import (
     _formats,
+    _frameworks,
     _indirect,
     _native,
     _quantize,
-    _quantized,
     _registry,
     _round,
     _text,
@@ -66,10 +66,8 @@ def _of_text(value: object) -> object:
 
 _substitute(_native.cast, _torch_calls.cast, "x")
 _substitute(_round.round_through, _torch_calls.round_through, "x")
-_substitute(_quantize.quantize, _torch_calls.quantize, "x")
-_substitute(_quantize.dequantize, _torch_calls.dequantize, "q")
-# The same as before, without the cached import that cannot be traced.
-vars(_quantized)["_functions"] = lambda: _quantize
+_substitute(_native.quantize, _torch_calls.quantize, "x")
+_substitute(_native.dequantize, _torch_calls.dequantize, "q")
 torch.compiler.allow_in_graph(_torch_ops.call_transformed)
 for _function in (*_torch_calls.CONSTANT, _registry.info):
     torch.compiler.assume_constant_result(_function)
@@ -79,8 +77,9 @@ for _maker in ("float_format", "fixed_format", "codebook_format", "block_format"
 # After a graph break the public function itself runs. It and all that it calls must not be traced.
 for _function in (
     _round.round_through,
-    _quantize.quantize,
-    _quantize.dequantize,
+    _frameworks.noise_now,
+    _quantize.quantize_unplanned,
+    _quantize.dequantize_unplanned,
     *(getattr(_indirect, name) for name in _CALLED_BY_THE_EXTENSION),
     *(_torch.empty, _torch.draw_seed, _torch.find_dtype),
 ):

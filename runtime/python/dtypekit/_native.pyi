@@ -9,12 +9,16 @@ from numpy.typing import NDArray
 from typing_extensions import Buffer
 
 from ._packed import PackedArray
+from ._quantized import DequantizeKeywords, Description, QuantizedArray
 from ._registry import Registry
 from ._typing import Array, Modes, Seed
 from ._view import Gpu, View
-from .enums import Kind
+from .enums import Kind, ScaleRule, ScaleRuleName
 
 _Array = TypeVar("_Array", bound=Array)
+_Held = TypeVar("_Held")
+# In its place, NDArray would steer what mypy infers for a nested call of `quantize`.
+_InNumPy = TypeVar("_InNumPy", bound=NDArray[Any])
 _Out = TypeVar("_Out", bound=Array | PackedArray[Any] | Buffer)
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
@@ -326,6 +330,65 @@ def cast(
     report: bool = False,
     **keywords: Unpack[_Keywords],
 ) -> Any: ...
+class _QuantizeKeywords(Description, Modes, total=False):
+    scale_rule: ScaleRule | ScaleRuleName | None
+    scales: Any
+    zero_points: Any
+    tensor_scale: Any
+    importance: Any
+    multiply_by_reciprocal: bool
+    precision: object
+    seed: Seed
+    first_index: int
+    report: bool
+
+
+@overload
+def quantize(
+    x: QuantizedArray[_Held], format: object, **keywords: Unpack[_QuantizeKeywords]
+) -> QuantizedArray[_Held]: ...
+@overload
+def quantize(
+    x: NDArray[Any], format: object, **keywords: Unpack[_QuantizeKeywords]
+) -> QuantizedArray[NDArray[Any]]: ...
+@overload
+def quantize(
+    x: _Array, format: object, **keywords: Unpack[_QuantizeKeywords]
+) -> QuantizedArray[_Array]: ...
+@overload
+def quantize(x: object, format: object, **keywords: Unpack[_QuantizeKeywords]) -> QuantizedArray[Any]: ...
+@overload
+def dequantize(
+    q: QuantizedArray[Any], dtype: object = ..., *, out: _Out, **keywords: Unpack[DequantizeKeywords]
+) -> _Out: ...
+@overload
+def dequantize(
+    q: QuantizedArray[_InNumPy], *, out: None = None, **keywords: Unpack[DequantizeKeywords]
+) -> NDArray[np.float32]: ...
+@overload
+def dequantize(
+    q: QuantizedArray[_InNumPy],
+    dtype: _NumPyDType[_Scalar],
+    *,
+    out: None = None,
+    **keywords: Unpack[DequantizeKeywords],
+) -> NDArray[_Scalar]: ...
+@overload
+def dequantize(
+    q: QuantizedArray[_Held],
+    dtype: DTypeInfo,
+    *,
+    out: None = None,
+    **keywords: Unpack[DequantizeKeywords],
+) -> _Held | PackedArray[_Held]: ...
+@overload
+def dequantize(
+    q: QuantizedArray[_Held],
+    dtype: object = ...,
+    *,
+    out: None = None,
+    **keywords: Unpack[DequantizeKeywords],
+) -> _Held: ...
 def available_targets() -> list[str]: ...
 def gpu_count() -> int: ...
 
@@ -432,44 +495,20 @@ _Plain: TypeAlias = tuple[DTypeInfo, int]
 # and GPU.
 _Options: TypeAlias = tuple[int, float, bool, int, int, int, int, int, int, Gpu]
 
-@final
-class Plans:
-    def add(
-        self,
-        arguments: tuple[object, ...],
-        spec: object,
-        library: type,
-        options: _Options,
-        inputs: list[tuple[DTypeInfo, tuple[int, ...]] | None],
-        outputs: list[tuple[DTypeInfo, tuple[int, ...]] | None],
-        /,
-    ) -> None: ...
-    def quantize(
-        self,
-        arguments: tuple[object, ...],
-        x: object,
-        tensor_scale: float,
-        seed: int,
-        first_index: int,
-        report: bool,
-        /,
-    ) -> tuple[Any, list[Any], float | None, QuantizeReport | None] | None: ...
-    def dequantize(
-        self,
-        arguments: tuple[object, ...],
-        spec: object,
-        arrays: tuple[object, ...],
-        tensor_scale: object,
-        out: object,
-        seed: int,
-        first_index: int,
-        /,
-    ) -> Any | None: ...
+def add_plan(
+    arguments: tuple[object, ...],
+    spec: object,
+    library: type,
+    options: _Options,
+    inputs: list[tuple[DTypeInfo, tuple[int, ...]] | None],
+    outputs: list[tuple[DTypeInfo, tuple[int, ...]] | None],
+    /,
+) -> None: ...
 
 def block_formats(schema: Schema, /) -> dict[str, tuple[int, int, int, int, bool, bool, bool]]: ...
 def refuse_if_unsupported(schema: Schema, name: str, /) -> None: ...
 def upload(src: int, dst: int, size_bytes: int, gpu: Gpu, /) -> None: ...
-def quantize(
+def quantize_into(
     src: _Plain | _Quantized,
     dst: _Quantized,
     options: _Options,
@@ -478,4 +517,4 @@ def quantize(
     report: bool,
     /,
 ) -> tuple[float, QuantizeReport | None]: ...
-def dequantize(src: _Quantized, dst: _Plain, options: _Options, /) -> None: ...
+def dequantize_into(src: _Quantized, dst: _Plain, options: _Options, /) -> None: ...

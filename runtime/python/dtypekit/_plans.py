@@ -15,12 +15,9 @@ if TYPE_CHECKING:
     from ._native import _Options
 
 _TENSORS = {"torch.Tensor", "torch.nn.parameter.Parameter"}
-TO_QUANTIZE = _native.Plans()
-TO_DEQUANTIZE = _native.Plans()
 
 
 def remember(
-    plans: _native.Plans,
     arguments: tuple[object, ...],
     spec: Spec,
     options: "_Options",
@@ -44,7 +41,7 @@ def remember(
     is_padded = any(info(x.dtype).width_bits < 8 for x in arrays)
     if is_padded or not (spec.dtype.is_builtin and spec.scale_dtype.is_builtin):
         return
-    plans.add(arguments, spec, type(sides[0][0]), options, described[0], described[1])
+    _native.add_plan(arguments, spec, type(sides[0][0]), options, described[0], described[1])
 
 
 def _is_key(argument: object) -> bool:

@@ -1,17 +1,22 @@
-"""Quantizing and dequantizing: allocates the arrays, and leaves every value to the extension."""
+"""The calls of `quantize` and `dequantize` that native/plans.cc has no plan for.
+
+They allocate the arrays, and leave every value to the extension.
+"""
 
 import math
 import operator
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from . import _frameworks, _native
 from ._indirect import _view, overflow_value, rounding_value, run
 from ._libraries import library_of
-from ._native import FRESH_SEED, DTypeInfo, cast
+from ._native import DTypeInfo, cast
+from ._native import dequantize as dequantize
+from ._native import quantize as quantize
 from ._packed import BYTE, PackedArray, size_bytes
-from ._plans import TO_DEQUANTIZE, TO_QUANTIZE, remember
+from ._plans import remember
 from ._quantized import (
     FLOAT32,
     Description,
@@ -26,18 +31,12 @@ from ._quantized import (
     with_dtype_of,
 )
 from ._registry import Registry, info
-from ._typing import Array, Modes, Seed
+from ._typing import Seed
 from ._view import Library, View, common_gpu
 from .enums import Overflow, OverflowName, Rounding, RoundingName, ScaleRule, ScaleRuleName
 
 if TYPE_CHECKING:
     from ._native import _Quantized
-
-
-_Array = TypeVar("_Array", bound=Array)
-_Held = TypeVar("_Held")
-
-_FRESH_NOISE = FRESH_SEED, 0
 
 
 def _is_tensor_scale(value: float) -> bool:
@@ -122,30 +121,7 @@ def _importance(given: Any, shape: Shape) -> View:
     return view
 
 
-class _Keywords(Description, Modes, total=False):
-    scale_rule: ScaleRule | ScaleRuleName | None
-    scales: Any
-    zero_points: Any
-    tensor_scale: Any
-    importance: Any
-    multiply_by_reciprocal: bool
-    precision: object
-    seed: Seed
-    first_index: int
-    report: bool
-
-
-@overload
-def quantize(
-    x: QuantizedArray[_Held], format: object, **keywords: Unpack[_Keywords]
-) -> QuantizedArray[_Held]: ...
-@overload
-def quantize(
-    x: _Array, format: object, **keywords: Unpack[_Keywords]
-) -> QuantizedArray[_Array]: ...
-@overload
-def quantize(x: object, format: object, **keywords: Unpack[_Keywords]) -> QuantizedArray[Any]: ...
-def quantize(
+def quantize_unplanned(
     x: Any,
     format: object,
     *,
@@ -164,35 +140,7 @@ def quantize(
     report: bool = False,
     **description: Unpack[Description],
 ) -> QuantizedArray[Any]:
-    """Quantizes an array, or requantizes a QuantizedArray, into arrays of the same library.
-
-    `format` is a block format, such as "mxfp4", or the dtype of the elements. With a dtype there is
-    one scale for the array; one for each index along `axis`; one for each `block` values along
-    `axis`, by default the last; or, if `block` is a tuple, one for each tile of the last axes.
-    The scales are computed by `scale_rule`, unless `scales` gives them. `scale_dtype` is float32,
-    or the narrower dtype of `scales`. `recipe` names a library whose bytes to match.
-    `importance` weighs the squared error of each value, or of each column, for "min_error".
-    A format of several tensors, such as "awq", takes its group size from `block`.
-    With `report`, the result's `.report` has the error.
-    """
-    is_usual = seed is None and rounding is None and type(first_index) is int and first_index == 0
-    noise = _FRESH_NOISE if is_usual else _frameworks.noise_now(x, rounding, seed, first_index)
-    key: tuple[object, ...] | None = None
-    # A tensor scale may change with every call, so it is no part of the key.
-    is_plain_scale = tensor_scale is None or (
-        type(tensor_scale) is float and _is_tensor_scale(tensor_scale)
-    )
-    if noise and scales is None and zero_points is None and importance is None and is_plain_scale:
-        key = (
-            format, scale_rule, tensor_scale is None, multiply_by_reciprocal, precision, rounding,
-            overflow, num_threads,
-        )  # fmt: skip
-        if description:
-            key = *key, *description, *description.values()
-        made = TO_QUANTIZE.quantize(key, x, tensor_scale or 0.0, noise[0], noise[1], bool(report))
-        if made:
-            return QuantizedArray._of_slots(*made)
-
+    noise = _frameworks.noise_now(x, rounding, seed, first_index)
     like = x.data if isinstance(x, QuantizedArray | PackedArray) else x
     others = scales, zero_points, tensor_scale, getattr(x, "_source", None)
     if operators := _frameworks.operators_for(like, *others, is_needed=noise is None):
@@ -210,6 +158,7 @@ def quantize(
     held = x._views() if isinstance(x, QuantizedArray) else {"data": _row_major(x)}
     shape = x.shape if isinstance(x, QuantizedArray) else held["data"].shape
     gpu = held["data"].gpu
+    has_given_scale = tensor_scale is not None
     spec = with_dtype_of(scales, format, shape, description)
 
     are_given = (part is not None for part in (scales, zero_points, tensor_scale))
@@ -245,7 +194,7 @@ def quantize(
         gpu,
     )
     weights = None if importance is None else _importance(importance, shape)
-    tensor_scale, errors = _native.quantize(
+    tensor_scale, errors = _native.quantize_into(
         _operand(x._spec, held, x.tensor_scale)
         if isinstance(x, QuantizedArray)
         else (held["data"].dtype, held["data"].address),
@@ -257,46 +206,36 @@ def quantize(
     )
     arrays = {role: library.adopt(like, view.owner) for role, view in views.items()}
     buffers = [arrays.get(role) for role in spec.roles]
-    if key is not None:
-        remember(TO_QUANTIZE, key, spec, options, [x], buffers)
+    if scales is None and zero_points is None and importance is None:
+        key = (
+            format, scale_rule, has_given_scale or None, multiply_by_reciprocal or None, precision,
+            rounding, overflow, num_threads,
+            *map(description.get, ("block", "axis", "scale_dtype", "recipe", "registry")),
+        )  # fmt: skip
+        remember(key, spec, options, [x], buffers)
     kept = arrays.get("tensor_scale", tensor_scale) if spec.has_tensor_scale else None
     return QuantizedArray._of_slots(spec, buffers, kept, errors)
 
 
-def dequantize(
-    q: QuantizedArray[_Held],
+def dequantize_unplanned(
+    q: QuantizedArray[Any],
     dtype: object = "float32",
     *,
-    out: _Held | None = None,
+    out: Any = None,
     rounding: Rounding | RoundingName | None = None,
     overflow: Overflow | OverflowName | None = None,
     seed: Seed = None,
     first_index: int = 0,
     num_threads: int | None = None,
     registry: Registry | None = None,
-) -> _Held:
-    """Computes the values in float32 and casts them to `dtype`, in the library of `q.data`.
-
-    The result is a PackedArray if that library lacks `dtype`.
-    """
-    result: Any
+) -> Any:
     if not isinstance(q, QuantizedArray):
         raise TypeError(f"a {type(q).__name__} has no scales; wrap it in a QuantizedArray")
-    is_usual = seed is None and rounding is None and type(first_index) is int and first_index == 0
-    noise = _FRESH_NOISE if is_usual else _frameworks.noise_now(q, rounding, seed, first_index)
-    scale = q.tensor_scale
-    key = dtype, rounding, overflow, num_threads, registry
-    if noise and q._source is None:
-        # A call of _slots would cost 2% on 64 Ki values.
-        arrays = q._slots() if q.extras else (q.data, q.scales, q.zero_points)
-        result = TO_DEQUANTIZE.dequantize(key, q._spec, arrays, scale, out, noise[0], noise[1])
-        if result is not None:
-            return result  # type: ignore[no-any-return]
-
+    noise = _frameworks.noise_now(q, rounding, seed, first_index)
     buffers = q._slots()
-    others = *buffers[1:], scale, q._source, out
+    others = *buffers[1:], q.tensor_scale, q._source, out
     if operators := _frameworks.operators_for(q.data, *others, is_needed=noise is None):
-        return operators.dequantize(  # type: ignore[no-any-return]
+        return operators.dequantize(
             q, dtype, out=out, rounding=rounding, overflow=overflow, first_index=first_index,
             seed=_frameworks.drawn(noise, seed), num_threads=num_threads, registry=registry,
         )  # fmt: skip
@@ -318,15 +257,19 @@ def dequantize(
     else:
         view = _allocate(library, q.data, to, q.shape)
     src = _operand(q._spec, held, q.tensor_scale)
-    _native.dequantize(src, (to, view.address), options)
+    _native.dequantize_into(src, (to, view.address), options)
     if view.dtype == to:
         written = view.owner if out is None else out
-        remember(TO_DEQUANTIZE, key, q._spec, options, buffers, [written])
+        key = dtype, rounding, overflow, num_threads, registry
+        remember(key, q._spec, options, buffers, [written])
     if out is not None:
         return out
     made: Any = view.owner
     if view.dtype == to:
-        result = library.adopt(q.data, made)
-    else:
-        result = PackedArray(library.adopt(q.data, made.reshape(-1)), to, q.shape)
-    return result  # type: ignore[no-any-return]
+        return library.adopt(q.data, made)
+    return PackedArray(library.adopt(q.data, made.reshape(-1)), to, q.shape)
+
+
+# For the message about a wrong argument.
+quantize_unplanned.__qualname__ = "quantize"
+dequantize_unplanned.__qualname__ = "dequantize"

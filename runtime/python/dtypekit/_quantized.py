@@ -1,24 +1,28 @@
 """Quantized arrays, and how the arguments that describe one are read."""
 
 import functools
-import importlib
 import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, NamedTuple, SupportsIndex, TypedDict, Unpack
+from typing import Any, Generic, NamedTuple, SupportsIndex, TypedDict, TypeVar, Unpack, overload
+
+import numpy as np
+from numpy.typing import NDArray
 
 from . import _native, _text
 from ._formats import CustomBlockFormat
 from ._libraries import library_of
 from ._native import DTypeInfo, QuantizeReport
-from ._packed import BYTE, size_bytes
+from ._packed import BYTE, PackedArray, size_bytes
 from ._registry import BUILTIN, Registry, info
-from ._typing import ArrayT, Modes, Seed
+from ._typing import Array, ArrayT, Modes, Seed
 from ._view import View, common_gpu
 from .enums import Recipe, RecipeName, ScaleRule
 
 Shape = tuple[int, ...]
+_Out = TypeVar("_Out", bound=Array | PackedArray[Any])
+_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 FLOAT32 = BUILTIN["float32"]
 # The arrays in the first slots. The others are extras, and go by their names.
@@ -31,6 +35,12 @@ class Description(TypedDict, total=False):
     axis: int | None
     scale_dtype: object
     recipe: Recipe | RecipeName | None
+    registry: Registry | None
+
+
+class DequantizeKeywords(Modes, total=False):
+    seed: Seed
+    first_index: int
     registry: Registry | None
 
 
@@ -289,12 +299,6 @@ def is_on_gpu(value: Any) -> bool:
     return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in _CUDA_DEVICES
 
 
-@functools.cache
-def _functions() -> Any:
-    """That module imports this one."""
-    return importlib.import_module("._quantize", __package__)
-
-
 class QuantizedArray(Generic[ArrayT]):
     """Values that are `(data - zero_points) * scales`, with one scale for each block.
 
@@ -308,6 +312,7 @@ class QuantizedArray(Generic[ArrayT]):
     """
 
     # `_source` is the array that was quantized, if a gradient is to reach it.
+    # native/plans.cc reads and sets the slots too.
     __slots__ = (
         "_source",
         "_spec",
@@ -448,21 +453,38 @@ class QuantizedArray(Generic[ArrayT]):
         sizes = (size_bytes(*parts[role]) for role, array in held if array is not None)
         return sum(sizes) + 4 * self._spec.has_tensor_scale
 
+    @overload
     def dequantize(
-        self,
-        dtype: object = "float32",
+        self, dtype: object = ..., *, out: _Out, **keywords: Unpack[DequantizeKeywords]
+    ) -> _Out: ...
+    @overload
+    def dequantize(
+        self: "QuantizedArray[NDArray[Any]]",
         *,
-        out: ArrayT | None = None,
-        seed: Seed = None,
-        first_index: int = 0,
-        registry: Registry | None = None,
-        **modes: Unpack[Modes],
-    ) -> ArrayT:
+        out: None = None,
+        **keywords: Unpack[DequantizeKeywords],
+    ) -> NDArray[np.float32]: ...
+    @overload
+    def dequantize(
+        self: "QuantizedArray[NDArray[Any]]",
+        dtype: type[_Scalar] | np.dtype[_Scalar],
+        *,
+        out: None = None,
+        **keywords: Unpack[DequantizeKeywords],
+    ) -> NDArray[_Scalar]: ...
+    @overload
+    def dequantize(
+        self, dtype: DTypeInfo, *, out: None = None, **keywords: Unpack[DequantizeKeywords]
+    ) -> ArrayT | PackedArray[ArrayT]: ...
+    @overload
+    def dequantize(
+        self, dtype: object = ..., *, out: None = None, **keywords: Unpack[DequantizeKeywords]
+    ) -> ArrayT: ...
+    def dequantize(
+        self, dtype: object = "float32", *, out: Any = None, **keywords: Unpack[DequantizeKeywords]
+    ) -> Any:
         """As the function `dequantize`."""
-        result: ArrayT = _functions().dequantize(
-            self, dtype, out=out, seed=seed, first_index=first_index, registry=registry, **modes
-        )
-        return result
+        return _native.dequantize(self, dtype, out=out, **keywords)
 
     def __repr__(self) -> str:
         return f"QuantizedArray({self.format}, shape={self.shape}, block={self.block})"

@@ -1,9 +1,10 @@
-// Reads the arguments of dtypekit.cast.
+// Reads the arguments of dtypekit's built-in functions: cast, quantize and dequantize.
 #ifndef DTYPEKIT_PYTHON_NATIVE_ARGUMENTS_HPP_
 #define DTYPEKIT_PYTHON_NATIVE_ARGUMENTS_HPP_
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "python/native/native.hpp"
 
@@ -21,42 +22,68 @@ enum Parameter : std::uint8_t {
   kDiscardImaginary,
   kPacked,
   kRegistry,
-  kReport
+  kReport,
+  kQ,
+  kFormat,
+  kScaleRule,
+  kTensorScale,
+  kMultiplyByReciprocal,
+  kPrecision,
+  kBlock,
+  kAxis,
+  kScaleDtype,
+  kRecipe
 };
-inline constexpr std::array kParameters = {"x",        "dtype",       "out",
-                                           "rounding", "overflow",    "num_threads",
-                                           "seed",     "first_index", "discard_imaginary",
-                                           "packed",   "registry",    "report"};
+inline constexpr std::array kParameters = {"x",
+                                           "dtype",
+                                           "out",
+                                           "rounding",
+                                           "overflow",
+                                           "num_threads",
+                                           "seed",
+                                           "first_index",
+                                           "discard_imaginary",
+                                           "packed",
+                                           "registry",
+                                           "report",
+                                           "q",
+                                           "format",
+                                           "scale_rule",
+                                           "tensor_scale",
+                                           "multiply_by_reciprocal",
+                                           "precision",
+                                           "block",
+                                           "axis",
+                                           "scale_dtype",
+                                           "recipe"};
 // Null where an argument is absent or None.
 using Arguments = std::array<PyObject*, kParameters.size()>;
 
 // Interned when the module is imported.
 inline std::array<PyObject*, kParameters.size()> parameter_names;
 
-// By hand, because that makes `cast` a built-in function, which pickles and has a signature.
-inline Arguments Parse(PyObject* const* values, Py_ssize_t num_positional, PyObject* keywords) {
-  if (num_positional > 2)
-    Refuse(PyExc_TypeError, "cast() takes x and dtype; the rest must be keywords");
-  Arguments arguments{};
-  std::copy_n(values, num_positional, arguments.begin());
+// `parameters` are a function's own, of which the first `num_positional` have values by position.
+// Returns a keyword that is unexpected or repeated, if any. By hand, because that makes a built-in
+// function, which pickles and has a signature.
+inline PyObject* Parse(std::span<const Parameter> parameters, PyObject* const* values,
+                       Py_ssize_t num_positional, PyObject* keywords, Arguments& arguments) {
+  for (Py_ssize_t i = 0; i < num_positional; ++i) arguments[parameters[i]] = values[i];
+  const std::span rest = parameters.subspan(num_positional);
+  const auto name_of = [](Parameter parameter) { return parameter_names[parameter]; };
   const Py_ssize_t num_keywords = keywords == nullptr ? 0 : PyTuple_Size(keywords);
   for (Py_ssize_t i = 0; i < num_keywords; ++i) {
     PyObject* keyword = PyTuple_GetItem(keywords, i);
-    auto* found = std::ranges::find(parameter_names, keyword);
-    if (found == parameter_names.end()) {
+    auto found = std::ranges::find(rest, keyword, name_of);
+    if (found == rest.end()) {
       found = std::ranges::find_if(
-          parameter_names, [&](PyObject* name) { return PyUnicode_Compare(name, keyword) == 0; });
+          rest, [&](PyObject* name) { return PyUnicode_Compare(name, keyword) == 0; }, name_of);
     }
-    const Py_ssize_t index = found - parameter_names.begin();
-    if (found == parameter_names.end() || index < num_positional) {
-      Refuse(PyExc_TypeError, "cast() got an unexpected or repeated argument %R", keyword);
-    }
-    if (values[num_positional + i] != Py_None) arguments[index] = values[num_positional + i];
+    if (found == rest.end()) return keyword;
+    // None must not pass for dequantize's default dtype.
+    PyObject* const value = values[num_positional + i];
+    if (value != Py_None || *found == kDtype) arguments[*found] = value;
   }
-  if (arguments[kX] == nullptr || arguments[kDtype] == nullptr) {
-    Refuse(PyExc_TypeError, "cast() needs an array x and a dtype");
-  }
-  return arguments;
+  return nullptr;
 }
 
 inline std::uint64_t Unsigned(const Arguments& arguments, Parameter which, unsigned long long max) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/divide_up.hpp"
+#include "python/native/torch_abi.hpp"
 
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #include <numpy/ndarrayobject.h>
@@ -15,28 +16,6 @@ namespace {
 
 nb::object Intern(const char* text) { return nb::steal(PyUnicode_InternFromString(text)); }
 
-nb::object Checked(PyObject* result) {
-  if (result == nullptr) throw nb::python_error();
-  return nb::steal(result);
-}
-
-// A tensor's attribute, looked up once. Only PyTorch's own two classes are read directly.
-class Getter {
- public:
-  Getter(nb::handle type, const char* name)
-      : descriptor_(type.attr(name)),
-        get_(reinterpret_cast<descrgetfunc>(
-            PyType_GetSlot(Py_TYPE(descriptor_.ptr()), Py_tp_descr_get))) {}
-
-  nb::object operator()(nb::handle self) const {
-    return Checked(get_(descriptor_.ptr(), self.ptr(), self.type().ptr()));
-  }
-
- private:
-  nb::object descriptor_;
-  descrgetfunc get_;
-};
-
 struct Torch {
   nb::object tensor_type, parameter_type, empty_like, increment_version, is_grad_enabled;
   nb::object find_dtype, empty, empty_on_cpu, draw_seed;
@@ -44,8 +23,10 @@ struct Torch {
   nb::object has_function_mode, is_jit_tracing, forward_ad;
   const DLPackExchangeAPI* exchange = nullptr;
   nb::object storage_nbytes;
-  Getter dtype{tensor_type, "dtype"};
-  Getter requires_grad{tensor_type, "requires_grad"};
+  std::optional<TorchAbi> abi;
+  // Only PyTorch's own two classes are read directly.
+  Attribute dtype{tensor_type, "dtype"};
+  Attribute requires_grad{tensor_type, "requires_grad"};
   nb::object is_neg = tensor_type.attr("is_neg");
   nb::object is_conj = tensor_type.attr("is_conj");
   nb::object untyped_storage = tensor_type.attr("untyped_storage");
@@ -119,24 +100,29 @@ bool IsWatched() {
          nb::cast<int>(Get(torch->forward_ad, torch->dual_level)) >= 0;
 }
 
-// A storage can be resized under its views, as FSDP does, or have a size and no memory.
-bool LiesInStorage(nb::handle object, const DLTensor& tensor) {
-  const auto offset = nb::cast<std::int64_t>(Ask(object, torch->storage_offset));
+TensorFacts FactsOf(nb::handle tensor) {
+  if (const auto facts = torch->abi ? torch->abi->FactsOf(tensor) : std::nullopt) return *facts;
+  return {Ask(tensor, torch->is_neg).is(Py_True),
+          nb::cast<std::int64_t>(Ask(tensor, torch->storage_offset)),
+          nb::cast<std::int64_t>(Ask(Ask(tensor, torch->untyped_storage), torch->storage_nbytes))};
+}
+
+// Whether its memory holds its values. A view can be negated. A storage can be resized under its
+// views, as FSDP does, or have a size and no memory.
+bool HoldsValues(nb::handle object, const DLTensor& tensor) {
+  const auto [is_neg, offset, storage_bytes] = FactsOf(object);
   std::int64_t end = offset + 1;
   for (int i = 0; i < tensor.ndim; ++i) end += (tensor.shape[i] - 1) * tensor.strides[i];
   const std::int64_t element_bytes = DivideUp(tensor.dtype.bits * tensor.dtype.lanes, 8);
   const auto address =
       reinterpret_cast<std::intptr_t>(tensor.data) + static_cast<std::intptr_t>(tensor.byte_offset);
-  return address != offset * element_bytes &&
-         end * element_bytes <= nb::cast<std::int64_t>(Ask(Ask(object, torch->untyped_storage),
-                                                           torch->storage_nbytes));
+  return !is_neg && address != offset * element_bytes && end * element_bytes <= storage_bytes;
 }
 
 std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape) {
   const Type* type = DirectType(torch->dtype(object));
   if (access != Access::kFresh &&
       ((torch->requires_grad(object).is(Py_True) && IsOn(torch->is_grad_enabled)) ||
-       Ask(object, torch->is_neg).is(Py_True) ||
        (type->layout.IsComplex() && Ask(object, torch->is_conj).is(Py_True)))) {
     return std::nullopt;
   }
@@ -148,20 +134,24 @@ std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape
   }
   const bool is_cuda = tensor.device.device_type == kDLCUDA;
   if ((tensor.device.device_type != kDLCPU && !is_cuda) || tensor.data == nullptr ||
-      (access != Access::kFresh && !LiesInStorage(object, tensor)))
+      (access != Access::kFresh && !HoldsValues(object, tensor)))
     return std::nullopt;
-  Operand operand{static_cast<char*>(tensor.data) + tensor.byte_offset,
-                  type,
-                  Storage::kPadded,
-                  {tensor.shape, static_cast<std::size_t>(tensor.ndim)},
-                  tensor.strides,
-                  std::max(type->layout.WidthBits(), 8),
-                  is_cuda ? tensor.device.device_id : -1};
+  // Made where it is returned: copying one that has just been written stalls the CPU.
+  const auto padded = [&] {
+    return Operand{static_cast<char*>(tensor.data) + tensor.byte_offset,
+                   type,
+                   Storage::kPadded,
+                   {tensor.shape, static_cast<std::size_t>(tensor.ndim)},
+                   tensor.strides,
+                   std::max(type->layout.WidthBits(), 8),
+                   is_cuda ? tensor.device.device_id : -1};
+  };
   if (access == Access::kFresh && !is_cuda)
-    AdviseHugePages(reinterpret_cast<std::uintptr_t>(operand.data), operand.SizeBytes());
-  if (tensor.dtype.lanes == 1) return operand;
+    AdviseHugePages(reinterpret_cast<std::uintptr_t>(padded().data), padded().SizeBytes());
+  if (tensor.dtype.lanes == 1) return padded();
 
   // Several values in each element lengthen the last dimension.
+  const Operand operand = padded();
   if (tensor.ndim == 0 || tensor.ndim > kMaxRank || !operand.IsRowMajor()) return std::nullopt;
   std::ranges::copy(operand.sizes, shape.begin());
   shape[tensor.ndim - 1] *= tensor.dtype.lanes;
@@ -198,7 +188,8 @@ void UseTorch(const nb::object& module, const nb::object& find_dtype, const nb::
                     is_jit_tracing,
                     module.attr("autograd").attr("forward_ad"),
                     exchange,
-                    module.attr("UntypedStorage").attr("nbytes")};
+                    module.attr("UntypedStorage").attr("nbytes"),
+                    TorchAbi::Find(nb::str(internals.attr("__file__")).c_str())};
 }
 
 }  // namespace
@@ -215,7 +206,7 @@ Type* DirectType(nb::handle dtype) {
 
 PyObject* AsPacked(nb::handle object) {
   const Helpers& names = TheHelpers();
-  return object.type().is(names.packed_type) ? Get(object, names.packed_data).ptr() : nullptr;
+  return object.type().is(names.packed_type) ? names.packed_data(object).ptr() : nullptr;
 }
 
 std::optional<Operand> Reader::ReadPlain(nb::handle object, Access access, Shape& shape) {
@@ -233,13 +224,15 @@ std::optional<Operand> Reader::operator()(nb::handle object, Access access, Shap
       !bytes->IsRowMajor())
     return std::nullopt;
   const std::int64_t size_bytes = bytes->sizes[0];
-  const nb::object sizes = Get(object, TheHelpers().packed_shape);
+  const nb::object sizes = TheHelpers().packed_shape(object);
   const auto rank = static_cast<std::size_t>(PyTuple_Size(sizes.ptr()));
   if (rank > shape.size()) return std::nullopt;
   for (std::size_t i = 0; i < rank; ++i)
     shape[i] = nb::cast<std::int64_t>(
         nb::handle(PyTuple_GetItem(sizes.ptr(), static_cast<Py_ssize_t>(i))));
-  const Type* type = nb::cast<const Type*>(Get(object, TheHelpers().packed_dtype));
+  const nb::object dtype = TheHelpers().packed_dtype(object);
+  if (!dtype.type().is(TheHelpers().byte.type())) return std::nullopt;
+  const Type* type = nb::inst_ptr<Type>(dtype);
   const Operand values{bytes->data, type, Storage::kPacked, {shape.data(), rank},
                        nullptr,     0,    bytes->gpu};
   return values.SizeBytes() == size_bytes ? std::optional(values) : std::nullopt;
@@ -272,6 +265,9 @@ nb::object EmptyOnCpu(nb::handle like, std::span<const std::int64_t> sizes, Type
   Shape strides;
   std::int64_t step = 1;
   for (std::size_t i = sizes.size(); i-- > 0; step *= sizes[i]) strides.at(i) = step;
+  nb::object made =
+      torch->abi ? torch->abi->EmptyOnCpu(sizes, strides.data(), type.in_torch) : nb::object();
+  if (made.is_valid()) return made;
   return torch->empty_on_cpu(TupleOf(sizes), TupleOf({strides.data(), sizes.size()}),
                              type.in_torch);
 }
@@ -286,11 +282,10 @@ nb::object Allocate(nb::handle x, const Operand& src, Type& to, bool packed) {
       Operand{nullptr, &to, Storage::kPacked, src.sizes, nullptr, 0}.SizeBytes()};
   nb::object data = Empty(like, false, size_bytes, *nb::inst_ptr<Type>(TheHelpers().byte));
   const Helpers& names = TheHelpers();
-  nb::object result =
-      Checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(names.packed_type.ptr()), 0));
-  nb::setattr(result, names.packed_data, data);
-  nb::setattr(result, names.packed_dtype, nb::find(to));
-  nb::setattr(result, names.packed_shape, TupleOf(src.sizes));
+  nb::object result = NewInstance(names.packed_type);
+  names.packed_data.Set(result, data);
+  names.packed_dtype.Set(result, nb::find(to));
+  names.packed_shape.Set(result, TupleOf(src.sizes));
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "python/native/capi.hpp"
 #include "python/native/memo.hpp"
 #include "python/native/operand.hpp"
 
@@ -16,10 +17,11 @@ namespace dtypekit::python {
 // Made by the first cast, since the modules that it needs import this one.
 struct Helpers {
   nb::object indirect = nb::module_::import_("dtypekit._indirect");
+  nb::object unplanned = nb::module_::import_("dtypekit._quantize");
   nb::object packed_type = indirect.attr("PackedArray");
-  nb::object packed_data = nb::steal(PyUnicode_InternFromString("_data"));
-  nb::object packed_dtype = nb::steal(PyUnicode_InternFromString("_dtype"));
-  nb::object packed_shape = nb::steal(PyUnicode_InternFromString("_shape"));
+  Attribute packed_data{packed_type, "_data"};
+  Attribute packed_dtype{packed_type, "_dtype"};
+  Attribute packed_shape{packed_type, "_shape"};
   nb::object byte = indirect.attr("BYTE");
   Memo direct_info{indirect.attr("direct_info")};
   Memo rounding{indirect.attr("rounding_value")};

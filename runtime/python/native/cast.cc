@@ -10,6 +10,10 @@
 namespace dtypekit::python {
 namespace {
 
+constexpr std::array kOfCast = {kX,          kDtype, kOut,        kRounding,         kOverflow,
+                                kNumThreads, kSeed,  kFirstIndex, kDiscardImaginary, kPacked,
+                                kRegistry,   kReport};
+
 CastOptions ReadOptions(const Arguments& arguments) {
   CastOptions options;
   if (PyObject* mode = arguments[kRounding])
@@ -62,7 +66,7 @@ nb::object CastAny(const Arguments& arguments) {
     if (result.is_valid()) return result;
   }
   const nb::dict keywords;
-  for (std::size_t i = kOut; i < arguments.size(); ++i) {
+  for (const Parameter i : std::span(kOfCast).subspan(2)) {
     if (arguments[i] != nullptr && i != kRegistry)
       keywords[parameter_names[i]] = nb::handle(arguments[i]);
   }
@@ -72,7 +76,7 @@ nb::object CastAny(const Arguments& arguments) {
 // Takes cast's keywords.
 void MakeOptions(CastOptions* self, const nb::kwargs& keywords) {
   Arguments arguments{};
-  for (std::size_t i = kOut; i < arguments.size(); ++i) {
+  for (const Parameter i : std::span(kOfCast).subspan(2)) {
     PyObject* value = PyDict_GetItem(keywords.ptr(), parameter_names[i]);
     if (value != Py_None) arguments[i] = value;
   }
@@ -81,14 +85,16 @@ void MakeOptions(CastOptions* self, const nb::kwargs& keywords) {
 
 PyObject* CastFunction(PyObject* /*module*/, PyObject* const* values, Py_ssize_t num_positional,
                        PyObject* keywords) {
-  try {
-    return CastAny(Parse(values, num_positional, keywords)).release().ptr();
-  } catch (nb::python_error& error) {
-    error.restore();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
-  }
-  return nullptr;
+  return ResultOf([&] {
+    if (num_positional > 2)
+      Refuse(PyExc_TypeError, "cast() takes x and dtype; the rest must be keywords");
+    Arguments arguments{};
+    if (PyObject* wrong = Parse(kOfCast, values, num_positional, keywords, arguments))
+      Refuse(PyExc_TypeError, "cast() got an unexpected or repeated argument %R", wrong);
+    if (arguments[kX] == nullptr || arguments[kDtype] == nullptr)
+      Refuse(PyExc_TypeError, "cast() needs an array x and a dtype");
+    return CastAny(arguments);
+  });
 }
 
 constexpr const char* kCastDoc =
@@ -114,9 +120,7 @@ registry: where to look up the name of a dtype that is not built in.
 report: returns the result and a CastReport, which counts the values that were lost.)";
 
 PyMethodDef functions[] = {
-    {"cast", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(CastFunction)),
-     METH_FASTCALL | METH_KEYWORDS, kCastDoc},
-    {}};
+    {"cast", AsMethod(CastFunction), METH_FASTCALL | METH_KEYWORDS, kCastDoc}, {}};
 
 }  // namespace
 

@@ -234,8 +234,8 @@ void BindQuantize(nb::module_& module) {
       });
     });
   });
-  module.def("quantize", &QuantizeInto);
-  module.def("dequantize", &DequantizeInto);
+  module.def("quantize_into", &QuantizeInto);
+  module.def("dequantize_into", &DequantizeInto);
 }
 
 }  // namespace dtypekit::python
