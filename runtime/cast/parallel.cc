@@ -1,7 +1,6 @@
 #include "cast/parallel.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -11,6 +10,8 @@
 #include <taskflow/core/environment.hpp>
 #include <thread>
 
+#include "common/cores.hpp"
+
 // An Executor copies this name once its threads run, and would abort if that allocation failed. An
 // empty one needs none, and keeps Taskflow's profiler out of our pool.
 #undef TF_ENABLE_PROFILER
@@ -19,14 +20,6 @@
 
 namespace dtypekit::internal {
 namespace {
-
-unsigned AvailableCores() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(std::thread::hardware_concurrency(), 1U);
-}
 
 // Never destroyed: a forked child has none of its threads to join, and makes a pool of its own.
 std::atomic<tf::Executor*> pool;
