@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "checkpoint/model.hpp"
+#include "checkpoint/names.hpp"
 #include "common/exception.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -5,7 +5,7 @@ add_executable(dtypekit_cli
 add_executable(dtypekit::cli ALIAS dtypekit_cli)
 set_target_properties(dtypekit_cli PROPERTIES OUTPUT_NAME dtypekit)
 # Static, because `diff` needs the schema model, which the shared library does not export.
-target_link_libraries(dtypekit_cli PRIVATE dtypekit_internal dtypekit_checkpoint dtypekit::static
+target_link_libraries(dtypekit_cli PRIVATE dtypekit_internal dtypekit::static
                                            CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_link_options(dtypekit_cli PRIVATE LINKER:--gc-sections)
 add_dependencies(dtypekit_cli dtypekit_schema_tool)

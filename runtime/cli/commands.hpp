@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "checkpoint/options.hpp"
+#include "dtypekit/convert.hpp"
 #include "dtypekit/enums.hpp"
 #include "io/pipeline.hpp"
 
@@ -56,9 +56,8 @@ int RunCast(const CastArguments& arguments);
 struct ConvertArguments {
   std::string in;
   std::string out;
-  checkpoint::Options options;
-  bool dry_run = false;
-  int num_threads = 0;
+  std::optional<std::string> schema;
+  ConvertOptions options;
   bool json = false;
 };
 int RunConvert(const ConvertArguments& arguments);

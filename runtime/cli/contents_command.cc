@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "checkpoint/model.hpp"
+#include "checkpoint/layouts/hints.hpp"
+#include "checkpoint/model/reader.hpp"
 #include "cli/array_file.hpp"
 #include "cli/checkpoint_report.hpp"
 #include "cli/commands.hpp"
@@ -30,7 +31,8 @@ void MeasureRanges(std::vector<TensorSummary>& summaries, bool big_endian) {
   const auto result_of = [](const Chunk& chunk) { return reinterpret_cast<Result*>(chunk.output); };
   std::uint64_t total_bytes = 0;
   for (const TensorSummary& summary : summaries) total_bytes += summary.tensor->SizeBytes();
-  Progress progress(total_bytes);
+  Progress progress;
+  std::uint64_t done_bytes = 0;
 
   auto current = summaries.begin();
   std::uint64_t next = 0;
@@ -59,7 +61,8 @@ void MeasureRanges(std::vector<TensorSummary>& summaries, bool big_endian) {
   pipeline.write = [&](const Chunk& chunk) {
     TensorSummary& summary = *result_of(chunk)->summary;
     summary.range += result_of(chunk)->range;
-    progress.Add(checkpoint::BytesOf(summary.tensor->dtype, chunk.num_elements));
+    progress(done_bytes += checkpoint::BytesOf(summary.tensor->dtype, chunk.num_elements),
+             total_bytes);
   };
   Run(pipeline, kNumThreads);
 }
@@ -87,11 +90,13 @@ int PrintNpy(const std::string& path, bool json) {
 
 int RunContents(const std::string& path, bool json) {
   if (path.ends_with(".npy")) return PrintNpy(path, json);
-  const checkpoint::Model model = checkpoint::OpenModel(path);
+  const checkpoint::LayoutTable table(nullptr);
+  const checkpoint::Model model = checkpoint::OpenModel(path, table);
   Contents contents;
-  if (model.config.quantization) contents.quantization = model.config.quantization->method;
+  if (model.config.quantization)
+    contents.quantization = MethodName(*model.config.quantization, table);
   for (const checkpoint::Shard& shard : model.shards) {
-    for (const checkpoint::Tensor& tensor : shard.header.tensors) {
+    for (const checkpoint::Tensor& tensor : shard.tensors) {
       contents.tensors.push_back({&tensor, {}});
     }
   }

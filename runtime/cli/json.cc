@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "checkpoint/report_json.hpp"
 #include "cli/checkpoint_report.hpp"
 #include "dtypekit/value_limits.hpp"
 
@@ -10,27 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// A path may be invalid UTF-8.
-std::string Dump(const Json& json) {
-  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
-}
-
-// Prints `head` and a last member "tensors". A document of all entries would take many times the
-// memory of their text, so each is printed by itself, on one line.
-class TensorList {
- public:
-  explicit TensorList(const Json& head) : text_(Dump(head)) {
-    text_.replace(text_.rfind("\n}"), std::string::npos, ",\n  \"tensors\": [");
-  }
-  void Add(const Json& entry) {
-    text_ += text_.back() == '[' ? "\n    " : ",\n    ";
-    text_ += entry.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
-  }
-  std::string Finish() { return std::move(text_ += "\n  ]\n}\n"); }
-
- private:
-  std::string text_;
-};
+std::string Dump(const Json& json) { return checkpoint::ReportText(json) + '\n'; }
 
 Json Limits(const Format& format) {
   if (format.IsOpaque()) return nullptr;
@@ -76,21 +57,6 @@ Json Describe(const DTypeInfo& dtype, const Registry& registry) {
 // The value is text, since JSON has no infinity and its readers round long integers.
 Json Describe(const Code& code) {
   return {{"code", code.bits}, {"bits", code.picture}, {"value", code.value_text}};
-}
-
-// An infinite ratio is written as null.
-Json Describe(const QuantizeReport& error) {
-  return {{"snr_db", error.SnrDb()},        {"rms_error", error.RmsError()},
-          {"max_error", error.max_error},   {"num_clipped", error.num_clipped},
-          {"num_zeroed", error.num_zeroed}, {"num_nonfinite", error.num_nonfinite}};
-}
-
-Json Describe(const checkpoint::Task& task, const Conversion& conversion) {
-  Json json = {{"name", task.weight->name},         {"shape", task.weight->shape},
-               {"from", task.weight->FormatName()}, {"to", task.FormatName()},
-               {"input_bytes", task.InputBytes()},  {"output_bytes", task.OutputBytes()}};
-  if (!conversion.is_dry_run) json.update(Describe(conversion.errors.at(&task)));
-  return json;
 }
 
 Json Bound(const TensorSummary& summary, long double bound) {
@@ -161,43 +127,14 @@ std::string DiffJson(std::span<const schema::Change> changes, bool breaking) {
   return Dump({{"breaking", breaking}, {"changes", list}});
 }
 
-std::string ConversionJson(const Conversion& conversion) {
-  const checkpoint::Plan& plan = conversion.plan;
-  Json json = {{"format", plan.format},
-               {"dry_run", conversion.is_dry_run},
-               {"input_bytes", plan.input_bytes},
-               {"output_bytes", plan.output_bytes},
-               {"notes", plan.notes}};
-  if (!conversion.is_dry_run) {
-    json["seconds"] = conversion.seconds;
-    json["total"] = Describe(conversion.Total());
-    Json& worst = json["worst"] = Json::array();
-    for (const checkpoint::Task* task : conversion.Worst())
-      worst.push_back(Describe(*task, conversion));
-  }
-  TensorList tensors(json);
-  for (const checkpoint::OutputShard& shard : plan.shards) {
-    for (const checkpoint::Task& task : shard.tasks) tensors.Add(Describe(task, conversion));
-  }
-  return tensors.Finish();
-}
-
-std::string OutOfRangeJson(const checkpoint::OutOfRange& refusal) {
-  return Dump({{"refused",
-                {{"tensor", refusal.tensor},
-                 {"index", refusal.index},
-                 {"value", refusal.value},
-                 {"message", refusal.message}}}});
-}
-
 std::string ContentsJson(const Contents& contents) {
   Json json = {
       {"quantization", contents.quantization.empty() ? Json() : Json(contents.quantization)}};
-  TensorList tensors(json);
+  checkpoint::TensorList tensors(json);
   for (const TensorSummary& summary : contents.tensors) {
-    const checkpoint::Tensor& tensor = *summary.tensor;
+    const io::Tensor& tensor = *summary.tensor;
     tensors.Add({{"name", tensor.name},
-                 {"dtype", checkpoint::NameOf(tensor.dtype)},
+                 {"dtype", io::NameOf(tensor.dtype)},
                  {"shape", tensor.shape},
                  {"size_bytes", tensor.SizeBytes()},
                  {"min", Bound(summary, summary.range.min)},

@@ -1,4 +1,6 @@
 // The command line. CLI11 is slow to compile, so only this file sees it.
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <span>
@@ -114,13 +116,20 @@ CLI::App& AddCast(CLI::App& app, CastArguments& arguments) {
 
 CLI::App& AddConvert(CLI::App& app, ConvertArguments& arguments) {
   CLI::App& command = *app.add_subcommand("convert", "Cast, dequantize or quantize a checkpoint");
-  checkpoint::Options& options = arguments.options;
+  ConvertOptions& options = arguments.options;
   command.add_option("IN", arguments.in, "A .safetensors file or a model folder")->required();
   command.add_option("OUT", arguments.out, "The file to write, or a new or empty folder")
       ->required();
+  const auto add_format = [&options](const std::string& format) {
+    options.to += (options.to.empty() ? "" : ",") + format;
+  };
   command
-      .add_option("--to", options.format, "A float dtype, or one of " + checkpoint::PresetNames())
+      .add_option_function<std::string>(
+          "--to", add_format,
+          "A float dtype, a preset such as fp8, nvfp4 or int4, or a type of GGUF. Several may each "
+          "have a pattern: mlp=nvfp4,self_attn=fp8")
       ->type_name("FORMAT")
+      ->trigger_on_parse()
       ->required();
   // CLI11 would split a value in brackets, such as the pattern [0-3], into a list.
   const auto add_patterns = [&](const char* flag, std::vector<std::string>& list,
@@ -132,13 +141,18 @@ CLI::App& AddConvert(CLI::App& app, ConvertArguments& arguments) {
   };
   add_patterns("--include", options.include, "Only such tensors, as in mlp or 'layers.*.q_proj'");
   add_patterns("--exclude", options.exclude, "Leave such tensors as they are. Both may repeat");
+  AddChoice(command, "--scale-rule", options.scale_rule, kAllScaleRules,
+            "Default: the format's own");
   AddChoice(command, "--rounding", options.rounding, kAllRoundings, "Default: nearest_even");
   AddChoice(command, "--overflow", options.overflow, kAllOverflows,
             "What becomes of a value out of range. Without this option: error");
   AddDecimal(command, "--seed", options.seed, "For stochastic rounding. Default: 0");
-  command.add_flag("--dry-run", arguments.dry_run, "Show the sizes and write nothing");
-  command.add_option("--threads", arguments.num_threads, "Default: 0, for one per core")
+  command.add_flag("--dry-run", options.dry_run, "Show the sizes and write nothing");
+  command.add_flag("--allow-unverified", options.allow_unverified,
+                   "Go ahead where loaders are not known to read the result correctly");
+  command.add_option("--threads", options.num_threads, "Default: 0, for one per core")
       ->check(CLI::Range(0, kMaxThreads));
+  AddSchema(command, arguments.schema);
   AddJson(command, arguments.json);
   return command;
 }
@@ -149,6 +163,14 @@ CLI::App& AddDiff(CLI::App& app, DiffArguments& arguments) {
   command.add_option("NEW", arguments.new_schema, "The schema that follows it")->required();
   AddJson(command, arguments.json);
   return command;
+}
+
+// All shards of a checkpoint stay open.
+void AllowManyOpenFiles() {
+  rlimit limit = {};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 std::string VersionText() {
@@ -183,6 +205,7 @@ int Dispatch(std::span<char*> words) {
     io::Show(is_help ? io::Console::kOutput : io::Console::kError, text.str());
     return is_help ? kExitSuccess : kExitUnusable;
   }
+  AllowManyOpenFiles();
   if (info_command) return RunInfo(info);
   if (cast_command) return RunCast(cast);
   if (convert_command) return RunConvert(convert);

@@ -29,31 +29,27 @@ std::string SizeText(double size_bytes) {
   return fmt::format("{:.2f} TB", size_bytes);
 }
 
-Progress::Progress(std::uint64_t total_bytes)
-    : total_bytes_(total_bytes), is_shown_(isatty(STDERR_FILENO) != 0) {}
+Progress::Progress() : is_shown_(isatty(STDERR_FILENO) != 0) {}
 
 Progress::~Progress() {
   if (next_drawing_ > 0) std::fputs("\r\33[K", stderr);
 }
 
-double Progress::Seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-}
-
-void Progress::Add(double size_bytes) {
-  done_bytes_ += size_bytes;
-  if (!is_shown_ || done_bytes_ == 0) return;
-  const double seconds = Seconds();
-  if (seconds < next_drawing_) return;
+bool Progress::operator()(std::uint64_t done_bytes, std::uint64_t total_bytes) {
+  if (!is_shown_ || done_bytes == 0) return true;
+  const double seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  if (seconds < next_drawing_) return true;
   next_drawing_ = seconds + kSecondsPerDrawing;
-  const double share = std::min(done_bytes_ / total_bytes_, 1.0);
+  const double share = std::min(1.0 * done_bytes / total_bytes, 1.0);
   const long left = std::lround(seconds / share - seconds);
-  const std::string line = fmt::format("[{:<{}}] {:3.0f}%  {} of {}  {}/s  {}:{:02} left",
-                                       std::string(share * kBarWidth, '#'), kBarWidth, 100 * share,
-                                       SizeText(done_bytes_), SizeText(total_bytes_),
-                                       SizeText(done_bytes_ / seconds), left / 60, left % 60);
+  const std::string line =
+      fmt::format("[{:<{}}] {:3.0f}%  {} of {}  {}/s  {}:{:02} left",
+                  std::string(share * kBarWidth, '#'), kBarWidth, 100 * share, SizeText(done_bytes),
+                  SizeText(total_bytes), SizeText(done_bytes / seconds), left / 60, left % 60);
   // A line that wraps could not be drawn over.
   std::fprintf(stderr, "\r%.*s\33[K", TerminalColumns() - 1, line.c_str());
+  return true;
 }
 
 }  // namespace dtypekit::cli

@@ -14,19 +14,17 @@ std::string SizeText(double size_bytes);
 // For one thread at a time. Destruction erases the bar.
 class Progress {
  public:
-  explicit Progress(std::uint64_t total_bytes);
+  Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void Add(double size_bytes);
-  double Seconds() const;
+  // Suits CheckpointOptions::progress, and never cancels.
+  bool operator()(std::uint64_t done_bytes, std::uint64_t total_bytes);
 
  private:
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  const double total_bytes_;
   const bool is_shown_;
-  double done_bytes_ = 0;
   double next_drawing_ = 0;  // in seconds
 };
 

@@ -1,4 +1,4 @@
-// How the programs stop. The library itself throws nothing.
+// How work on files stops. No public function lets it out.
 #ifndef DTYPEKIT_COMMON_EXCEPTION_HPP_
 #define DTYPEKIT_COMMON_EXCEPTION_HPP_
 
@@ -21,16 +21,27 @@ class Error : public std::runtime_error {
   template <typename... Args>
   explicit Error(fmt::format_string<Args...> format, Args&&... args)
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+
+  // What a public function returns for it.
+  Status status() const { return status_; }
+  Error With(Status status) && {
+    status_ = status;
+    return *this;
+  }
+
+ private:
+  Status status_ = Status::kInvalidArgument;
 };
 
 // For a system call that has just failed.
 inline Error SystemError(std::string_view name, std::string_view action) {
-  return Error("{}: cannot {}: {}", name, action, std::generic_category().message(errno));
+  return Error("{}: cannot {}: {}", name, action, std::generic_category().message(errno))
+      .With(Status::kIoError);
 }
 
 // For a call into the library.
 inline void Check(Status status) {
-  if (status != Status::kSuccess) throw Error("{}", LastError());
+  if (status != Status::kSuccess) throw Error("{}", LastError()).With(status);
 }
 
 }  // namespace dtypekit

@@ -135,11 +135,12 @@ void OutputFile::CountWritten(std::size_t size_bytes) {
   }
 }
 
-void OutputFile::Reserve(std::uint64_t size_bytes) {
+void OutputFile::Resize(std::uint64_t size_bytes) {
   if (fallocate(descriptor_, 0, 0, size_bytes) != 0 &&
       (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
     throw SystemError(name_, "write");
   }
+  if (ftruncate(descriptor_, size_bytes) != 0) throw SystemError(name_, "write");
 }
 
 void OutputFile::Commit() {

@@ -41,8 +41,9 @@ class OutputFile {
   void Write(const void* data, std::size_t size_bytes);
   // Thread-safe. Not for streams.
   void WriteAt(std::uint64_t offset, const void* data, std::size_t size_bytes);
-  // Claims the space at once where the file system can, so that a full disk shows early.
-  void Reserve(std::uint64_t size_bytes);
+  // Makes it so many zeros, and claims the space where the file system can, so that a full disk
+  // shows early.
+  void Resize(std::uint64_t size_bytes);
   // The data reach the disk before they take the name, and the name before this returns.
   void Commit();
 

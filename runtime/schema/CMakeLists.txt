@@ -1,14 +1,18 @@
-set(builtin_schema ${PROJECT_SOURCE_DIR}/schema/dtypes.yaml)
-set(released_schema ${PROJECT_SOURCE_DIR}/schema/released.yaml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${builtin_schema} ${released_schema})
-file(READ ${builtin_schema} builtin_text)
-file(READ ${released_schema} released_text)
+file(GLOB part_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part_files})
+set(parts "")
+foreach(file IN LISTS part_files)
+  cmake_path(GET file STEM name)
+  file(READ ${file} text)
+  string(APPEND parts "  if (name == \"${name}\") return R\"schema(${text})schema\"sv;\n")
+endforeach()
 configure_file(builtin_text.cc.in builtin_text.cc @ONLY)
 
 dtypekit_add_component(schema BOOTSTRAP
   SOURCES diff.cc document.cc load.cc names.cc problems.cc read_block_formats.cc read_dtypes.cc
           read_ecosystems.cc read_enums.cc read_format.cc read_kernels.cc read_like.cc
           read_mirrors.cc value.cc block_format_spec.cc check_block_layout.cc read_block_layout.cc
+          read_checkpoints.cc
           ${CMAKE_CURRENT_BINARY_DIR}/builtin_text.cc
   LIBRARIES yaml-cpp::yaml-cpp)
 

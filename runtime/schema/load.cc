@@ -12,16 +12,11 @@
 
 namespace dtypekit::schema {
 
-// schema/dtypes.yaml and schema/released.yaml, which CMake compiles in.
-std::string_view BuiltinText();
-std::string_view ReleasedText();
-
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxChain = 16;
-constexpr const char* kBuiltinName = "<builtin>";
 
 // Stops just past the limit, which the document then reports.
 std::error_code ReadBytes(const std::string& path, std::string& bytes) {
@@ -105,9 +100,9 @@ LoadResult LoadOver(std::string_view builtin, std::string_view text, const std::
 
 // A stored schema may define a name or a code that has been built in since. It keeps its meaning.
 LoadResult Load(std::string_view text, const std::string& name, bool from_file) {
-  LoadResult result = LoadOver(BuiltinText(), text, name, from_file);
+  LoadResult result = LoadOver(PartText("dtypes"), text, name, from_file);
   if (result.errors.empty() || !result.model.extends_builtin) return result;
-  LoadResult as_released = LoadOver(ReleasedText(), text, name, from_file);
+  LoadResult as_released = LoadOver(PartText("released"), text, name, from_file);
   return as_released.errors.empty() ? std::move(as_released) : std::move(result);
 }
 
@@ -131,7 +126,7 @@ Reader::Reader(Model& model, Problems& problems) : model_(model), problems_(prob
 void Reader::ReadFile(const Value& root, bool is_builtin) {
   is_builtin_ = is_builtin;
   root.Expect({}, {"extends", "builtin", "dtypes", "enums", "block_formats", "ecosystems",
-                   "kernels", "mirrors", "checks"});
+                   "kernels", "mirrors", "checks", "checkpoint_methods", "checkpoint_layouts"});
   ReadDTypes(root["dtypes"]);
   ReadEnums(root["enums"]);
   ReadKernels(root["kernels"]);
@@ -146,6 +141,8 @@ void Reader::ReadFile(const Value& root, bool is_builtin) {
   }
   for (const Value& item : root["mirrors"].Items()) ReadMirror(item);
   for (const Value& item : root["checks"].Items()) ReadCheck(item);
+  ReadCheckpointMethods(root["checkpoint_methods"]);
+  ReadCheckpointLayouts(root["checkpoint_layouts"]);
 }
 
 const Model& Reader::Builtin() {
@@ -172,6 +169,15 @@ LoadResult LoadText(std::string_view text, const std::string& name) {
   return Load(text, name, false);
 }
 
-LoadResult LoadBuiltin() { return LoadText(BuiltinText(), kBuiltinName); }
+LoadResult LoadBuiltin() { return LoadText(PartText("dtypes"), kBuiltinName); }
+
+LoadResult LoadPart(std::string_view text) {
+  LoadResult result;
+  Problems problems;
+  const Document document(kBuiltinName, text, problems);
+  if (document.root() != nullptr) Reader(result.model, problems).ReadFile(Value(document), true);
+  result.errors = problems.ToString();
+  return result;
+}
 
 }  // namespace dtypekit::schema

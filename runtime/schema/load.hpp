@@ -21,6 +21,22 @@ LoadResult LoadFile(const std::string& path);
 LoadResult LoadText(std::string_view text, const std::string& name);
 LoadResult LoadBuiltin();
 
+// What locations in the built-in files have as their file's name.
+inline constexpr const char* kBuiltinName = "<builtin>";
+
+// The text of schema/NAME.yaml, which CMake compiles in.
+std::string_view PartText(std::string_view name);
+// For built-in text that has no dtypes, and is only read when checkpoints are.
+LoadResult LoadPart(std::string_view text);
+
 }  // namespace dtypekit::schema
+
+namespace dtypekit {
+
+class Registry;
+// What a registry was loaded from. Null for one of compiled tables.
+const schema::Model* LoadedModel(const Registry& registry) noexcept;
+
+}  // namespace dtypekit
 
 #endif  // DTYPEKIT_SCHEMA_LOAD_HPP_

@@ -13,6 +13,7 @@
 #include "dtypekit/ecosystem_info.hpp"
 #include "dtypekit/layout.hpp"
 #include "schema/block_format_spec.hpp"
+#include "schema/checkpoint_spec.hpp"
 #include "schema/location.hpp"
 
 namespace dtypekit::schema {
@@ -135,6 +136,8 @@ struct Model {
   std::vector<KernelSpec> kernels;
   std::vector<MirrorSpec> mirrors;
   std::vector<CheckSpec> checks;
+  std::vector<CheckpointMethodSpec> checkpoint_methods;
+  std::vector<CheckpointLayoutSpec> checkpoint_layouts;
 };
 
 }  // namespace dtypekit::schema

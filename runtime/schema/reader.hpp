@@ -54,6 +54,10 @@ class Reader {
   EcosystemSpec* AddEcosystem(const Value& where);
   void CheckEntries(const EcosystemSpec& ecosystem);
 
+  void ReadCheckpointMethods(const Value& section);
+  void ReadCheckpointLayouts(const Value& section);
+  void ReadCheckpointLayout(const Value& entry);
+
   void ReadMirror(const Value& item);
   void ReadCheck(const Value& item);
 

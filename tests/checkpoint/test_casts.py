@@ -100,7 +100,7 @@ def test_unusable_requests(refusal, tmp_path):
     source = save(tmp_path / "in.safetensors", {"w": normal(3)})
     assert "matches no tensor" in refusal(source, "bfloat16", "--include", "typo")
     assert "bfloat16" in refusal(source, "bfloat61")
-    assert "safetensors cannot store int4" in refusal(source, "int4")
+    assert "safetensors cannot store uint4" in refusal(source, "uint4")
     assert "3 values do not fill whole bytes" in refusal(source, "float4_e2m1fn")
     assert "wrap" in refusal(source, "bfloat16", "--overflow", "wrap")
 

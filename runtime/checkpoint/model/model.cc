@@ -1,6 +1,4 @@
-#include "checkpoint/model.hpp"
-
-#include <sys/resource.h>
+#include "checkpoint/model/model.hpp"
 
 #include <algorithm>
 #include <cstdio>
@@ -57,20 +55,10 @@ std::set<std::string> NamesIn(const fs::path& folder, std::string_view suffix = 
   return names;
 }
 
-const io::InputFile& Open(Model& model, const fs::path& path) {
-  return *model.files.emplace_back(std::make_unique<io::InputFile>(path));
-}
-
 void AddShard(Model& model, std::string name, const fs::path& path) {
-  Shard& shard = model.shards.emplace_back(std::move(name), &Open(model, path));
-  shard.header = io::ReadSafetensorsHeader(*shard.file);
-  for (const Tensor& tensor : shard.header.tensors) {
-    const auto [other, is_new] = model.tensors.emplace(tensor.name, &tensor);
-    if (!is_new) {
-      throw Error("{}: duplicate name; it is in {} too", tensor.Place(),
-                  other->second->file->Name());
-    }
-  }
+  const io::InputFile& file = model.Open(path);
+  io::SafetensorsHeader header = io::ReadSafetensorsHeader(file);
+  model.Add({std::move(name), &file, std::move(header.tensors), std::move(header.metadata)});
 }
 
 // The name as ListFolder spells it. Links may still lead out, as those of a download cache do.
@@ -86,7 +74,7 @@ std::string CheckedShardName(const std::string& name, const Model& model) {
 }
 
 void OpenIndexed(Model& model, const std::string& index_name) {
-  model.index = ReadJsonText(Open(model, model.path / index_name));
+  model.index = ReadJsonText(model.Open(model.path / index_name));
   const WeightMap weights = TakeWeightMap(*model.index);
   std::set<std::string> spellings;
   for (const auto& entry : weights) spellings.insert(entry.second);
@@ -124,27 +112,31 @@ void OpenUnindexed(Model& model) {
   }
 }
 
-void ReadConfigs(Model& model, const fs::path& folder) {
+void ReadConfigs(Model& model, const fs::path& folder, const LayoutTable& table) {
+  std::optional<Quantization>& quantization = model.config.quantization;
   if (IsPresent(folder / kConfigName)) {
-    model.config_text = ReadJsonText(Open(model, folder / kConfigName));
+    model.config_text = ReadJsonText(model.Open(folder / kConfigName));
     model.config = ParseConfig(*model.config_text);
   }
-  if (!model.config.quantization && IsPresent(folder / kModeloptConfigName)) {
-    model.config.quantization =
-        ParseQuantization(ReadJsonText(Open(model, folder / kModeloptConfigName)));
+  // It describes only the shards of that name.
+  if (CheckpointStem(model.shards.front().name) == "consolidated" &&
+      IsPresent(folder / kParamsName)) {
+    JsonText params = ReadJsonText(model.Open(folder / kParamsName));
+    if (Config config = ParseConfig(params); config.quantization) {
+      model.params_text = std::move(params);
+      quantization = std::move(config.quantization);
+    }
+  }
+  for (const Method& method : table.methods()) {
+    for (const std::string& name : method.files) {
+      if (quantization || !IsPresent(folder / name)) continue;
+      const JsonText text = ReadJsonText(model.Open(folder / name));
+      quantization = {text.path, ParseSettings(text)};
+    }
   }
 }
 
-// All shards stay open.
-void AllowManyOpenFiles() {
-  rlimit limit = {};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-void OpenFolder(Model& model) {
-  AllowManyOpenFiles();
+void OpenFolder(Model& model, const LayoutTable& table) {
   const std::set<std::string> indexes = NamesIn(model.path, kIndexSuffix);
   if (indexes.size() > 1 && !indexes.contains(kUsualIndex)) {
     throw Error("{}: there are several indexes, and none is {}", model.path.string(), kUsualIndex);
@@ -154,19 +146,21 @@ void OpenFolder(Model& model) {
   } else {
     OpenIndexed(model, indexes.contains(kUsualIndex) ? kUsualIndex : *indexes.begin());
   }
-  ReadConfigs(model, model.path);
+  ReadConfigs(model, model.path, table);
 }
 
-void OpenLoneFile(Model& model) {
+void OpenLoneFile(Model& model, const LayoutTable& table) {
   AddShard(model, model.path.filename(), model.path);
   // A config nearby may be another file's, so it is only asked about what could be codes.
   const auto may_be_codes = [](const auto& entry) {
     const DType dtype = entry.second->dtype;
-    return WidthBits(dtype) <= 8 ? dtype != DType::kBool : dtype == DType::kInt32;
+    return WidthBits(dtype) <= 8 ? dtype != DType::kBool
+                                 : dtype == DType::kInt32 || dtype == DType::kUint32;
   };
   if (std::ranges::any_of(model.tensors, may_be_codes))
-    ReadConfigs(model, model.path.parent_path());
+    ReadConfigs(model, model.path.parent_path(), table);
   model.config_text.reset();
+  model.params_text.reset();
 }
 
 void List(const fs::path& root, const fs::path& folder, std::vector<fs::path>& ancestors,
@@ -193,6 +187,20 @@ void List(const fs::path& root, const fs::path& folder, std::vector<fs::path>& a
 
 }  // namespace
 
+const io::InputFile& Model::Open(const fs::path& file) {
+  return *files.emplace_back(std::make_unique<io::InputFile>(file));
+}
+
+void Model::Add(Shard shard) {
+  for (const Tensor& tensor : shards.emplace_back(std::move(shard)).tensors) {
+    const auto [other, is_new] = tensors.emplace(tensor.name, &tensor);
+    if (!is_new) {
+      throw Error("{}: duplicate name; it is in {} too", tensor.Place(),
+                  other->second->file->Name());
+    }
+  }
+}
+
 const Tensor* Model::Find(std::string_view name) const {
   const auto found = tensors.find(name);
   return found != tensors.end() ? found->second : nullptr;
@@ -202,18 +210,18 @@ void Model::CheckUnchanged() const {
   for (const auto& file : files) file->CheckUnchanged();
 }
 
-Model OpenModel(const fs::path& path) {
+Model OpenModel(const fs::path& path, const LayoutTable& table) {
   Model model;
   model.path = path;
   std::error_code ignored;  // opening it as a file gives the reason
   model.is_folder = fs::is_directory(path, ignored);
-  model.is_folder ? OpenFolder(model) : OpenLoneFile(model);
+  model.is_folder ? OpenFolder(model, table) : OpenLoneFile(model, table);
   // A file that was quantized without a config.json describes itself.
   const Shard& first = model.shards.front();
-  if (!model.config_text && first.header.metadata &&
-      first.header.metadata->contains(kQuantizationKey)) {
-    model.config.quantization = ParseQuantization({first.file->Name() + ": " + kQuantizationKey,
-                                                   first.header.metadata->at(kQuantizationKey)});
+  if (!model.config_text && first.metadata && first.metadata->contains(kQuantizationKey)) {
+    const JsonText text = {first.file->Name() + ": " + kQuantizationKey,
+                           first.metadata->at(kQuantizationKey)};
+    model.config.quantization = {text.path, ParseSettings(text)};
   }
   return model;
 }

@@ -1,47 +1,46 @@
-#include "checkpoint/plan.hpp"
+#include "checkpoint/convert/plan.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
-
-#include "checkpoint/tasks.hpp"
-#include "common/exception.hpp"
 
 namespace dtypekit::checkpoint {
 namespace {
 
-// The linear modules that loaders must not expect to be quantized.
-std::vector<std::string> IgnoredModules(const Model& model, const std::vector<Task>& tasks) {
-  // A head that shares the embedding's matrix is not in the files.
-  std::set<std::string> names = {"lm_head"};
-  if (model.Find("lm_head.weight") == nullptr) {
-    names.emplace(R"(re:(.*\.)?(lm_head(\.decoder)?|predictions\.decoder|vocab_projector)$)");
-    if (model.config.model_type == "whisper") names.emplace("proj_out");
-  }
-  // Loaders rename these modules, so their stored names would not do.
-  if (model.config.is_multimodal) {
-    names.insert(fmt::format("re:.*({}).*", fmt::join(kEncoderWords, "|")));
-  }
+// Loaders build the whole model in the config's dtype, and cannot do so in one of 8 bits.
+std::optional<DType> NewConfigDType(const std::vector<Rule>& rules,
+                                    const std::vector<Task>& tasks) {
+  std::map<DType, std::uint64_t> counts;
+  std::uint64_t total = 0;
   for (const Task& task : tasks) {
-    const Role role = RoleOf(*task.weight, model.config);
-    const std::string_view module = Module(task.weight->name);
-    if (task.preset == nullptr && (role == Role::kLinear || role == Role::kSensitive) &&
-        !IsOneOf(Leaf(module), {"embed_tokens", "word_embeddings"})) {
-      names.emplace(module);
+    if (task.layout != nullptr && task.layout->model_dtype) return task.layout->model_dtype;
+    if (task.encoding || !IsFloat(task.dtype)) continue;
+    counts[task.dtype] += task.weight->NumElements();
+    total += task.weight->NumElements();
+  }
+  for (const auto& [pattern, target] : rules) {
+    if (!target.encoding && target.Bits() >= 16 && 2 * counts[target.dtype] >= total) {
+      return target.dtype;
     }
   }
-  return {names.begin(), names.end()};
+  return std::nullopt;
 }
 
-// Loaders build the whole model in the config's dtype, and cannot do so in one of 8 bits.
-std::optional<DType> NewConfigDType(const Target& target, const std::vector<Task>& tasks) {
-  if (target.preset != nullptr || !IsFloat(target.dtype) || WidthBits(target.dtype) < 16) return {};
-  std::uint64_t in_target = 0;
-  std::uint64_t in_others = 0;
-  for (const Task& task : tasks) {
-    if (!IsFloat(task.dtype)) continue;
-    (task.dtype == target.dtype ? in_target : in_others) += task.weight->NumElements();
+ConfigChanges PlanConfig(const Architecture& architecture, const Weights& weights,
+                         const std::vector<Rule>& rules, const std::vector<Task>& tasks,
+                         const ConvertOptions& options) {
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(tasks.size());
+  for (const Task& task : tasks) outcomes.push_back({task.weight, task.layout, task.dtype});
+  if (!options.allow_unverified) architecture.CheckLoads(outcomes);
+  ConfigChanges changes;
+  changes.dtype = NewConfigDType(rules, tasks);
+  if (weights.is_quantized) changes.quantization = "";
+  if (std::ranges::any_of(tasks, &Task::layout)) {
+    const ModuleNames names = architecture.NameModules(outcomes);
+    changes.quantization = DescribeQuantization(names.groups, names.ignore);
   }
-  return in_target >= in_others ? std::optional(target.dtype) : std::nullopt;
+  return changes;
 }
 
 void PlanShards(const Model& model, std::vector<Task> tasks, const ConfigChanges& changes,
@@ -54,7 +53,7 @@ void PlanShards(const Model& model, std::vector<Task> tasks, const ConfigChanges
     shard.source = &model.shards[i];
     std::vector<Tensor*> tensors;
     for (Task& task : shard.tasks) {
-      for (Tensor& tensor : task.outputs) {
+      for (auto& [slot, tensor] : task.outputs) {
         tensors.push_back(&tensor);
         shard.size_bytes += tensor.SizeBytes();
         if (names.insert(tensor.name).second) continue;
@@ -62,7 +61,7 @@ void PlanShards(const Model& model, std::vector<Task> tasks, const ConfigChanges
                     Quoted(tensor.name));
       }
     }
-    Metadata metadata = shard.source->header.metadata;
+    io::Metadata metadata = shard.source->metadata;
     if (metadata && changes.quantization) metadata->erase(kQuantizationKey);
     if (!model.config_text && changes.quantization && !changes.quantization->empty()) {
       if (!metadata) metadata.emplace().emplace("format", "pt");
@@ -81,7 +80,8 @@ std::string NewIndex(const JsonText& index, const Plan& plan) {
   for (const OutputShard& shard : plan.shards) {
     size_bytes += shard.size_bytes - shard.header.size();
     for (const Task& task : shard.tasks) {
-      for (const Tensor& tensor : task.outputs) weights.emplace(tensor.name, shard.source->name);
+      for (const Output& output : task.outputs)
+        weights.emplace(output.tensor.name, shard.source->name);
     }
   }
   return ChangeIndex(index, std::move(weights), size_bytes);
@@ -110,7 +110,14 @@ bool IsSpareCopy(const FolderEntry& entry) {
                         "diffusion_pytorch_model", "consolidated"});
 }
 
-void PlanOtherFiles(const Model& model, const ConfigChanges& changes, Plan& plan) {
+bool DescribesQuantization(const FolderEntry& entry, const LayoutTable& table) {
+  return std::ranges::any_of(table.methods(), [&](const Method& method) {
+    return std::ranges::count(method.files, entry.name) != 0;
+  });
+}
+
+void PlanOtherFiles(const Model& model, const LayoutTable& table, const ConfigChanges& changes,
+                    Plan& plan) {
   std::set<std::string_view> shards;
   for (const Shard& shard : model.shards) shards.insert(shard.name);
   std::vector<OtherFile> last;
@@ -119,7 +126,7 @@ void PlanOtherFiles(const Model& model, const ConfigChanges& changes, Plan& plan
   for (FolderEntry& entry : ListFolder(model)) {
     if (shards.contains(entry.name)) continue;
     plan.input_bytes += entry.size_bytes;
-    if (entry.name == kModeloptConfigName && changes.quantization) continue;
+    if (changes.quantization && DescribesQuantization(entry, table)) continue;
     if (model.index && model.path / entry.name == model.index->path) {
       last.push_back({std::move(entry), NewIndex(*model.index, plan)});
     } else if (entry.name == kConfigName) {
@@ -127,6 +134,8 @@ void PlanOtherFiles(const Model& model, const ConfigChanges& changes, Plan& plan
       if (changes.dtype || changes.quantization) {
         last.back().text = ChangeConfig(*model.config_text, changes);
       }
+    } else if (entry.name == kParamsName && model.params_text) {
+      last.push_back({std::move(entry), ChangeConfig(*model.params_text, {std::nullopt, ""})});
     } else if (model.config_text && changes.quantization && IsSpareCopy(entry)) {
       left_out.push_back(entry.name);
     } else {
@@ -150,35 +159,18 @@ void PlanOtherFiles(const Model& model, const ConfigChanges& changes, Plan& plan
 
 }  // namespace
 
-std::uint64_t Task::InputBytes() const {
-  std::uint64_t size_bytes = weight->data->SizeBytes();
-  if (const auto& coding = weight->coding) {
-    size_bytes += coding->scales->SizeBytes();
-    if (coding->tensor_scale != nullptr) size_bytes += coding->tensor_scale->SizeBytes();
-  }
-  return size_bytes;
-}
-
-std::uint64_t Task::OutputBytes() const {
-  std::uint64_t size_bytes = 0;
-  for (const Tensor& tensor : outputs) size_bytes += tensor.SizeBytes();
-  return size_bytes;
-}
-
-Plan MakePlan(const Model& model, const Weights& weights, const Options& options) {
-  const Target target = FindTarget(options.format);
+Plan PlanSafetensors(const Model& model, const LayoutTable& table, Weights& weights,
+                     const ConvertOptions& options) {
+  const std::vector<Rule> rules = FindSafetensorsRules(options.to, table);
+  const bool quantizes = std::ranges::any_of(rules, [](auto& rule) { return rule.target.layout; });
+  const Architecture architecture(model, table);
+  architecture.ArrangeExperts(weights, quantizes);
   Plan plan;
-  plan.options = options;
-  plan.format = target.preset != nullptr ? target.preset->name : NameOf(target.dtype);
-  std::vector<Task> tasks = MakeTasks(model, weights, target, options, plan.notes);
-
-  ConfigChanges changes;
-  changes.dtype = NewConfigDType(target, tasks);
-  if (weights.is_quantized) changes.quantization = "";
-  if (target.preset != nullptr) {
-    changes.quantization = DescribePreset(*target.preset, IgnoredModules(model, tasks));
-  }
-  if (model.config_text && target.preset == nullptr && !changes.dtype) {
+  plan.format = RulesText(rules);
+  plan.scaled_formats = table.WritableNames();
+  std::vector<Task> tasks = MakeTasks(model, architecture, weights, rules, options, plan.notes);
+  const ConfigChanges changes = PlanConfig(architecture, weights, rules, tasks, options);
+  if (model.config_text && !quantizes && !changes.dtype) {
     plan.notes.push_back(fmt::format("The dtype in {} stays as it is.", kConfigName));
   }
   if (!weights.run_time_scales.empty()) {
@@ -188,7 +180,7 @@ Plan MakePlan(const Model& model, const Weights& weights, const Options& options
   }
 
   PlanShards(model, std::move(tasks), changes, plan);
-  PlanOtherFiles(model, changes, plan);
+  PlanOtherFiles(model, table, changes, plan);
   for (const Shard& shard : model.shards) plan.input_bytes += shard.file->SizeBytes();
   for (const OutputShard& shard : plan.shards) plan.output_bytes += shard.size_bytes;
   for (const OtherFile& file : plan.others) plan.output_bytes += file.OutputBytes();

@@ -1,49 +1,14 @@
-#include "checkpoint/presets.hpp"
+#include "checkpoint/model/architecture.hpp"
 
 #include <algorithm>
-#include <cctype>
-
-#include "checkpoint/options.hpp"
-#include "dtypekit/block_formats.hpp"
+#include <set>
 
 namespace dtypekit::checkpoint {
 namespace {
 
-constexpr Preset Fp8(const char* name, const char* alias, Granularity weights,
-                     Granularity activations) {
-  return {
-      name,  alias,   "float-quantized", DType::kFloat8E4m3fn, DType::kUndefined, DType::kUndefined,
-      false, weights, activations};
-}
-
-enum class Activations { kPlain, kQuantized };
-
-constexpr Preset Blocked(const char* name, const char* alias, const char* format_name,
-                         BlockFormat block_format, Activations activations) {
-  const BlockFormatInfo& format = *InfoOf(block_format);
-  const Granularity groups = {format.has_tensor_scale ? "tensor_group" : "group",
-                              {1, static_cast<std::uint64_t>(format.block_size)}};
-  return {name,
-          alias,
-          format_name,
-          format.element,
-          format.scale,
-          format.has_tensor_scale ? format.scale : DType::kUint8,
-          format.has_tensor_scale,
-          groups,
-          activations == Activations::kQuantized ? std::optional(groups) : std::nullopt};
-}
-
-constexpr BlockShape kRow = {1, Granularity::kWholeRow};
-constexpr Preset kPresets[] = {
-    Fp8("fp8_dynamic", "fp8", {"channel", kRow}, {"token", kRow}),
-    Fp8("fp8_block", nullptr, {"block", {128, 128}}, {"group", {1, 128}}),
-    Blocked("nvfp4a16", "nvfp4", "nvfp4-pack-quantized", BlockFormat::kNvfp4, Activations::kPlain),
-    Blocked("mxfp4a16", nullptr, "mxfp4-pack-quantized", BlockFormat::kMxfp4, Activations::kPlain),
-    Blocked("mxfp4", nullptr, "mxfp4-pack-quantized", BlockFormat::kMxfp4, Activations::kQuantized),
-    Blocked("mxfp8a16", nullptr, "mxfp8-quantized", BlockFormat::kMxfp8, Activations::kPlain),
-    Blocked("mxfp8", nullptr, "mxfp8-quantized", BlockFormat::kMxfp8, Activations::kQuantized),
-};
+// Parts of the names of a multimodal model's modules for images and sound.
+constexpr std::string_view kEncoderWords[] = {"vision", "visual", "audio", "multi_modal",
+                                              "mm_projector"};
 
 // Whether it lies in a list of layers, as "model.layers.3.mlp" does.
 bool IsInLayer(std::string_view module) {
@@ -55,24 +20,47 @@ bool IsInLayer(std::string_view module) {
 
 }  // namespace
 
-std::string PresetNames() {
-  std::vector<std::string_view> names;
-  for (const Preset& preset : kPresets) names.emplace_back(preset.name);
-  return fmt::to_string(fmt::join(names, ", "));
-}
+Architecture::Architecture(const Model& model, const LayoutTable& /*table*/) : model_(model) {}
 
-const Preset* FindPreset(std::string_view name) {
-  std::string key(name);
-  for (char& c : key) c = c == '-' ? '_' : std::tolower(static_cast<unsigned char>(c));
-  for (const Preset& preset : kPresets) {
-    if (key == preset.name || (preset.alias != nullptr && key == preset.alias)) return &preset;
+void Architecture::ArrangeExperts(Weights& /*weights*/, bool /*to_quantize*/) const {}
+
+bool Architecture::NeedsFloat32(const Weight& /*weight*/) const { return false; }
+
+void Architecture::CheckLoads(std::span<const Outcome> /*outcomes*/) const {}
+
+ModuleNames Architecture::NameModules(std::span<const Outcome> outcomes) const {
+  // A head that shares the embedding's matrix is not in the files.
+  std::set<std::string> ignore = {"lm_head"};
+  if (model_.Find("lm_head.weight") == nullptr) {
+    ignore.emplace(R"(re:(.*\.)?(lm_head(\.decoder)?|predictions\.decoder|vocab_projector)$)");
+    if (model_.config.model_type == "whisper") ignore.emplace("proj_out");
   }
-  return nullptr;
+  // Loaders rename these modules, so their stored names would not do.
+  if (model_.config.is_multimodal) {
+    ignore.insert(fmt::format("re:.*({}).*", fmt::join(kEncoderWords, "|")));
+  }
+  ModuleNames names;
+  for (const auto& [weight, layout, dtype] : outcomes) {
+    const Role role = RoleOf(*weight);
+    const std::string_view module = Module(weight->name);
+    if (layout != nullptr) {
+      auto group = std::ranges::find(names.groups, layout, &ModuleGroup::layout);
+      if (group == names.groups.end()) group = names.groups.insert(group, {layout, {}});
+      group->targets.emplace_back(module);
+    } else if ((role == Role::kLinear || role == Role::kSensitive) &&
+               !IsOneOf(Leaf(module), {"embed_tokens", "word_embeddings"})) {
+      ignore.emplace(module);
+    }
+  }
+  if (names.groups.size() == 1) names.groups.front().targets = {"Linear"};
+  names.ignore = {ignore.begin(), ignore.end()};
+  return names;
 }
 
-Role RoleOf(const Weight& weight, const Config& config) {
+Role Architecture::RoleOf(const Weight& weight) const {
+  const Config& config = model_.config;
   if (Leaf(weight.name) != "weight" || weight.shape.size() != 2 || weight.NumElements() == 0 ||
-      !(weight.coding || IsFloat(weight.data->dtype))) {
+      !weight.IsFloat()) {
     return Role::kOther;
   }
   const std::string_view module = Module(weight.name);
@@ -102,7 +90,7 @@ Role RoleOf(const Weight& weight, const Config& config) {
   return Role::kLinear;
 }
 
-std::string FusedName(std::string_view weight_name) {
+std::string Architecture::FusedName(std::string_view weight_name) const {
   const std::string_view module = Module(weight_name);
   for (const Words group : {Words{"q_proj", "k_proj", "v_proj"},
                             {"gate_proj", "up_proj"},

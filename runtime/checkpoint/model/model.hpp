@@ -1,6 +1,6 @@
 // A .safetensors file or a model folder, opened and checked. No values are read.
-#ifndef DTYPEKIT_CHECKPOINT_MODEL_HPP_
-#define DTYPEKIT_CHECKPOINT_MODEL_HPP_
+#ifndef DTYPEKIT_CHECKPOINT_MODEL_MODEL_HPP_
+#define DTYPEKIT_CHECKPOINT_MODEL_MODEL_HPP_
 
 #include <cstdint>
 #include <filesystem>
@@ -11,17 +11,16 @@
 #include <string_view>
 #include <vector>
 
-#include "checkpoint/config.hpp"
+#include "checkpoint/model/config.hpp"
 #include "io/safetensors.hpp"
 
 namespace dtypekit::checkpoint {
 
-using io::BytesOf, io::IsFloat, io::NameOf, io::WidthBits, io::Tensor, io::Metadata;
-
 struct Shard {
   std::string name;  // within the folder
   const io::InputFile* file = nullptr;
-  io::SafetensorsHeader header;
+  std::vector<Tensor> tensors = {};  // by offset
+  io::Metadata metadata = {};
 };
 
 struct FolderEntry {
@@ -39,8 +38,14 @@ struct Model {
   std::map<std::string_view, const Tensor*> tensors;
   std::optional<JsonText> index;  // without its weight_map
   std::optional<JsonText> config_text;
+  std::optional<JsonText> params_text;  // only if it describes a quantization
   // For a lone file that may hold codes, what its metadata or its folder says of quantization.
   Config config;
+
+  // Keeps it open, and in `files`.
+  const io::InputFile& Open(const std::filesystem::path& file);
+  // Throws an Error if another shard has one of its tensors' names.
+  void Add(Shard shard);
 
   const Tensor* Find(std::string_view name) const;
   // Throws an Error if one of its files has changed since it was opened.
@@ -48,7 +53,7 @@ struct Model {
 };
 
 // Follows symbolic links. Throws an Error for anything that is missing, damaged or ambiguous.
-Model OpenModel(const std::filesystem::path& path);
+Model OpenModel(const std::filesystem::path& path, const LayoutTable& table);
 
 // All that lies in and under the model's folder, each folder before its contents. The records of
 // Git and of downloads are left out: they would describe the old weights.
@@ -60,4 +65,4 @@ std::string CheckpointStem(const std::string& file_name);
 
 }  // namespace dtypekit::checkpoint
 
-#endif  // DTYPEKIT_CHECKPOINT_MODEL_HPP_
+#endif  // DTYPEKIT_CHECKPOINT_MODEL_MODEL_HPP_

@@ -1,14 +1,16 @@
-// The quantized layouts that can be read. docs/checkpoints.md has a table of them.
-#ifndef DTYPEKIT_CHECKPOINT_LAYOUTS_HPP_
-#define DTYPEKIT_CHECKPOINT_LAYOUTS_HPP_
+// Tells which layout a tensor belongs to.
+#ifndef DTYPEKIT_CHECKPOINT_LAYOUTS_RECOGNIZE_HPP_
+#define DTYPEKIT_CHECKPOINT_LAYOUTS_RECOGNIZE_HPP_
 
-#include "checkpoint/weights.hpp"
+#include "checkpoint/layouts/hints.hpp"
+#include "checkpoint/model/weights.hpp"
 
 namespace dtypekit::checkpoint {
 
 // The weight whose codes are `tensor`, or else `tensor` as plain values. Throws an Error if its
 // name belongs to a layout whose other parts are missing or do not fit.
-Weight Recognize(const Model& model, const Tensor& tensor);
+Weight Recognize(const Model& model, const Tensor& tensor, const LayoutTable& table,
+                 const Hints& hints);
 
 // How a message about a missing tensor ends.
 inline const char* ShardAdvice(const Model& model) {
@@ -17,4 +19,4 @@ inline const char* ShardAdvice(const Model& model) {
 
 }  // namespace dtypekit::checkpoint
 
-#endif  // DTYPEKIT_CHECKPOINT_LAYOUTS_HPP_
+#endif  // DTYPEKIT_CHECKPOINT_LAYOUTS_RECOGNIZE_HPP_

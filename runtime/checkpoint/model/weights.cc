@@ -1,53 +1,14 @@
-#include "checkpoint/weights.hpp"
+#include "checkpoint/model/weights.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
-#include "checkpoint/layouts.hpp"
-#include "common/exception.hpp"
+#include "checkpoint/layouts/recognize.hpp"
 
 namespace dtypekit::checkpoint {
 namespace {
-
-// The last parts of tensor names that give another library's layout away.
-constexpr std::pair<std::string_view, const char*> kForeignLeaves[] = {
-    {"qweight", "GPTQ or AWQ"},
-    {"qzeros", "GPTQ or AWQ"},
-    {"bitsandbytes__nf4", "bitsandbytes NF4"},
-    {"bitsandbytes__fp4", "bitsandbytes FP4"},
-    {"quant_map", "bitsandbytes"},
-    {"SCB", "bitsandbytes int8"},
-    {"W_q", "HQQ"},
-    {"q_weight", "EXL2"},
-    {"trellis", "EXL3"},
-    {"_weight_qdata", "torchao"},
-    {"comfy_quant", "ComfyUI's"},
-    {"scaled_fp8", "ComfyUI's scaled FP8"},
-    {"pre_quant_scale", "Model Optimizer AWQ"},
-    {"weight_g_idx", "compressed-tensors with reordered groups"},
-};
-
-[[noreturn]] void RefuseLayout(const std::string& place, std::string_view layout) {
-  throw Error("{}: this quantized layout is not supported: {}", place, layout);
-}
-
-void RefuseForeignLayouts(const Model& model) {
-  if (const auto& config = model.config.quantization; config && !config->unsupported.empty()) {
-    RefuseLayout(config->path, config->unsupported);
-  }
-  for (const auto& [name, tensor] : model.tensors) {
-    for (const auto& [leaf, layout] : kForeignLeaves) {
-      if (Leaf(name) == leaf) RefuseLayout(tensor->Place(), layout);
-    }
-  }
-  // Its NVFP4 has Model Optimizer's names, but another order of nibbles and scales.
-  for (const Shard& shard : model.shards) {
-    if (shard.header.metadata && shard.header.metadata->contains("_quantization_metadata")) {
-      RefuseLayout(shard.file->Name(), "ComfyUI's or Model Optimizer's _quantization_metadata");
-    }
-  }
-}
 
 bool IsAllZeros(const Tensor& tensor) {
   constexpr std::uint64_t kStepBytes = 1 << 20;
@@ -62,8 +23,9 @@ bool IsAllZeros(const Tensor& tensor) {
 // Sorts the tensors that no known layout has claimed, and refuses those that may be codes.
 class Leftovers {
  public:
-  Leftovers(const Model& model, const std::set<std::string_view>& coded_modules)
-      : model_(model), coded_modules_(coded_modules) {
+  Leftovers(const Model& model, const LayoutTable& table,
+            const std::set<std::string_view>& coded_modules)
+      : model_(model), table_(table), coded_modules_(coded_modules) {
     for (const auto& [name, tensor] : model.tensors) {
       if (Contains(Leaf(name), "scale")) scale_in_module_.emplace(Module(name), tensor);
     }
@@ -74,17 +36,25 @@ class Leftovers {
   bool IsRunTimeScale(const Tensor& tensor) const {
     const std::string_view leaf = Leaf(tensor.name);
     if (!IsQuantized()) return false;
-    // Older compressed-tensors stores the zero points of symmetric weights.
-    if (leaf == "weight_zero_point") return InCodedModule(tensor) && IsAllZeros(tensor);
-    return IsOneOf(leaf, {"input_scale", "input_global_scale", "input_zero_point", "input_scale_ub",
-                          "activation_scale", "output_scale", "output_zero_point", "q_scale",
-                          "k_scale", "v_scale", "kv_scale", "prob_scale", "q_zero_point",
-                          "k_zero_point", "v_zero_point"});
+    const auto is_leaf = [&](const std::string& pattern) { return MatchesWildcard(pattern, leaf); };
+    return std::ranges::any_of(table_.methods(), [&](const Method& method) {
+      return std::ranges::any_of(method.run_time, is_leaf) ||
+             (std::ranges::any_of(method.all_zeros, is_leaf) && InCodedModule(tensor) &&
+              IsAllZeros(tensor));
+    });
+  }
+
+  void CheckIsNotForeign(const Tensor& tensor) const {
+    for (const Method& method : table_.methods()) {
+      for (const auto& [leaf, layout] : method.refused) {
+        if (MatchesWildcard(leaf, Leaf(tensor.name))) RefuseLayout(tensor.Place(), layout);
+      }
+    }
   }
 
   void CheckIsPlain(const Tensor& tensor) const {
     const std::string_view leaf = Leaf(tensor.name);
-    if (InCodedModule(tensor) && ContainsOneOf(leaf, {"scale", "zero_point"})) {
+    if (InCodedModule(tensor) && ContainsOneOf(leaf, {"scale", "zero", "biases"})) {
       RefuseLayout(tensor.Place(), "a weight with this further scale or zero point");
     }
     if (leaf.starts_with("weight_") && Contains(leaf, "scale")) CheckLoneScale(tensor);
@@ -96,7 +66,11 @@ class Leftovers {
       RefuseLayout(tensor.Place(), fmt::format("{} codes with the scales {}", NameOf(tensor.dtype),
                                                Quoted(scale->name)));
     }
-    if ((is_narrow || is_weight) && tensor.shape.size() >= 2 && (IsQuantized() || IsLoneShard())) {
+    // Some tensor must hold the codes that the config speaks of.
+    const bool is_suspect =
+        model_.config.quantization && coded_modules_.empty() && WidthBits(tensor.dtype) <= 32;
+    if ((is_narrow || is_weight || is_suspect) && tensor.shape.size() >= 2 &&
+        (IsQuantized() || IsLoneShard())) {
       throw Error("{} holds {} codes, but its scales are missing{}", tensor.Place(),
                   NameOf(tensor.dtype), ShardAdvice(model_));
     }
@@ -136,44 +110,68 @@ class Leftovers {
   }
 
   const Model& model_;
+  const LayoutTable& table_;
   const std::set<std::string_view>& coded_modules_;
   std::map<std::string_view, const Tensor*> scale_in_module_;
 };
 
 }  // namespace
 
-std::uint64_t Weight::NumElements() const {
-  return coding ? coding->num_matrices * coding->rows * coding->columns : data->NumElements();
+std::string Weight::FormatName() const {
+  const auto& stored = Stored().coding;
+  return stored ? stored->encoding.Name(stored->rows, stored->columns) : NameOf(data->dtype);
 }
 
-Weights FindWeights(const Model& model) {
-  RefuseForeignLayouts(model);
+std::uint64_t Weight::StoredBytes() const {
+  if (coding == nullptr && slabs.empty()) return data->SizeBytes();
+  double size_bytes = 0;
+  for (const Slab& slab : slabs) {
+    size_bytes += 1.0 * slab.source->StoredBytes() * slab.window.rows * slab.window.columns /
+                  slab.source->NumElements();
+  }
+  if (coding != nullptr) {
+    for (const Tensor* tensor : coding->tensors) size_bytes += tensor->SizeBytes();
+  }
+  return std::llround(size_bytes);
+}
 
+Weights FindWeights(const Model& model, const LayoutTable& table) {
+  const Hints hints(model.config.quantization, table);
   std::vector<Weight> candidates;
   candidates.reserve(model.tensors.size());
-  std::set<const Tensor*> scales;
+  std::set<const Tensor*> claimed;
   std::set<std::string_view> coded_modules;
-  for (std::size_t shard = 0; shard < model.shards.size(); ++shard) {
-    for (const Tensor& tensor : model.shards[shard].header.tensors) {
-      Weight& weight = candidates.emplace_back(Recognize(model, tensor));
-      weight.shard = shard;
-      if (!weight.coding) continue;
-      scales.insert({weight.coding->scales, weight.coding->tensor_scale});
+  for (std::size_t i = 0; i < model.shards.size(); ++i) {
+    const Shard& shard = model.shards[i];
+    // Its NVFP4 has Model Optimizer's names, but another order of nibbles and scales.
+    if (shard.metadata && shard.metadata->contains("_quantization_metadata")) {
+      RefuseLayout(shard.file->Name(), "ComfyUI's or Model Optimizer's _quantization_metadata");
+    }
+    for (const Tensor& tensor : shard.tensors) {
+      Weight& weight = candidates.emplace_back(Recognize(model, tensor, table, hints));
+      weight.shard = i;
+      if (!weight.IsQuantized()) continue;
+      const Coding& coding = *weight.Stored().coding;
+      std::ranges::remove_copy(coding.tensors, std::inserter(claimed, claimed.end()), &tensor);
       coded_modules.insert(Module(tensor.name));
     }
   }
+  std::erase_if(candidates, [&](const Weight& weight) { return claimed.contains(weight.data); });
 
-  const Leftovers leftovers(model, coded_modules);
+  const Leftovers leftovers(model, table, coded_modules);
+  // A name that gives a library away explains more than what follows from it.
+  for (const Weight& weight : candidates) {
+    if (!weight.IsQuantized()) leftovers.CheckIsNotForeign(*weight.data);
+  }
   Weights weights;
   weights.all.reserve(candidates.size());
   weights.is_quantized = leftovers.IsQuantized();
   for (Weight& weight : candidates) {
-    if (scales.contains(weight.data)) continue;
-    if (!weight.coding && leftovers.IsRunTimeScale(*weight.data)) {
+    if (!weight.IsQuantized() && leftovers.IsRunTimeScale(*weight.data)) {
       weights.run_time_scales.push_back(weight.data);
       continue;
     }
-    if (!weight.coding) leftovers.CheckIsPlain(*weight.data);
+    if (!weight.IsQuantized()) leftovers.CheckIsPlain(*weight.data);
     weights.all.push_back(std::move(weight));
   }
   return weights;

@@ -1,6 +1,6 @@
 // The JSON files of a model folder: config.json and the index of its shards.
-#ifndef DTYPEKIT_CHECKPOINT_CONFIG_HPP_
-#define DTYPEKIT_CHECKPOINT_CONFIG_HPP_
+#ifndef DTYPEKIT_CHECKPOINT_MODEL_CONFIG_HPP_
+#define DTYPEKIT_CHECKPOINT_MODEL_CONFIG_HPP_
 
 #include <cstdint>
 #include <map>
@@ -8,14 +8,14 @@
 #include <string>
 #include <vector>
 
-#include "dtypekit/dtype.hpp"
+#include "checkpoint/layouts/table.hpp"
 #include "io/input_file.hpp"
 
 namespace dtypekit::checkpoint {
 
 inline constexpr const char* kConfigName = "config.json";
-// Where Model Optimizer describes its quantization.
-inline constexpr const char* kModeloptConfigName = "hf_quant_config.json";
+// What Mistral's own checkpoints have in its place.
+inline constexpr const char* kParamsName = "params.json";
 // A key of config.json, and of a lone file's metadata.
 inline constexpr const char* kQuantizationKey = "quantization_config";
 
@@ -25,18 +25,14 @@ struct JsonText {
 };
 JsonText ReadJsonText(const io::InputFile& file);
 
-// The values that share one scale.
-struct BlockShape {
-  std::uint64_t rows = 1;
-  std::uint64_t columns = 1;
-};
+// The scalars of a document but for its nulls, by paths such as "text_config/vocab_size".
+using Settings = std::map<std::string, std::string, std::less<>>;
+Settings ParseSettings(const JsonText& source);
 
-struct QuantizationConfig {
+// A description of how a model is quantized, in any library's words.
+struct Quantization {
   std::string path;
-  std::string method;
-  // What it asks for that cannot be undone here, by name. Empty if there is nothing.
-  std::string unsupported;
-  std::vector<BlockShape> block_shapes;
+  Settings settings;
 };
 
 struct Config {
@@ -44,12 +40,10 @@ struct Config {
   std::optional<DType> dtype;
   std::uint64_t vocab_size = 0;
   bool is_multimodal = false;
-  std::optional<QuantizationConfig> quantization;
+  Settings settings;
+  std::optional<Quantization> quantization;
 };
-
 Config ParseConfig(const JsonText& source);
-// For the value of kQuantizationKey, or the whole of kModeloptConfigName.
-QuantizationConfig ParseQuantization(const JsonText& quantization);
 
 struct ConfigChanges {
   std::optional<DType> dtype;
@@ -58,10 +52,14 @@ struct ConfigChanges {
 };
 std::string ChangeConfig(const JsonText& config, const ConfigChanges& changes);
 
-struct Preset;
-// The value of kQuantizationKey for a model whose linear modules, but for `ignore`, follow
-// `preset`.
-std::string DescribePreset(const Preset& preset, const std::vector<std::string>& ignore);
+// The modules of a model that follow one layout, as a loader names them.
+struct ModuleGroup {
+  const CheckpointLayout* layout = nullptr;
+  std::vector<std::string> targets;
+};
+// The value of kQuantizationKey. Throws an Error if no config can describe that mix.
+std::string DescribeQuantization(const std::vector<ModuleGroup>& groups,
+                                 const std::vector<std::string>& ignore);
 
 // From each tensor's name to its shard's.
 using WeightMap = std::map<std::string, std::string>;
@@ -71,4 +69,4 @@ std::string ChangeIndex(const JsonText& index, WeightMap weights, std::uint64_t 
 
 }  // namespace dtypekit::checkpoint
 
-#endif  // DTYPEKIT_CHECKPOINT_CONFIG_HPP_
+#endif  // DTYPEKIT_CHECKPOINT_MODEL_CONFIG_HPP_
