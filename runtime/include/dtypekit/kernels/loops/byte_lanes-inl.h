@@ -62,7 +62,12 @@ struct Decode {
   HWY_INLINE static std::size_t Run(const Args& args, const Storage& storage) {
     const LaneDecoder<kDecoding> decode(*static_cast<const TableParams*>(args.params));
     const auto step = [&](const std::uint8_t* src, std::uint8_t* dst, std::size_t i) DTK_LAMBDA {
-      const Planes result = decode(Scramble<sizeof(Dst)>(storage.Load(src, i)));
+      Bytes codes = storage.Load(src, i);
+#if HWY_COMPILER_GCC_ACTUAL
+      // GCC would load them again for each use, which halves the speed if they cross a cache line.
+      if constexpr (sizeof(Dst) == 1) asm("" : "+v"(codes.raw));
+#endif
+      const Planes result = decode(Scramble<sizeof(Dst)>(codes));
       StorePlanes<Dst>(result.low, result.high, dst, i);
     };
     return ForEachStep<std::uint8_t, Dst>(ByteTag(), args, 0, step, storage.width_bits());
