@@ -47,7 +47,8 @@ bool IsTensor(nb::handle object) {
          (object.type().is(torch->tensor_type) || object.type().is(torch->parameter_type));
 }
 
-// The functions that read an array give nothing if it needs the indirect way.
+// The functions that read an array give nothing if it needs the indirect way. They make an Operand
+// where they return it, since copying one that has just been written stalls the CPU.
 std::optional<Operand> ReadArray(nb::handle object, Access access) {
   PyArrayObject* array = AsArray(object);
   const Type* type = DirectType(reinterpret_cast<PyObject*>(PyArray_DESCR(array)));
@@ -136,7 +137,6 @@ std::optional<Operand> ReadTensor(nb::handle object, Access access, Shape& shape
   if ((tensor.device.device_type != kDLCPU && !is_cuda) || tensor.data == nullptr ||
       (access != Access::kFresh && !HoldsValues(object, tensor)))
     return std::nullopt;
-  // Made where it is returned: copying one that has just been written stalls the CPU.
   const auto padded = [&] {
     return Operand{static_cast<char*>(tensor.data) + tensor.byte_offset,
                    type,
@@ -233,9 +233,12 @@ std::optional<Operand> Reader::operator()(nb::handle object, Access access, Shap
   const nb::object dtype = TheHelpers().packed_dtype(object);
   if (!dtype.type().is(TheHelpers().byte.type())) return std::nullopt;
   const Type* type = nb::inst_ptr<Type>(dtype);
-  const Operand values{bytes->data, type, Storage::kPacked, {shape.data(), rank},
-                       nullptr,     0,    bytes->gpu};
-  return values.SizeBytes() == size_bytes ? std::optional(values) : std::nullopt;
+  const auto values = [&] {
+    return Operand{bytes->data, type, Storage::kPacked, {shape.data(), rank},
+                   nullptr,     0,    bytes->gpu};
+  };
+  if (values().SizeBytes() != size_bytes) return std::nullopt;
+  return values();
 }
 
 nb::object Empty(nb::handle like, bool as_like, std::span<const std::int64_t> sizes, Type& type) {

@@ -31,6 +31,12 @@ struct Operand {
     return storage == Storage::kPadded ? PaddedBits(bits) : bits;
   }
 
+  // The library finds a cast fastest with its default storage, so that is named where both are
+  // alike.
+  Storage PlainestStorage() const {
+    return ElementBits() == type->layout.WidthBits() ? Storage::kPacked : storage;
+  }
+
   // A broadcast array can have more elements than any result could.
   std::int64_t NumElements() const {
     std::int64_t count = 1;
@@ -110,8 +116,8 @@ inline void Run(const Operand& src, const Operand& dst, CastOptions options, Cas
   };
   if (std::ranges::equal(src.sizes, dst.sizes) &&
       (count == 0 || (src.IsRowMajor() && dst.IsRowMajor()))) {
-    options.src_storage = src.storage;
-    options.dst_storage = dst.storage;
+    options.src_storage = src.PlainestStorage();
+    options.dst_storage = dst.PlainestStorage();
     Check(finish([&] { return Cast(src.data, from, dst.data, to, count, options, report); }));
   } else {
     const TensorView src_view = src.View(from);
