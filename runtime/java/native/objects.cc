@@ -38,9 +38,6 @@ struct {
   jfieldID tensor_scale;
 } of_tensor;
 struct {
-  jfieldID opaque, bases;
-} of_prepared;
-struct {
   jfieldID scale_rule, tensor_scale, multiply_by_reciprocal, precision, rounding, overflow, seed,
       first_index, num_threads, importance;
 } of_options;
@@ -80,9 +77,6 @@ void FindFields(JNIEnv* env) {
                     .block = description.Field("block", "[J")};
   const Class tensor(env, "org/dtypekit/QuantizedTensor");
   of_tensor = {.tensor_scale = tensor.Field("tensorScale", "F")};
-  const Class prepared(env, "org/dtypekit/QuantizedTensor$Prepared");
-  of_prepared = {.opaque = prepared.Field("opaque", "[B"),
-                 .bases = prepared.Field("bases", "[Ljava/lang/Object;")};
   const Class options(env, "org/dtypekit/QuantizeOptions$Fields");
   of_options = {.scale_rule = options.Field("scaleRule", "I"),
                 .tensor_scale = options.Field("tensorScale", "F"),
@@ -124,13 +118,11 @@ jbyteArray NewOpaque(JNIEnv* env, const Prepared& prepared) {
   return opaque;
 }
 
-Prepared ReadPrepared(JNIEnv* env, jobject tensor, jobject prepared) {
+Prepared ReadPrepared(JNIEnv* env, jobject tensor, jbyteArray opaque, jobjectArray bases) {
   std::array<jbyte, sizeof(Prepared)> bytes;
-  auto* const opaque = static_cast<jbyteArray>(env->GetObjectField(prepared, of_prepared.opaque));
   env->GetByteArrayRegion(opaque, 0, bytes.size(), bytes.data());
   auto read = std::bit_cast<Prepared>(bytes);
   read.tensor.tensor_scale = env->GetFloatField(tensor, of_tensor.tensor_scale);
-  auto* const bases = static_cast<jobjectArray>(env->GetObjectField(prepared, of_prepared.bases));
   for (int i = 0; i < read.num_buffers; ++i)
     read.buffers[i].region.base = env->GetObjectArrayElement(bases, read.buffers[i].slot);
   return read;

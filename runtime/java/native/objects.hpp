@@ -25,9 +25,9 @@ struct Prepared {
   Buffer buffers[kMaxStoredTensors] = {};
 };
 
-// Each parameter is named after its Java class.
+// Each jobject is named after its Java class.
 QuantizedTensor ReadDescription(JNIEnv* env, jobject description);
-Prepared ReadPrepared(JNIEnv* env, jobject tensor, jobject prepared);
+Prepared ReadPrepared(JNIEnv* env, jobject tensor, jbyteArray opaque, jobjectArray bases);
 void WriteTensorScale(JNIEnv* env, jobject tensor, float scale);
 QuantizeOptions ReadOptions(JNIEnv* env, jobject fields);
 // A Region, or null.

@@ -106,10 +106,10 @@ QUANTIZATION_JNI(jbyteArray, prepare, jobject description, jobjectArray regions)
 }
 
 QUANTIZATION_JNI(jobject, nativeQuantize, jlong registry, jobject src, jint from, jobject dst,
-                 jobject prepared, jobject options, jboolean reports) {
+                 jbyteArray opaque, jobjectArray bases, jobject options, jboolean reports) {
   Call call(env, registry, options);
   void* values = nullptr;
-  Prepared to = ReadPrepared(env, dst, prepared);
+  Prepared to = ReadPrepared(env, dst, opaque, bases);
   call.Add(ReadRegion(env, src), false, &values);
   call.AddDestination(to);
   QuantizeReport report;
@@ -122,10 +122,10 @@ QUANTIZATION_JNI(jobject, nativeQuantize, jlong registry, jobject src, jint from
   return wanted != nullptr ? NewReport(env, report) : nullptr;
 }
 
-QUANTIZATION_JNI(void, nativeDequantize, jlong registry, jobject src, jobject prepared, jobject dst,
-                 jint to, jobject options) {
+QUANTIZATION_JNI(void, nativeDequantize, jlong registry, jobject src, jbyteArray opaque,
+                 jobjectArray bases, jobject dst, jint to, jobject options) {
   Call call(env, registry, options);
-  Prepared from = ReadPrepared(env, src, prepared);
+  Prepared from = ReadPrepared(env, src, opaque, bases);
   void* values = nullptr;
   call.AddSource(from);
   call.Add(ReadRegion(env, dst), true, &values);
@@ -134,12 +134,13 @@ QUANTIZATION_JNI(void, nativeDequantize, jlong registry, jobject src, jobject pr
   });
 }
 
-QUANTIZATION_JNI(void, nativeRequantize, jlong registry, jobject src, jobject src_prepared,
-                 jobject dst, jobject dst_prepared, jobject options) {
+QUANTIZATION_JNI(void, nativeRequantize, jlong registry, jobject src, jbyteArray src_opaque,
+                 jobjectArray src_bases, jobject dst, jbyteArray dst_opaque, jobjectArray dst_bases,
+                 jobject options) {
   if (env->EnsureLocalCapacity(kMaxReferences) != JNI_OK) return;
   Call call(env, registry, options);
-  Prepared from = ReadPrepared(env, src, src_prepared);
-  Prepared to = ReadPrepared(env, dst, dst_prepared);
+  Prepared from = ReadPrepared(env, src, src_opaque, src_bases);
+  Prepared to = ReadPrepared(env, dst, dst_opaque, dst_bases);
   call.AddSource(from);
   call.AddDestination(to);
   const auto requantize = [&](const QuantizeOptions& modes) {

@@ -40,8 +40,11 @@ public final class Quantization {
     if (dst.registry != registry && dst.registry != Registry.builtin()) {
       throw new IllegalArgumentException("the two tensors come from different registries");
     }
+    Prepared from = src.prepared(false);
+    Prepared to = dst.prepared(true);
     nativeRequantize(
-        registry.castHandle(), src, src.prepared(false), dst, dst.prepared(true), fieldsOf(options));
+        registry.castHandle(), src, from.opaque(), from.bases(), dst, to.opaque(), to.bases(),
+        fieldsOf(options));
   }
 
   /** With the default options. */
@@ -53,7 +56,9 @@ public final class Quantization {
   public static void dequantize(QuantizedTensor src, Object dst, DType to, QuantizeOptions options) {
     Region values = plain("dst", dst, to, src, true);
     if ((values.flags() & Native.BIG_ENDIAN) == 0) {
-      nativeDequantize(src.registry.castHandle(), src, src.prepared(false), values, to.id(), fieldsOf(options));
+      Prepared from = src.prepared(false);
+      nativeDequantize(
+          src.registry.castHandle(), src, from.opaque(), from.bases(), values, to.id(), fieldsOf(options));
     } else {
       byte[] copy = new byte[Math.toIntExact(values.sizeBytes())];
       dequantize(src, copy, to, options);
@@ -64,9 +69,10 @@ public final class Quantization {
   private static QuantizeReport quantize(
       Object src, DType from, QuantizedTensor dst, QuantizeOptions options, boolean reports) {
     Region values = source(src, from, dst);
+    Prepared to = dst.prepared(true);
     return nativeQuantize(
-        dst.registry.castHandle(), values, from.id(), dst, dst.prepared(true), fieldsOf(options),
-        reports);
+        dst.registry.castHandle(), values, from.id(), dst, to.opaque(), to.bases(),
+        fieldsOf(options), reports);
   }
 
   private static Fields fieldsOf(QuantizeOptions options) {
@@ -111,17 +117,18 @@ public final class Quantization {
   /** The regions are by slot, with null for an empty one. */
   static native byte[] prepare(Description description, Region[] regions);
 
-  // In the rest, each tensor keeps its registry alive.
+  // In the rest, each tensor comes with the parts of its Prepared, and keeps its registry alive.
 
   /** Null unless it reports. */
   private static native QuantizeReport nativeQuantize(
-      long registry, Region src, int from, QuantizedTensor dst, Prepared prepared, Fields options,
-      boolean reports);
+      long registry, Region src, int from, QuantizedTensor dst, byte[] opaque, Object[] bases,
+      Fields options, boolean reports);
 
   private static native void nativeDequantize(
-      long registry, QuantizedTensor src, Prepared prepared, Region dst, int to, Fields options);
+      long registry, QuantizedTensor src, byte[] opaque, Object[] bases, Region dst, int to,
+      Fields options);
 
   private static native void nativeRequantize(
-      long registry, QuantizedTensor src, Prepared from, QuantizedTensor dst, Prepared to,
-      Fields options);
+      long registry, QuantizedTensor src, byte[] srcOpaque, Object[] srcBases, QuantizedTensor dst,
+      byte[] dstOpaque, Object[] dstBases, Fields options);
 }
