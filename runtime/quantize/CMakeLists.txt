@@ -4,8 +4,8 @@ dtypekit_add_component(quantize
           block_scales.cc buffers.cc cells.cc decoder.cc dequantize.cc describe.cc encoder.cc grid.cc
           kernels.cc look_up.cc plan.cc quantize.cc ragged.cc report.cc scale_tiles.cc scheme.cc
           source.cc
-          layout/codec.cc layout/dequantize.cc layout/fitter.cc layout/geometry.cc layout/panel.cc
-          layout/quantize.cc layout/reader.cc layout/writer.cc
+          layout/codec.cc layout/dequantize.cc layout/fitter.cc layout/geometry.cc
+          layout/overflow_guard.cc layout/panel.cc layout/quantize.cc layout/reader.cc layout/writer.cc
           search/batch.cc search/levels.cc search/refiner.cc
   LIBRARIES hwy::hwy)
 # The same targets as the casts.

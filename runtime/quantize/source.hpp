@@ -22,6 +22,7 @@ class Source {
   explicit Source(const Decoder& decoder)
       : size_(decoder.grid().NumElements()), decoder_(&decoder) {}
 
+  DType dtype() const { return dtype_; }
   bool IsBfloat16() const { return dtype_ == DType::kBfloat16; }
   const Program* decode() const { return decode_; }
 

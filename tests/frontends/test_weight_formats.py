@@ -120,13 +120,83 @@ def test_extreme_blocks_stay_finite(dk, name):
         assert np.isfinite(back).all()
         if not name.endswith("_dq"):  # whose scales share an offset
             assert not back[0].any()
-    huge = np.float32([[3.4e38, -3.4e38] * 128, [3.4e38] * 256, [-3e38, 1] * 128])
-    assert dk.quantize(huge, name, scale_rule="min_error").shape == huge.shape
     assert dk.quantize(x[:0], name).dequantize().shape == (0, 512)
     assert dk.quantize(x[:, :0], name).dequantize().shape == (16, 0)
     x[3, 300] = np.inf
     with pytest.raises(OverflowError, match="index 1836 is infinite or NaN"):
         dk.quantize(x, name)
+
+
+def reaching(top):
+    """Rows of several kinds whose magnitudes go up to `top`."""
+    x = np.random.default_rng(4).uniform(-1, 1, (16, 512))
+    x[0], x[1], x[2], x[3], x[4, ::2], x[5, ::16] = 1, -1, np.sign(x[2]), np.abs(x[3]), -1, 1
+    x[6:11] = np.clip(x[6:11] * 1.1, -1, 1) * [[1], [0.999], [0.99], [0.9], [0.6]]
+    x[11], x[12, ::32] = 0.9 + x[11] / 10, -1
+    return x * float(top)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_finite_weights_decode_as_finite(dk, name):
+    """Also in their own dtype, and as the libraries compute, which saturate nothing."""
+    has_choice = any(t.get("any_float") for t in SCHEMA[name].get("tensors", {}).values())
+    dtypes = np.float16, ml_dtypes.bfloat16, np.float32
+    sources = [reaching(ml_dtypes.finfo(dtype).max).astype(dtype) for dtype in dtypes]
+    for x in (*sources, np.float32(reaching(1e5))):
+        for scale_dtype in dtypes if has_choice else [None]:
+            for rule in {SCHEMA[name].get("encoder", "min_error"), "min_error"}:
+                q = dk.quantize(x, name, scale_rule=rule, scale_dtype=scale_dtype)
+                assert np.isfinite(by_hand(q).astype(x.dtype)).all(), (x.dtype, scale_dtype, rule)
+
+
+def test_only_what_would_overflow_is_clipped(dk):
+    x = np.float16([np.linspace(-60000, 60000, 64), np.linspace(-30000, 30000, 64)])
+    q = dk.quantize(x, "mlx8", report=True)
+    error = np.abs(q.dequantize() - x)
+    # MLX's product of an element and its scale is a float16, so a group spans at most 65504.
+    assert error[0, 16:48].max() < 200 and error[1].max() < 200
+    assert (q.report.num_clipped, q.report.num_nonfinite) == ((error > 200).sum(), 0)
+    x = np.float16(reaching(65504))
+    for name in ("q8_0", "q6_k", "gptq8", "nbits8_zp"):
+        assert snr(x, dk.quantize(x, name)) > 35
+
+
+def test_a_format_without_a_finite_choice_fails(dk):
+    registry = dk.Registry.parse(
+        "extends: builtin\nblock_formats: {big: {id: 1000, block_size: 8, record: {d: 1, q: 8}, "
+        "element: {in: q, dtype: int8}, scale: {in: d, bits: 8, codebook: [2e38, 2.1e38]}}}"
+    )
+    with pytest.raises(OverflowError, match="block at index 8 would decode as infinite"):
+        dk.quantize(np.float32([0] * 8 + [3.4e38] * 8), "big", registry=registry)
+
+
+@pytest.mark.parametrize("name", ["mlx2", "mlx4", "gptq3", "nbits4_fzp", "ct_int1", "nf4"])
+def test_a_short_last_group_is_fitted_without_its_padding(dk, name):
+    x = weights(1 if name == "nf4" else 24, 128 + 40) + 1
+    for rule in ("min_error", "min_max" if name.startswith("mlx") else None):
+        ragged = dk.quantize(x, name, block=128, scale_rule=rule).dequantize()[:, 128:]
+        alone = dk.quantize(x[:, 128:], name, block=40, scale_rule=rule).dequantize()
+        errors = [np.linalg.norm(values - x[:, 128:]) for values in (ragged, alone)]
+        assert errors[0] == pytest.approx(errors[1], rel=1e-3)
+
+
+@pytest.mark.parametrize("name", [n for n in FORMATS if "encoder" in SCHEMA[n]])
+def test_min_error_is_never_worse_than_the_default_rule(dk, name):
+    x = weights(32, 512)
+    spiked = x.copy()
+    spiked[:, 5::128] = 10
+    exact = dk.quantize(x, name).dequantize()
+    importance = np.float32(np.random.default_rng(3).lognormal(0, 2, 512))
+    for values in (x, spiked, x + 2, exact, x * 1e-6, x * 1e-37, np.float32(reaching(3.4e38))):
+        plain = dk.quantize(values, name).dequantize()
+        for weight in (None, importance):
+            best = dk.quantize(values, name, scale_rule="min_error", importance=weight).dequantize()
+            squares = (np.float64(values) - [plain, best]) ** 2 * (1 if weight is None else weight)
+            # Those are the values that share the outermost scale.
+            errors = squares.reshape(2, 1 if name.endswith("_dq") else values.size // 256, -1).sum(
+                2
+            )
+            assert (errors[1] <= errors[0] * (1 + 1e-4)).all()
 
 
 @pytest.mark.parametrize("name", [n for n in FORMATS if isinstance(SCHEMA[n].get("zero"), dict)])
@@ -346,7 +416,42 @@ def test_the_manual(python, build_dir, tmp_path):
     assert subprocess.check_output(tmp_path / "a.out", text=True) == printed[1]
 
 
-def test_an_invented_format_appears_in_every_language(dk, python, cli, tmp_path):
+IN_C = """
+#include "own/blocks.h"
+#include "own/enums.h"
+_Static_assert(sizeof(own_block_pair3) == 56 && OWN_BLOCK_FORMAT_PAIR3 == 1000, "");
+"""
+IN_CPP = """
+#include "own/registry.hpp"
+static_assert(own::BlockFormatOf(own::BlockFormat::kPair3)->layout->record_bytes == 56);
+static_assert(own::BlockFormatFromName("q4_k") == own::BlockFormat::kQ4K);
+"""
+IN_PYTHON = """
+import numpy as np, dtypekit
+from own.dtype import SCHEMA_TEXT
+from own.enums import BlockFormat
+registry = dtypekit.Registry.parse(SCHEMA_TEXT)
+q = dtypekit.quantize(np.arange(128, dtype=np.float32), BlockFormat.PAIR3, registry=registry)
+print(BlockFormat.PAIR3.value, BlockFormat.Q4_K.value, q.data.tobytes().hex())
+"""
+IN_JAVA = """
+import org.dtypekit.*;
+import own.BlockFormat;
+public class Main {
+  public static void main(String[] args) {
+    float[] x = new float[128];
+    for (int i = 0; i < x.length; i++) x[i] = i;
+    Registry registry = Registry.parse(own.Schema.TEXT);
+    QuantizedTensor q = QuantizedTensor.of(registry, BlockFormat.PAIR3.schemaName(), 128);
+    Quantization.quantize(x, DType.FLOAT32, q);
+    System.out.println(BlockFormat.PAIR3.value() + " " + BlockFormat.Q4_K.value());
+    for (int i = 0; i < 56; i++) System.out.printf("%02x", q.data().get(i));
+  }
+}
+"""
+
+
+def test_an_invented_format_appears_in_every_language(dk, python, cli, jar, tmp_path):
     cli(
         "generate",
         "--schema",
@@ -358,22 +463,20 @@ def test_an_invented_format_appears_in_every_language(dk, python, cli, tmp_path)
     )
     folders = [ROOT / "runtime/include", ROOT / "generated/cpp", ROOT / "generated/c"]
     flags = ["-fsyntax-only", "-Wall", "-Werror", *(f"-I{f}" for f in folders)]
-    in_c = '#include "own/blocks.h"\n_Static_assert(sizeof(own_block_pair3) == 56, "");'
     subprocess.run(
-        ["cc", *flags, "-Ic", "-xc", "-"], input=in_c, text=True, cwd=tmp_path, check=True
-    )
-    in_cpp = (
-        '#include "own/registry.hpp"\nstatic_assert(own::block_layouts::kPair3.record_bytes == 56);'
+        ["cc", *flags, "-Ic", "-xc", "-"], input=IN_C, text=True, cwd=tmp_path, check=True
     )
     subprocess.run(
-        ["c++", *flags, "-Icpp", "-xc++", "-"], input=in_cpp, text=True, cwd=tmp_path, check=True
+        ["c++", *flags, "-Icpp", "-xc++", "-"], input=IN_CPP, text=True, cwd=tmp_path, check=True
     )
-    for folder in ("c", "java", "python"):
-        assert any("pair3: {id: 1000" in f.read_text() for f in (tmp_path / folder).rglob("*.*"))
-    text = python("-c", "from own.dtype import SCHEMA_TEXT as t; print(t)", cwd=tmp_path / "python")
-    x = weights(128)
-    made = (dk.quantize(x, "pair3", registry=dk.Registry.parse(t)) for t in (text, INVENTED))
-    np.testing.assert_array_equal(*(q.data for q in made))
+    x = np.arange(128, dtype=np.float32)
+    expected = dk.quantize(x, "pair3", registry=dk.Registry.parse(INVENTED)).data.tobytes().hex()
+    assert python("-c", IN_PYTHON, cwd=tmp_path / "python").split() == ["1000", "27", expected]
+    (tmp_path / "Main.java").write_text(IN_JAVA)
+    sources = ["Main.java", "java/own/BlockFormat.java", "java/own/Schema.java"]
+    subprocess.run(["javac", "-cp", jar, "-d", ".", *sources], cwd=tmp_path, check=True)
+    printed = subprocess.check_output(["java", "-cp", f"{jar}:.", "Main"], cwd=tmp_path, text=True)
+    assert printed.split() == ["1000", "27", expected]
 
 
 STANDALONE = """

@@ -48,12 +48,13 @@ float Binade(float x) {
 
 }  // namespace
 
-Fitter::Fitter(const LayoutContext& context)
+Fitter::Fitter(const LayoutContext& context, DType source)
     : geometry_(context.geometry),
       layout_(*geometry_.layout),
       kernels_(SearchKernelsFor(context.catalog->target())),
       scale_(layout_.operands[0].scale),
-      offset_(std::max(layout_.operands[0].zero, layout_.operands[0].bias)) {
+      offset_(std::max(layout_.operands[0].zero, layout_.operands[0].bias)),
+      guard_(geometry_, source) {
   wide_levels_.reserve(layout_.num_operands);
   for (int i = 0; i < layout_.num_operands; ++i) {
     const DType wide = geometry_.operands[i].wide_dtype;
@@ -219,7 +220,8 @@ void Fitter::Start(Batch& batch) const {
 }
 
 void Fitter::ChooseOuter(int operand, const float* targets, float bias, float sign,
-                         std::size_t num_blocks, float* outer, float* units) const {
+                         const BlockRows& blocks, float* outer, float* units) const {
+  const std::size_t num_blocks = blocks.count;
   const int own = layout_.operands[operand].scale;
   if (own == kNoOperand) {
     std::fill_n(units, DivideUp(num_blocks, kSheetLanes) * kSheetLanes, sign);
@@ -234,8 +236,7 @@ void Fitter::ChooseOuter(int operand, const float* targets, float bias, float si
   for (std::size_t i = 0; i < count; ++i) {
     float low = targets[i * per];
     float high = low;
-    for (const float target :
-         std::span(targets + (i * per), std::min(per, num_blocks - (i * per)))) {
+    for (const float target : std::span(targets + (i * per), blocks.FilledFrom(i * per, per))) {
       low = Lower(low, target);
       high = Higher(high, target);
     }
@@ -249,27 +250,29 @@ void Fitter::ChooseOuter(int operand, const float* targets, float bias, float si
     std::fill_n(units + (i * per), std::min(per, num_blocks - (i * per)), sign * outer[i]);
 }
 
-void Fitter::Choose(Batch& batch, std::size_t num_blocks, float scale_bias, float* outer_scales,
-                    float* outer_offsets) const {
+std::optional<std::size_t> Fitter::Choose(Batch& batch, const BlockRows& blocks, float scale_bias,
+                                          bool measures, const Choices& choices,
+                                          OuterScales& outer) const {
   Start(batch);
   Sheet sheet = batch.sheet;
-  if (rule_ == ScaleRule::kMinError) batch.Normalize();
   if (!trials_.empty()) {
     kernels_.fit(sheet, LevelsOf(0), trials_, num_refits_, offset_ != kNoOperand, zeros_,
                  batch.fits);
   }
   if (layout_.operands[scale_].subtracts_bias) scale_bias = -scale_bias;
-  ChooseOuter(scale_, batch.fits.scales, scale_bias, 1, num_blocks, outer_scales,
+  ChooseOuter(scale_, batch.fits.scales, scale_bias, 1, blocks, outer.of_scale.data(),
               batch.scale_units);
   if (offset_kind_ == OffsetKind::kBias) {
-    ChooseOuter(offset_, batch.fits.offsets, 0, layout_.operands[0].subtracts_bias ? -1 : 1,
-                num_blocks, outer_offsets, batch.offset_units);
+    ChooseOuter(offset_, batch.fits.offsets, 0, layout_.operands[0].subtracts_bias ? -1 : 1, blocks,
+                outer.of_offset.data(), batch.offset_units);
   }
-  if (candidates_.size() == 1) sheet.values = nullptr;
-  kernels_.choose(sheet,
-                  {&LevelsOf(0), &LevelsOf(scale_), batch.scale_units, scale_bias, offset_kind_,
-                   offset_ == kNoOperand ? nullptr : &LevelsOf(offset_), batch.offset_units},
-                  batch.fits, candidates_, batch.choices);
+  if (candidates_.size() == 1 && !measures) sheet.values = nullptr;
+  const Storable storable{&LevelsOf(0),      &LevelsOf(scale_),
+                          batch.scale_units, scale_bias,
+                          offset_kind_,      offset_ == kNoOperand ? nullptr : &LevelsOf(offset_),
+                          batch.offset_units};
+  if (guard_.IsSafe(kernels_.choose(sheet, storable, batch.fits, candidates_, choices))) return {};
+  return guard_.Shrink(kernels_, sheet, storable, batch, blocks.count, choices);
 }
 
 }  // namespace dtypekit::internal

@@ -20,6 +20,8 @@ struct Job {
   const Source& source;
   const LayoutContext& context;
   const Fitter& fitter;
+  // Under min_error, the format's own rule if that is another. The better of the two counts.
+  const Fitter* rival = nullptr;
   Importance importance = {};
   std::array<const Program*, kMaxOperands> narrow{};  // from float32 to each wide operand
   float scale_bias = 0;
@@ -27,6 +29,11 @@ struct Job {
   Stretch shape = {};
 
   std::size_t BlockLength() const { return context.geometry.Scale().per; }
+  // A search must not count the padding of a short last block, which therefore weighs nothing.
+  bool IsWeighted() const {
+    const bool is_ragged = context.geometry.columns % BlockLength() != 0;
+    return importance.IsGiven() || (is_ragged && fitter.rule() == ScaleRule::kMinError);
+  }
   std::size_t BatchValues() const { return shape.num_rows * shape.num_columns; }
 
   void ChooseShape() {
@@ -63,7 +70,7 @@ struct Job {
 };
 
 // One thread's part of a job. Where a function gives an index, it is that of a value that is not
-// finite, or kNoIndex.
+// finite, or of a block that would not decode so, or kNoIndex.
 class BatchEncoder {
  public:
   BatchEncoder(const Job& job, Workspace& workspace)
@@ -71,66 +78,118 @@ class BatchEncoder {
         fitter_(job.fitter),
         workspace_(workspace),
         max_blocks_(job.shape.num_rows * job.shape.stride / job.BlockLength()),
-        batch_(fitter_.kernels(), job.BlockLength(), max_blocks_, job.importance.IsGiven()),
+        batch_(fitter_.kernels(), job.BlockLength(), max_blocks_, job.IsWeighted()),
         writer_(job.context, job.shape.num_rows * job.shape.stride),
-        outer_scales_(max_blocks_ + kSheetLanes),
-        outer_offsets_(max_blocks_ + kSheetLanes) {}
+        outer_(max_blocks_) {
+    if (job.rival != nullptr) rival_.emplace(max_blocks_);
+  }
 
-  // Adds the scales that the rule starts from.
+  // Adds the scales that the format's own rule starts from.
   std::uint64_t AddUpScales(std::size_t begin, double& sum) {
     if (const std::uint64_t failed = Read(begin); failed != kNoIndex) return failed;
-    fitter_.Start(batch_);
-    sum = std::accumulate(batch_.fits.scales, batch_.fits.scales + num_blocks_, sum);
+    (rival_ ? *job_.rival : fitter_).Start(batch_);
+    sum = std::accumulate(batch_.fits.scales, batch_.fits.scales + blocks_.count, sum);
     return kNoIndex;
   }
 
   std::uint64_t Encode(std::size_t begin, QuantizeReport* report) {
     if (const std::uint64_t failed = Read(begin); failed != kNoIndex) return failed;
-    fitter_.Choose(batch_, num_blocks_, job_.scale_bias, outer_scales_.data(),
-                   outer_offsets_.data());
     const Choices& choices = batch_.choices;
-    float* const reciprocals = choices.scales;
-    float* const offsets = choices.offsets;
-    for (std::size_t i = 0, count = num_blocks_; i < count; ++i) {
-      const bool has_reciprocal = std::fabs(reciprocals[i]) >= FLT_MIN;
-      reciprocals[i] = has_reciprocal ? 1 / reciprocals[i] : 0;
-      offsets[i] = has_reciprocal ? offsets[i] : 0;
+    if (fitter_.rule() == ScaleRule::kMinError) batch_.Normalize();
+    if (const auto block =
+            fitter_.Choose(batch_, blocks_, job_.scale_bias, rival_.has_value(), choices, outer_)) {
+      return IndexOf(begin, *block * job_.BlockLength());
     }
+    if (rival_) TakeWhereBetter(*rival_);
+    float* const reciprocals = choices.scales;
+    fitter_.kernels().invert(reciprocals, choices.offsets, blocks_.count);
     fitter_.kernels().encode(fitter_.LevelsOf(0), batch_.spread_from, job_.BlockLength(),
-                             num_blocks_, reciprocals, choices.offsets, writer_.CodesOf(0));
+                             blocks_.count, reciprocals, choices.offsets, writer_.CodesOf(0));
     if (report != nullptr) report->num_clipped += CountClipped(reciprocals);
-    SetCodes(fitter_.scale(), choices.scale_levels, outer_scales_.data());
-    SetCodes(fitter_.offset(), choices.offset_levels, outer_offsets_.data());
+    SetCodes(fitter_.scale(), choices.scale_levels, outer_.of_scale.data());
+    SetCodes(fitter_.offset(), choices.offset_levels, outer_.of_offset.data());
     writer_.Store(stretch_);
     return kNoIndex;
   }
 
  private:
+  // What Job::rival chooses.
+  struct Rival {
+    explicit Rival(std::size_t max_blocks) : other(max_blocks), outer(max_blocks) {}
+    OtherChoices other;
+    OuterScales outer;
+  };
+
+  // In the tensor, of value `i` of the batch that starts at `begin`.
+  std::uint64_t IndexOf(std::size_t begin, std::size_t i) const {
+    const std::size_t column = std::min(i % stretch_.stride, stretch_.num_columns - 1);
+    return begin + (i / stretch_.stride * stretch_.num_columns) + column;
+  }
+
   std::uint64_t Read(std::size_t begin) {
     stretch_ = job_.StretchAt(begin);
+    const std::size_t block = job_.BlockLength();
     const std::size_t length = stretch_.num_columns;
     const std::size_t stride = stretch_.stride;
-    num_blocks_ = stretch_.num_rows * stride / job_.BlockLength();
+    blocks_ = {stretch_.num_rows * stride / block, stride / block, DivideUp(length, block)};
+    const std::size_t filled = blocks_.filled * block;
     // Whole groups of whole vectors need no padding, and so no copy.
     const bool is_whole =
-        length == stride && num_blocks_ % kSheetLanes == 0 && job_.BlockLength() % kSheetLanes == 0;
+        length == stride && blocks_.count % kSheetLanes == 0 && block % kSheetLanes == 0;
     const float* const direct = is_whole ? job_.source.AsFloats() : nullptr;
     for (std::size_t row = 0; row < stretch_.num_rows; ++row) {
       if (direct == nullptr) {
         float* const values = batch_.values + (row * stride);
         job_.source.Copy(begin + (row * length), length, values, workspace_);
-        std::fill(values + length, values + stride, 0);
+        // Copies of a value leave the range of its block as it is.
+        std::fill(values + length, values + filled, values[length - 1]);
+        std::fill(values + filled, values + stride, 0);
       }
       if (batch_.weights == nullptr) continue;
       float* const weights = batch_.weights + (row * stride);
-      job_.importance.Read(begin + (row * length), length, weights);
+      if (job_.importance.IsGiven()) {
+        job_.importance.Read(begin + (row * length), length, weights);
+      } else {
+        std::fill_n(weights, length, 1);
+      }
       std::fill(weights + length, weights + stride, 0);
     }
-    if (batch_.Spread(direct != nullptr ? direct + begin : batch_.values, num_blocks_))
+    if (batch_.Spread(direct != nullptr ? direct + begin : batch_.values, blocks_.count))
       return kNoIndex;
     std::size_t i = 0;
     while (std::isfinite(batch_.spread_from[i])) ++i;
-    return begin + (i / stride * length) + (i % stride);
+    return IndexOf(begin, i);
+  }
+
+  // Blocks that share an outer scale are taken together.
+  void TakeWhereBetter(Rival& rival) {
+    const Choices& theirs = rival.other.choices();
+    rival.other.Forget(batch_.sheet.num_blocks);
+    if (job_.rival->Choose(batch_, blocks_, job_.scale_bias, true, theirs, rival.outer)) return;
+    const std::size_t length = fitter_.BlocksPerOuterScale();
+    // Normalizing has rounded the values. Within what that adds to an error, the rival wins, so
+    // that what it stores exactly stays exact.
+    const double noise = 0x1p-44 * static_cast<double>(job_.BlockLength());
+    for (std::size_t first = 0; first < blocks_.count; first += length) {
+      const std::size_t end = first + blocks_.FilledFrom(first, length);
+      double gain = 0;
+      for (std::size_t i = first; i < end; ++i) {
+        const double norm = batch_.sheet.norms[i];
+        const double unit = norm * norm * (batch_.weights != nullptr ? batch_.weight_norms[i] : 1);
+        gain += (noise + batch_.choices.errors[i] - theirs.errors[i]) / unit;
+      }
+      if (gain <= 0) continue;
+      for (std::size_t i = first; i < end; ++i) rival.other.CopyTo(batch_.choices, i);
+      const auto take = [&](int operand, std::vector<float> OuterScales::* scales) {
+        const Geometry& g = job_.context.geometry;
+        if (operand == kNoOperand || g.layout->operands[operand].scale == kNoOperand) return;
+        const std::size_t per = g.operands[g.layout->operands[operand].scale].per;
+        std::copy_n(&(rival.outer.*scales)[first / per], DivideUp(end - first, per),
+                    &(outer_.*scales)[first / per]);
+      };
+      take(fitter_.scale(), &OuterScales::of_scale);
+      take(fitter_.offset(), &OuterScales::of_offset);
+    }
   }
 
   // Of the scale or the offset, and of its outer scale.
@@ -145,9 +204,9 @@ class BatchEncoder {
       fitter_.kernels().encode(fitter_.LevelsOf(index), numbers, count, 1, &kOne, &kZero,
                                writer_.CodesOf(index));
     };
-    set(operand, levels, num_blocks_);
+    set(operand, levels, blocks_.count);
     if (const int own = geometry.layout->operands[operand].scale; own != kNoOperand)
-      set(own, outer, DivideUp(num_blocks_, geometry.operands[own].per));
+      set(own, outer, DivideUp(blocks_.count, geometry.operands[own].per));
   }
 
   // Values that lie further beyond the outermost levels than rounding would have moved them.
@@ -176,10 +235,10 @@ class BatchEncoder {
   std::size_t max_blocks_;
   Batch batch_;
   LayoutWriter writer_;
-  std::vector<float> outer_scales_;
-  std::vector<float> outer_offsets_;
+  OuterScales outer_;
+  std::optional<Rival> rival_;
   Stretch stretch_{};
-  std::size_t num_blocks_ = 0;
+  BlockRows blocks_;
 };
 
 // A scale's own bias is the mean of all scales, as in bitsandbytes' double quantization.
@@ -284,7 +343,7 @@ Status QuantizeLayout(const Source& source, std::span<const Buffer> read,
     status = CheckBuffers(read, geometry.Buffers(dst), options.stream);
   if (status != Status::kSuccess) return status;
 
-  Fitter fitter(context);
+  Fitter fitter(context, source.dtype());
   Job job{source, context, fitter};
   status = Importance::Of(options, geometry.num_values, geometry.last_size, &job.importance);
   if (status != Status::kSuccess) return status;
@@ -292,6 +351,11 @@ Status QuantizeLayout(const Source& source, std::span<const Buffer> read,
   status =
       fitter.SetRule(options.scale_rule == ScaleRule::kDefault ? own_rule : options.scale_rule);
   if (status != Status::kSuccess) return status;
+  std::optional<Fitter> rival;
+  if (fitter.rule() == ScaleRule::kMinError && dst.format->encoder != ScaleRule::kMinError &&
+      rival.emplace(context, source.dtype()).SetRule(dst.format->encoder) == Status::kSuccess) {
+    job.rival = &*rival;
+  }
   for (int i = 0; i < geometry.layout->num_operands; ++i) {
     const DType wide = geometry.operands[i].wide_dtype;
     if (wide != DType::kUndefined) job.narrow[i] = casts.Get(DType::kFloat32, wide);
@@ -301,6 +365,14 @@ Status QuantizeLayout(const Source& source, std::span<const Buffer> read,
   if (report != nullptr) *report = {};
   const std::uint64_t failed = Run(job, casts.options(), report);
   if (failed == kNoIndex) return Status::kSuccess;
+  float value = 0;
+  source.Copy(failed, 1, &value, *Workspace::Make());
+  if (std::isfinite(value)) {
+    return Fail(Status::kOutOfRange,
+                "cannot quantize to {}: under each of its scales, the block at index {} would "
+                "decode as infinite",
+                name, failed);
+  }
   return Fail(Status::kOutOfRange,
               "cannot quantize to {}, which holds only finite values: the one at index {} is "
               "infinite or NaN as a float32",

@@ -12,6 +12,9 @@
 namespace dtypekit::internal {
 namespace {
 
+// The least magnitude that Batch::Rescale brings to 1.
+constexpr float kLeastNormalized = 0x1p-120F;
+
 std::size_t WholeGroups(std::size_t count) { return DivideUp(count, kSheetLanes) * kSheetLanes; }
 
 }  // namespace
@@ -42,7 +45,9 @@ Status Importance::Of(const QuantizeOptions& options, std::size_t num_values,
 void Importance::Read(std::size_t begin, std::size_t count, float* dst) const {
   for (std::size_t first = begin % size_; count > 0; first = 0) {
     const std::size_t length = std::min(count, size_ - first);
-    dst = std::copy_n(weights_ + first, length, dst);
+    // Where nothing counts, all counts the same.
+    dst = std::transform(weights_ + first, weights_ + first + length, dst,
+                         [](float weight) { return std::max(weight, kLeastNormalized); });
     count -= length;
   }
 }
@@ -51,10 +56,10 @@ Batch::Batch(const SearchKernels& kernels, std::size_t length, std::size_t max_b
              bool is_weighted)
     : kernels_(kernels) {
   float** const arrays[] = {
-      &sheet.norms,          &lows,           &highs,           &fits.scales,
-      &fits.offsets,         &fits.centres,   &scale_units,     &offset_units,
-      &choices.errors,       &choices.scales, &choices.offsets, &choices.scale_levels,
-      &choices.offset_levels};
+      &sheet.norms,           &lows,           &highs,           &fits.scales,
+      &fits.offsets,          &fits.centres,   &scale_units,     &offset_units,
+      &choices.errors,        &choices.scales, &choices.offsets, &choices.scale_levels,
+      &choices.offset_levels, &weight_norms};
   // Each has a vector to spare.
   const std::size_t array_size = WholeGroups(max_blocks) + kSheetLanes;
   const std::size_t sheet_size = (WholeGroups(max_blocks) * length) + kSheetLanes;
@@ -82,7 +87,7 @@ void Batch::Rescale(float* numbers, const float* low, const float* high, bool is
                     float* factors) const {
   const std::size_t count = sheet.num_blocks;
   for (std::size_t i = 0; i < count; ++i)
-    factors[i] = 1 / std::min(std::max(std::max(-low[i], high[i]), 0x1p-120F), 0x1p120F);
+    factors[i] = 1 / std::min(std::max(std::max(-low[i], high[i]), kLeastNormalized), 0x1p120F);
   if (is_one_block) std::fill_n(factors, count, *std::min_element(factors, factors + count));
   kernels_.multiply(numbers, sheet.length, count, factors);
 }
@@ -95,8 +100,8 @@ void Batch::Normalize(bool is_one_block) {
     const std::size_t length = sheet.length;
     std::fill(weights + (num_filled_ * length), weights + (sheet.num_blocks * length), 0);
     kernels_.spread(weights, length, sheet.num_blocks, sheet.weights, low, high);
-    Rescale(sheet.weights, low, high, is_one_block, choices.errors);
-    // Where nothing counts, all counts the same.
+    Rescale(sheet.weights, low, high, is_one_block, weight_norms);
+    // Of scales that suit the important values alike, the other values decide.
     for (std::size_t i = 0; i < sheet.num_blocks * length; ++i) sheet.weights[i] += 0x1p-30F;
   }
   Rescale(sheet.values, lows, highs, is_one_block, sheet.norms);
@@ -106,6 +111,18 @@ void Batch::Normalize(bool is_one_block) {
 // NOLINTNEXTLINE(readability-make-member-function-const): it writes the arrays.
 void Batch::ForgetChoices() {
   std::fill_n(choices.errors, sheet.num_blocks, std::numeric_limits<float>::infinity());
+}
+
+OtherChoices::OtherChoices(std::size_t max_blocks) : memory_(5 * WholeGroups(max_blocks)) {
+  float* next = memory_.data();
+  for (float** array : {&choices_.errors, &choices_.scale_levels, &choices_.offset_levels,
+                        &choices_.scales, &choices_.offsets}) {
+    *array = std::exchange(next, next + WholeGroups(max_blocks));
+  }
+}
+
+void OtherChoices::Forget(std::size_t num_blocks) const {
+  std::fill_n(choices_.errors, num_blocks, std::numeric_limits<float>::infinity());
 }
 
 std::vector<Candidate> RatiosToTry(const Levels& elements, const Levels& scales,

@@ -47,6 +47,7 @@ class Batch {
   Sheet sheet;
   float* lows;
   float* highs;
+  float* weight_norms;  // what `weights` have been multiplied by
   Fits fits{};
   float* scale_units;
   float* offset_units;
@@ -60,6 +61,28 @@ class Batch {
   const SearchKernels& kernels_;
   std::size_t num_filled_ = 0;
   Scratch<float> memory_;
+};
+
+// Choices beside those of a batch.
+class OtherChoices {
+ public:
+  explicit OtherChoices(std::size_t max_blocks);
+  OtherChoices(const OtherChoices&) = delete;
+  OtherChoices& operator=(const OtherChoices&) = delete;
+
+  const Choices& choices() const { return choices_; }
+  void Forget(std::size_t num_blocks) const;
+  void CopyTo(const Choices& dst, std::size_t block) const {
+    dst.errors[block] = choices_.errors[block];
+    dst.scale_levels[block] = choices_.scale_levels[block];
+    dst.offset_levels[block] = choices_.offset_levels[block];
+    dst.scales[block] = choices_.scales[block];
+    dst.offsets[block] = choices_.offsets[block];
+  }
+
+ private:
+  std::vector<float> memory_;
+  Choices choices_{};
 };
 
 // Scales to try around the one that clips nothing, which comes first, for such elements and scales.

@@ -1,7 +1,9 @@
 // The loops of kernels.hpp, for each target.
 #include "quantize/search/kernels.hpp"
 
+#include <algorithm>
 #include <cfloat>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "quantize/search/kernels.cc"
@@ -220,8 +222,8 @@ auto ErrorLoop(bool is_weighted, bool has_offset) {
   return has_offset ? SquaredError<kKind, false, true> : SquaredError<kKind, false, false>;
 }
 
-void Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
-            std::span<const Candidate> candidates, const Choices& choices) {
+float Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
+             std::span<const Candidate> candidates, const Choices& choices) {
   const Kind kind = storable.elements->kind;
   const bool has_offset = storable.offset_kind != OffsetKind::kNone;
   const auto squared_error =
@@ -231,6 +233,8 @@ void Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
                                 : ErrorLoop<Kind::kTable>)(sheet.weights != nullptr, has_offset);
   const auto finite = [](VF x)
                           HWY_ATTR { return hn::Min(hn::Max(x, Splat(-FLT_MAX)), Splat(FLT_MAX)); };
+  const VF reach = Splat(std::max(std::fabs(storable.elements->FarEnd()), 1.0F));
+  VF bound = Splat(0);
   // Candidates come outermost, so that one block's long chain overlaps the next one's.
   for (const Candidate& candidate : candidates) {
     for (std::size_t block = 0; block < sheet.num_blocks; block += kLanes) {
@@ -255,14 +259,17 @@ void Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
             hn::Add(hn::Mul(target, Reciprocal(offset_unit)), Splat(candidate.offset_steps)));
         offset = finite(hn::Mul(offset_level, offset_unit));
       }
+      bound = hn::Max(bound, hn::Add(hn::Mul(hn::Abs(scale), reach), hn::Abs(offset)));
       auto is_better = hn::FirstN(DF(), kLanes);
       const auto keep = [&](VF v, float* numbers) HWY_ATTR {
         Put(hn::IfThenElse(is_better, v, Get(numbers + block)), numbers + block);
       };
       if (sheet.values != nullptr) {
         const VF norm = Get(sheet.norms + block);
+        // Under a scale without a reciprocal, all that is left is the offset.
+        const VF used = hn::IfThenElseZero(hn::Ge(hn::Abs(scale), Splat(FLT_MIN)), scale);
         const VF error = squared_error(sheet, *storable.elements, block,
-                                       finite(hn::Mul(scale, norm)), finite(hn::Mul(offset, norm)));
+                                       finite(hn::Mul(used, norm)), finite(hn::Mul(offset, norm)));
         // An error that overflows or is NaN still beats having no choice.
         const VF held = hn::IfThenElse(hn::Le(error, Splat(FLT_MAX)), error, Splat(FLT_MAX));
         is_better = hn::Lt(held, Get(choices.errors + block));
@@ -273,6 +280,15 @@ void Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
       keep(offset_level, choices.offset_levels);
       keep(offset, choices.offsets);
     }
+  }
+  return hn::ReduceMax(DF(), bound);
+}
+
+void Invert(float* scales, float* offsets, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    const VF reciprocal = Reciprocal(Get(scales + i));
+    Put(reciprocal, scales + i);
+    Put(hn::IfThenZeroElse(hn::Eq(reciprocal, Splat(0)), Get(offsets + i)), offsets + i);
   }
 }
 
@@ -319,7 +335,7 @@ void Encode(const Levels& levels, const float* src, std::size_t length, std::siz
 }
 
 const SearchKernels* GetSearchKernels() {
-  static constexpr SearchKernels kKernels{Spread, Multiply, Fit, Choose, Round, Encode};
+  static constexpr SearchKernels kKernels{Spread, Multiply, Fit, Choose, Invert, Round, Encode};
   return &kKernels;
 }
 

@@ -91,8 +91,11 @@ struct SearchKernels {
   void (*fit)(const Sheet& sheet, const Levels& elements, std::span<const Trial> trials,
               int num_refits, bool has_offset, ZeroRange zeros, const Fits& fits);
   // Keeps each candidate that has less error. Given no sheet's values, it takes the first one.
-  void (*choose)(const Sheet& sheet, const Storable& storable, const Fits& fits,
-                 std::span<const Candidate> candidates, const Choices& choices);
+  // Returns a bound on every product and sum that decoding any of them forms.
+  float (*choose)(const Sheet& sheet, const Storable& storable, const Fits& fits,
+                  std::span<const Candidate> candidates, const Choices& choices);
+  // Turns scales into reciprocals. Where there is none, both it and the offset become 0.
+  void (*invert)(float* scales, float* offsets, std::size_t count);
   // The nearest levels, in place. `count` is rounded up to whole vectors.
   void (*round)(const Levels& levels, float* numbers, std::size_t count);
   // The code of each (value - offset) * reciprocal, for blocks one after the other. It reads and
