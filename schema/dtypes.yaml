@@ -341,13 +341,46 @@ enums:
       min_error: {value: 8, doc: Searches for the scales with the least squared error.}
       extreme:   {value: 9, doc: The value of largest magnitude becomes the element of largest magnitude. The scale may be negative.}
 
+  # runtime/include/dtypekit/recipe_info.hpp explains the keys of `arithmetic`.
   recipe:
     doc: Whose order of operations quantizing follows.
     members:
-      default:            {value: 0, doc: ONNX's; with a tensor scale model_optimizer.}
-      model_optimizer:    {value: 1, doc: NVIDIA Model Optimizer's.}
-      compressed_tensors: {value: 2, doc: That of compressed-tensors. Its tensor scale divides.}
-      torchao:            {value: 3, doc: torchao's.}
+      default:
+        value: 0
+        doc: ONNX's; with a tensor scale model_optimizer.
+        arithmetic: &onnx_arithmetic
+          tensor_scale: in_range
+          small_scale: subnormal
+          multiplies_by_reciprocal: false
+          keeps_negative_zero: true
+          rounds_to_source: false
+          halves_integer_span: false
+          power_of_two_rule: rceil
+          even_mantissa_bits: 0
+          even_mantissa_bits_fp6: 0
+        with_tensor_scale: &model_optimizer {keeps_negative_zero: false}
+      model_optimizer:
+        value: 1
+        doc: NVIDIA Model Optimizer's.
+        arithmetic: {<<: [*model_optimizer, *onnx_arithmetic]}
+      compressed_tensors:
+        value: 2
+        doc: That of compressed-tensors. Its tensor scale divides.
+        arithmetic:
+          <<: *onnx_arithmetic
+          tensor_scale: inverse
+          small_scale: epsilon
+          keeps_negative_zero: false
+          rounds_to_source: true
+          halves_integer_span: true
+          power_of_two_rule: even
+          even_mantissa_bits: 1  # FP4's, for FP8 too
+          even_mantissa_bits_fp6: 3
+      torchao:
+        value: 3
+        doc: torchao's.
+        arithmetic: *onnx_arithmetic
+        with_tensor_scale: {tensor_scale: after_ratio, small_scale: normal, multiplies_by_reciprocal: true}
 
 # One scale for each `block_size` elements along the last axis.
 block_formats:

@@ -95,6 +95,10 @@ class Member:
     doc: str
     allows: tuple[str, ...]
     """For a math mode: the dtypes that float32 may be computed in, the preferred one first."""
+    arithmetic: tuple[tuple[str, str], ...] = ()
+    """For a recipe: each field of `dtypekit::RecipeInfo`, with its value in the schema's words."""
+    with_tensor_scale: tuple[tuple[str, str], ...] = ()
+    """The fields that differ beside a tensor scale."""
 
 
 @dataclass(frozen=True)

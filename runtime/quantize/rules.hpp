@@ -10,6 +10,7 @@
 #include "dtypekit/block_scale.hpp"
 #include "dtypekit/dtype.hpp"
 #include "dtypekit/quantize.hpp"
+#include "dtypekit/recipe_info.hpp"
 #include "dtypekit/reference.hpp"
 
 namespace dtypekit::internal {
@@ -20,7 +21,7 @@ inline constexpr Format kFormatOf = InfoOf(kDType)->layout.part;
 
 // All that a tensor scale depends on, and that depends on it.
 struct TensorRule {
-  Recipe recipe = Recipe::kDefault;
+  RecipeInfo::TensorScale use = {};
   bool multiplies = false;
   float range = 1;   // of the elements, as the scale rule counts it
   float unit = 1;    // of an element
@@ -40,7 +41,7 @@ DTK_SCALE_FUNCTION float RoundTo(const Format& precision, float value) {
 // For a tensor with this largest finite magnitude.
 DTK_SCALE_FUNCTION float TensorScale(const TensorRule& rule, float max_magnitude) {
   if (max_magnitude == 0) return 1;
-  if (rule.recipe == Recipe::kCompressedTensors) {
+  if (rule.use == RecipeInfo::TensorScale::kInverse) {
     // As PyTorch divides a number by a tensor. Where that overflows, as float16 does below 0.041,
     // the library takes 1 and so turns small values into zeros. Float32 then serves instead.
     const float scale =
@@ -54,11 +55,11 @@ DTK_SCALE_FUNCTION void SetTensorScale(const TensorRule& rule, float tensor_scal
                                        block_scale::Params& p) {
   p.range = rule.range;
   p.step_multiplier = rule.unit;
-  if (rule.recipe == Recipe::kCompressedTensors) {
+  if (rule.use == RecipeInfo::TensorScale::kInverse) {
     p.tensor_multiplier = p.step_divisor = tensor_scale;
   } else {
     p.step_multiplier *= tensor_scale;
-    if (rule.recipe == Recipe::kTorchao) {
+    if (rule.use == RecipeInfo::TensorScale::kAfterRatio) {
       p.tensor_divisor = tensor_scale;
     } else {
       p.range *= tensor_scale;

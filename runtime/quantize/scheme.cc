@@ -8,6 +8,7 @@
 
 #include "cast/resolve.hpp"
 #include "dtypekit/kernels/bit_access.hpp"
+#include "dtypekit/recipes.hpp"
 #include "dtypekit/registry.hpp"
 #include "quantize/grid.hpp"
 
@@ -123,14 +124,15 @@ float LargestElement(const Scheme& s) {
   return ToFloat(Largest(format)) * PowerOfTwo(-s.fraction_bits);
 }
 
-void SetPowerOfTwo(Scheme& s, bool is_compressed_tensors_rule) {
+void SetPowerOfTwo(Scheme& s, bool is_recipes_rule) {
   constexpr std::int32_t kMantissa = LowBits(kFloat32.mantissa_bits);
   const Format& element = s.ElementFormat();
   const auto largest = std::bit_cast<std::int32_t>(LargestElement(s));
   int mantissa_bits =
       element.IsFloat() ? element.mantissa_bits : std::min(element.width_bits - 2, 22);
-  // It rounds to FP4's precision for FP8 too.
-  if (is_compressed_tensors_rule) mantissa_bits = element.width_bits == 6 ? 3 : 1;
+  const int recipes_bits =
+      element.width_bits == 6 ? s.recipe.even_mantissa_bits_fp6 : s.recipe.even_mantissa_bits;
+  if (is_recipes_rule && recipes_bits != 0) mantissa_bits = recipes_bits;
 
   block_scale::Params& p = s.params;
   p.is_power_of_two = true;
@@ -154,14 +156,15 @@ void SetProportional(Scheme& s) {
   p.highest = ToFloat(Largest(scale));
   p.lowest = std::max(PowerOfTwo(smallest), FLT_MIN);
   p.vanishes_at = -1;
-  if (s.recipe == Recipe::kCompressedTensors) {
-    if (s.rule == ScaleRule::kSymmetric && element.IsInt()) s.tensor_rule.range = span / 2;
+  if (s.recipe.halves_integer_span && element.IsInt() && s.rule == ScaleRule::kSymmetric)
+    s.tensor_rule.range = span / 2;
+  s.tensor_rule.multiplies |= s.recipe.multiplies_by_reciprocal;
+  if (s.recipe.small_scale == RecipeInfo::SmallScale::kEpsilon) {
     p.lowest = 0;
     p.vanishes_at = PowerOfTwo(smallest - 1);
     p.fallback = PowerOfTwo(-scale.mantissa_bits);
-  } else if (s.recipe == Recipe::kTorchao && s.has_tensor_scale) {
+  } else if (s.recipe.small_scale == RecipeInfo::SmallScale::kNormal) {
     p.lowest = p.fallback = PowerOfTwo(scale.MinExponent());
-    s.tensor_rule.multiplies = true;
   }
 }
 
@@ -240,10 +243,8 @@ Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptio
   s.tensor_rule.multiplies = options.multiply_by_reciprocal;
   if (options.rounding != Rounding::kDefault) s.rounding = options.rounding;
   if (options.overflow != Overflow::kDefault) s.overflow = options.overflow;
-  s.recipe = tensor.recipe == Recipe::kDefault && s.has_tensor_scale ? Recipe::kModelOptimizer
-                                                                     : tensor.recipe;
+  s.recipe = InfoOf(tensor.recipe, s.has_tensor_scale);
 
-  const bool is_compressed_tensors = s.recipe == Recipe::kCompressedTensors;
   s.rule = options.scale_rule;
   if (s.rule == ScaleRule::kExtreme) {
     return Refuse("the scale rule extreme is for formats with negative scales, such as q4_0");
@@ -257,24 +258,23 @@ Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptio
   if (s.searches && s.zero_point != nullptr && s.ScaleFormat().mantissa_bits != 0) {
     s.rule = ScaleRule::kMinMax;
   } else if (s.searches || s.rule == ScaleRule::kDefault) {
-    const ScaleRule for_powers = is_compressed_tensors ? ScaleRule::kEven : ScaleRule::kRceil;
-    s.rule = s.ScaleFormat().mantissa_bits == 0 ? for_powers : ScaleRule::kSymmetric;
+    s.rule =
+        s.ScaleFormat().mantissa_bits == 0 ? s.recipe.power_of_two_rule : ScaleRule::kSymmetric;
   }
   if (const Status status = CheckRule(s); status != Status::kSuccess) return status;
   if (IsPowerOfTwo(s.rule)) {
-    SetPowerOfTwo(
-        s, is_compressed_tensors && (s.searches || options.scale_rule == ScaleRule::kDefault));
+    SetPowerOfTwo(s, s.searches || options.scale_rule == ScaleRule::kDefault);
   } else if (s.rule != ScaleRule::kGiven) {
     SetProportional(s);
   }
 
   if (options.precision != DType::kUndefined) s.quotient_precision = options.precision;
-  if (is_compressed_tensors && options.precision == DType::kUndefined && Is16BitFloat(from)) {
+  if (s.recipe.rounds_to_source && options.precision == DType::kUndefined && Is16BitFloat(from)) {
     // PyTorch promotes to float32 when the scale has another dtype.
     s.ratio_precision = from;
     if (tensor.scale_dtype == from && !s.has_tensor_scale) s.quotient_precision = from;
   }
-  if (is_compressed_tensors || s.recipe == Recipe::kModelOptimizer) s.params.addend = 0;
+  if (!s.recipe.keeps_negative_zero) s.params.addend = 0;
 
   if (s.rule != ScaleRule::kGiven) s.params.nan_quotient = 0;
   const Format& element = s.ElementFormat();
@@ -284,7 +284,7 @@ Status MakeScheme(const QuantizedTensor& tensor, DType from, const QuantizeOptio
 
   TensorRule& rule = s.tensor_rule;
   const Format& scale = s.ScaleFormat();
-  rule.recipe = s.recipe;
+  rule.use = s.recipe.tensor_scale;
   rule.unit = PowerOfTwo(-s.fraction_bits);
   rule.precision = InfoOf(s.ratio_precision)->layout.part;
   if (s.has_tensor_scale) {

@@ -19,10 +19,10 @@ struct Scheme {
   const DTypeInfo* zero_point = nullptr;  // null if the tensor has none
   QuantizedSizes sizes;
 
-  // None of these is left at its default, but for a recipe without a tensor scale.
+  // None of these is left at its default.
   ScaleRule rule = ScaleRule::kGiven;
   bool searches = false;  // for less error, starting from `rule`
-  Recipe recipe = Recipe::kDefault;
+  RecipeInfo recipe;
   Rounding rounding = Rounding::kNearestEven;
   Overflow overflow = Overflow::kSaturate;
   // What extent / range, and x / scale, are rounded to.

@@ -93,7 +93,9 @@ void to_json(json& out, const MemberSpec& member) {
   out = {{"name", member.name},
          {"value", member.value},
          {"doc", member.doc},
-         {"allows", member.allows}};
+         {"allows", member.allows},
+         {"arithmetic", member.arithmetic},
+         {"with_tensor_scale", member.with_tensor_scale}};
 }
 
 void to_json(json& out, const EnumSpec& spec) {
