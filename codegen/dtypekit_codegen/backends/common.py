@@ -5,6 +5,7 @@ import json
 
 from ..load import load_model
 from ..model import DType, Enum, Model
+from ..own_enums import own_enums
 from ..render import Renderer
 
 # The built-in enums that a cast call takes or returns.
@@ -18,7 +19,7 @@ def self_contained_enums(renderer: Renderer) -> list[Enum]:
         return list(model.enums)
     builtin = load_model()
     names = ["kind", *(CAST_ENUMS if renderer.project.is_standalone else [])]
-    return [*map(builtin.enum, names), *(enum for enum in model.enums if not enum.is_builtin)]
+    return [*map(builtin.enum, names), *own_enums(model)]
 
 
 def _keys(dtype: DType) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..own_enums import block_format_enum
 from ..render import Output, Renderer
 
 
@@ -13,6 +14,8 @@ def generate(renderer: Renderer) -> Iterator[Output]:
     files = ["enums.hpp", "dtype.hpp", "foreign_codes.hpp"]
     if model.block_formats:
         files += ["block_formats.hpp", "block_layouts.hpp"]
+    if project.is_library:
+        files.append("recipes.hpp")
     if not (project.is_library or project.is_standalone):
         files.append("registry.hpp")
     for file in files:
@@ -23,6 +26,7 @@ def generate(renderer: Renderer) -> Iterator[Output]:
             dtype_table="kBuiltinDTypes" if project.is_library else "kDTypes",
             ecosystem_table="kBuiltinEcosystems" if project.is_library else "kEcosystems",
             block_format_table="kBuiltinBlockFormats" if project.is_library else "kBlockFormats",
+            has_own_formats=block_format_enum(model) is not None,
             sorted_names=names,
             first_id=first_id,
             num_dense=num_dense,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from .. import macros
 from ..errors import UsageError
 from ..model import DType, Model
+from ..own_enums import own_enums
 from ..render import Output, Renderer
 from ..spelling import camel, plural
 
@@ -67,10 +68,9 @@ def _dump_tag(dtype: DType) -> str:
 def _check_class_names(model: Model) -> None:
     """Here and not in the schema's parser, since such a schema is good for all but C++."""
     generated = {"BlockFormatOf", "kBlockFormats"} if model.block_formats else set()
-    for enum in model.enums:
-        if not enum.is_builtin:
-            generated |= {"Allows"} if any(member.allows for member in enum.members) else set()
-            generated |= {f"{camel(enum.name)}FromName", f"kAll{plural(camel(enum.name))}"}
+    for enum in own_enums(model):
+        generated |= {"Allows"} if any(member.allows for member in enum.members) else set()
+        generated |= {f"{camel(enum.name)}FromName", f"kAll{plural(camel(enum.name))}"}
     classes = [(d.location, d.cpp_type, "give it another cpp_type") for d in model.dtypes]
     classes += [(e.location, camel(e.name), "choose another name") for e in model.enums]
     mistakes = [
