@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "weights.cc"
 #include <hwy/foreach_target.h>
 
-#include "dtypekit/blocks-inl.h"
+#include "dtypekit/block_matrix-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace dtypekit::HWY_NAMESPACE {
@@ -155,18 +155,82 @@ void Q4KByHand(const std::uint8_t* records, const float* x, std::size_t rows, st
 }
 #undef DTK_BLOCK
 
-bool Multiply(int which, const std::uint8_t* records, const float* x, std::size_t rows,
+constexpr std::size_t kGroup = 128;
+
+// One group of all rows at a time, which is the order of GPTQ's and AWQ's tensors.
+// decode(row, group, add) calls add(weights, column) for a vector of rows.
+template <class Decode>
+HWY_INLINE void ProductByGroups(const MatrixShape& shape, const float* x, float* y,
+                                const Decode& decode) {
+  std::fill_n(y, shape.rows, 0);
+  for (std::size_t group = 0; group < shape.columns / kGroup; ++group) {
+    for (std::size_t row = 0; row < shape.rows; row += kLanes) {
+      V sum = hn::LoadU(D(), y + row);
+      decode(row, group, [&](V weights, std::size_t column) HWY_ATTR {
+        sum = hn::MulAdd(weights, hn::Set(D(), x[column]), sum);
+      });
+      hn::StoreU(sum, D(), y + row);
+    }
+  }
+}
+
+template <const BlockLayout& kLayout>
+void OursByColumns(const BlockTensors& stored, const MatrixShape& shape, const float* x, float* y) {
+  ProductByGroups(shape, x, y, [&](std::size_t row, std::size_t group, const auto& add) HWY_ATTR {
+    DecodeColumns<kLayout>(D(), stored, shape, row, group * kGroup, kGroup, add);
+  });
+}
+
+// A vector of rows from words that each hold eight, at these shifts.
+HWY_INLINE V NibblesOfRows(const void* words, std::size_t index, const std::int32_t* shifts) {
+  const std::int32_t* own = static_cast<const std::int32_t*>(words) + (index / 8);
+  auto both = hn::Set(DI(), own[0]);
+  if (kLanes == 16) both = hn::ConcatLowerLower(DI(), hn::Set(DI(), own[1]), both);
+  return hn::ConvertTo(D(), hn::And(hn::Shr(both, hn::LoadU(DI(), shifts)), hn::Set(DI(), 15)));
+}
+
+template <bool kIsAwq>
+void ColumnsByHand(const BlockTensors& stored, const MatrixShape& shape, const float* x, float* y) {
+  static constexpr std::int32_t kShifts[2][16] = {
+      {0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28},
+      {0, 16, 4, 20, 8, 24, 12, 28, 0, 16, 4, 20, 8, 24, 12, 28}};
+  const std::size_t rows = shape.rows;
+  const auto* words = static_cast<const std::int32_t*>(stored.tensors[0]);
+  const auto* scales = static_cast<const hwy::float16_t*>(stored.tensors[1]);
+  ProductByGroups(shape, x, y, [&](std::size_t row, std::size_t group, const auto& add) HWY_ATTR {
+    const hn::Rebind<hwy::float16_t, D> d16;
+    const V scale = hn::PromoteTo(D(), hn::LoadU(d16, scales + (group * rows) + row));
+    const V zero = NibblesOfRows(stored.tensors[2], (group * rows) + row, kShifts[kIsAwq]);
+    for (std::size_t column = group * kGroup; column < (group + 1) * kGroup; column += 8) {
+      auto eight = kIsAwq ? hn::Zero(DI()) : hn::LoadU(DI(), words + (column / 8 * rows) + row);
+      HWY_UNROLL(8)
+      for (std::size_t i = column; i < column + 8; ++i, eight = hn::ShiftRight<4>(eight)) {
+        const V number = kIsAwq ? NibblesOfRows(words, (i * rows) + row, kShifts[1])
+                                : hn::ConvertTo(D(), hn::And(eight, hn::Set(DI(), 15)));
+        add(hn::Mul(hn::Sub(number, zero), scale), i);
+      }
+    }
+  });
+}
+
+bool Multiply(int which, const void* const* tensors, const float* x, std::size_t rows,
               std::size_t columns, float* y) {
   using namespace block_layouts;
+  static constexpr decltype(&ColumnsByHand<true>) kByColumns[] = {
+      OursByColumns<kGptq4V2>, ColumnsByHand<false>, OursByColumns<kAwq>, ColumnsByHand<true>};
   static constexpr decltype(&Q40ByHand) kProducts[] = {Ours<kQ40>, Q40ByHand,        Ours<kQ80>,
                                                        Q80ByHand,  Ours<kGgmlMxfp4>, Mxfp4ByHand,
                                                        Ours<kQ4K>, Q4KByHand};
-  kProducts[which](records, x, rows, columns, y);
+  if (which < 8) {
+    kProducts[which](static_cast<const std::uint8_t*>(tensors[0]), x, rows, columns, y);
+  } else {
+    kByColumns[which - 8]({tensors[0], tensors[1], tensors[2]}, {rows, columns}, x, y);
+  }
   return true;
 }
 #else
 // The loops by hand are for vectors of 8 or 16 floats.
-bool Multiply(int /*which*/, const std::uint8_t* /*records*/, const float* /*x*/,
+bool Multiply(int /*which*/, const void* const* /*tensors*/, const float* /*x*/,
               std::size_t /*rows*/, std::size_t /*columns*/, float* /*y*/) {
   return false;
 }
@@ -231,11 +295,12 @@ bool RepeatWeights(int work, int times) {
   return status == Status::kSuccess;
 }
 
-// Even numbers are ours for q4_0, q8_0, ggml_mxfp4 and q4_k, and odd ones the same by hand.
-bool MultiplyWeights(int which, bool caps_to_avx2, const std::uint8_t* records, const float* x,
+// Even numbers are ours for q4_0, q8_0, ggml_mxfp4, q4_k, gptq4_v2 and awq, and odd ones the same
+// by hand.
+bool MultiplyWeights(int which, bool caps_to_avx2, const void* const* tensors, const float* x,
                      std::size_t rows, std::size_t columns, float* y) {
   const std::int64_t targets = hwy::SupportedTargets() & (caps_to_avx2 ? ~(HWY_AVX2 - 1) : -1);
-  return internal::ForTarget(HWY_DISPATCH_TABLE(Multiply), targets)(which, records, x, rows,
+  return internal::ForTarget(HWY_DISPATCH_TABLE(Multiply), targets)(which, tensors, x, rows,
                                                                     columns, y);
 }
 

@@ -57,7 +57,11 @@ class Job:
 
 
 def decode_rows(count: int, names: Sequence[str]) -> Iterator[Row]:
-    """To float32. The target: 3 times the peer, or 80% of copy where that is lower."""
+    """To float32. The target: 3 times the peer, or 80% of copy where that is lower.
+
+    For pair3 it is 80% of q3_k, the nearest format that is compiled in.
+    """
+    compiled = 0.0
     for name in names:
         job = Job(name, count)
         q = job.quantized
@@ -73,7 +77,9 @@ def decode_rows(count: int, names: Sequence[str]) -> Iterator[Row]:
                 raise RuntimeError(f"the peer disagrees on {name}")
             contenders["peer"] = repeated(theirs)
         rates = race(contenders, count)
-        yield f"from {name}", rates, min(3 * rates.get("peer", 0), 0.8 * rates["copy"])
+        compiled = rates["ours"] if name == "q3_k" else compiled
+        target = min(3 * rates.get("peer", 0), 0.8 * rates["copy"])
+        yield f"from {name}", rates, 0.8 * compiled if name == "pair3" else target
 
 
 def encode_rows(count: int, names: Sequence[str]) -> Iterator[Row]:
@@ -102,15 +108,16 @@ def search_rows(count: int) -> Iterator[Row]:
 
 
 def product_rows(side: int = 4096) -> Iterator[Row]:
-    """A matrix-vector product with DecodeBlock. The target: 90% of Highway written by hand."""
+    """A matrix-vector product in registers. The target: 90% of Highway written by hand."""
     matrix, x, y = torch.randn(side, side), torch.randn(side), torch.zeros(side)
     size = ctypes.c_size_t(side)
-    for index, name in enumerate(("q4_0", "q8_0", "ggml_mxfp4", "q4_k")):
+    for index, name in enumerate(("q4_0", "q8_0", "ggml_mxfp4", "q4_k", "gptq4_v2", "awq")):
         q = dtypekit.quantize(matrix, name)
+        tensors = (ctypes.c_void_p * 4)(*map(pointer, q.tensors.values()))
         for caps in (False, True):
             contenders = {}
             for key, which in (("ours", 2 * index), ("by hand", 2 * index + 1)):
-                arguments = which, caps, pointer(q.data), pointer(x), size, size, pointer(y)
+                arguments = which, caps, tensors, pointer(x), size, size, pointer(y)
                 if not timers.MultiplyWeights(*arguments):
                     return
                 torch.testing.assert_close(y, q.dequantize() @ x, atol=1e-2, rtol=0)

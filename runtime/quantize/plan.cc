@@ -61,7 +61,8 @@ class DequantizePlan::State {
 
  private:
   Status PrepareLayout(DType to, const Program** encode) {
-    const Status status = layout_.Prepare(tensor_, nullptr, to, options_);
+    Status status = layout_.Check(tensor_, nullptr, to, options_);
+    if (status == Status::kSuccess) status = layout_.Prepare(options_);
     if (status != Status::kSuccess) return status;
     *encode = &layout_.encode();
     std::ranges::copy(layout_.context().geometry.Buffers(tensor_), std::back_inserter(buffers_));

@@ -40,25 +40,26 @@ class Casts {
     options.src_storage = options.dst_storage = storage;
     options.rounding = rounding;
     options.overflow = overflow;
-    std::array<DTypeInfo, 2> pair{};
+    if (options.registry == nullptr) return Find(from, to, options);
+    const DTypeInfo* src = FindOwnOrBuiltin(from, options.registry);
+    const DTypeInfo* dst = FindOwnOrBuiltin(to, options.registry);
+    if (src == nullptr || dst == nullptr) return Find(from, to, options);
+    const std::array pair = from < to ? std::array{*src, *dst} : std::array{*dst, *src};
     const Registry both({pair.data(), pair.size()}, {});
-    if (options.registry != nullptr) {
-      const DTypeInfo* src = FindOwnOrBuiltin(from, options.registry);
-      const DTypeInfo* dst = FindOwnOrBuiltin(to, options.registry);
-      if (src != nullptr && dst != nullptr) {
-        pair = from < to ? std::array{*src, *dst} : std::array{*dst, *src};
-        options.registry = &both;
-      }
-    }
-    Resolved resolved;
-    if (status_ == Status::kSuccess) status_ = Resolve(from, to, options, &resolved);
-    return resolved.program;
+    options.registry = &both;
+    return Find(from, to, options);
   }
 
   Status status() const { return status_; }
   const CastOptions& options() const { return options_; }
 
  private:
+  const Program* Find(DType from, DType to, const CastOptions& options) {
+    Resolved resolved;
+    if (status_ == Status::kSuccess) status_ = Resolve(from, to, options, &resolved);
+    return resolved.program;
+  }
+
   CastOptions options_;
   Status status_;
 };

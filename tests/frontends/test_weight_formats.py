@@ -482,14 +482,22 @@ def test_an_invented_format_appears_in_every_language(dk, python, cli, jar, tmp_
 STANDALONE = """
 #include <cstdio>
 #include "dtypekit/block_layouts.hpp"
-#include "dtypekit/blocks-inl.h"
+#include "dtypekit/block_matrix-inl.h"
+#include "dtypekit/block_packing-inl.h"
 #include "own/block_formats.hpp"
 #include "own/blocks.h"
+namespace hn = hwy::HWY_NAMESPACE;
+namespace dk = dtypekit::HWY_NAMESPACE;
+THE_MANUALS_LOOPS
 int main() {
+  struct { uint8_t elements[384], scales[24], outer[6]; } codes;
   own_block_pair3 records[3];
   float values[3 * OWN_BLOCK_PAIR3_VALUES];
-  if (std::fread(records, sizeof records, 1, stdin) != 1) return 1;
-  dtypekit::HWY_NAMESPACE::DecodeBlocks<own::block_layouts::kPair3>({records}, 0, 3, values);
+  if (std::fread(&codes, sizeof codes, 1, stdin) != 1) return 1;
+  using own::block_layouts::kPair3;
+  dk::PackBlocks<kPair3>({codes.elements, codes.scales, codes.outer}, {1, 384}, {records});
+  dk::DecodeBlocks<kPair3>({records}, 0, 3, values);
+  std::fwrite(records, sizeof records, 1, stdout);
   std::fwrite(values, sizeof values, 1, stdout);
 }
 """
@@ -499,7 +507,8 @@ def test_an_invented_format_in_a_standalone_layer(dk, cli, tmp_path):
     dtypes = "dtypes: {f32: {id: 0, like: float32}, bfloat16: {id: 1, like: bfloat16}}"
     (tmp_path / "own.yaml").write_text(INVENTED.replace("extends: builtin", dtypes))
     cli("generate", "--schema", "own.yaml", "--standalone", "--out", ".", cwd=tmp_path)
-    (tmp_path / "main.cc").write_text(STANDALONE)
+    loops = "".join(blocks("weight-formats.md", "c++"))
+    (tmp_path / "main.cc").write_text(STANDALONE.replace("THE_MANUALS_LOOPS", loops))
     highway = Path(os.environ.get("CMAKE_PREFIX_PATH", "/usr").split(":")[0]) / "include"
     flags = ["-std=c++17", "-fno-exceptions", "-Wall", "-Werror", "-Iinclude", "-Icpp", "-Ic"]
     subprocess.run(
@@ -508,10 +517,12 @@ def test_an_invented_format_in_a_standalone_layer(dk, cli, tmp_path):
         check=True,
     )
     q = dk.quantize(weights(384), "pair3", registry=dk.Registry.load(tmp_path / "own.yaml"))
-    assert (
-        subprocess.check_output(tmp_path / "a.out", input=q.data.tobytes())
-        == q.dequantize().tobytes()
-    )
+    r = q.data.reshape(-1, 56)
+    elements = reference.runs(r[:, 8:40], 2, 16) + 4 * reference.runs(r[:, 40:], 1, 1)
+    codes = elements, reference.stream(r[:, 2:8], 6, 8), r[:, :2]
+    given = b"".join(np.uint8(operand).tobytes() for operand in codes)
+    printed = subprocess.check_output(tmp_path / "a.out", input=given)
+    assert printed == q.data.tobytes() + q.dequantize().tobytes()
 
 
 @pytest.mark.long

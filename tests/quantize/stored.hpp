@@ -15,10 +15,11 @@ namespace dtypekit::test {
 struct Stored {
   // A block of 0 keeps the format's own.
   Stored(const BlockFormatInfo& format, std::int64_t rows, std::int64_t columns,
-         std::int64_t block = 0) {
+         std::int64_t block = 0, DType scale_dtype = DType::kUndefined) {
     const std::int64_t shape[] = {rows, columns};
     REQUIRE(MakeQuantizedTensor(format, 2, shape, &tensor) == Status::kSuccess);
     if (block != 0) tensor.block[1] = block;
+    if (scale_dtype != DType::kUndefined) tensor.scale_dtype = scale_dtype;
     QuantizedSizes sizes;
     REQUIRE(SizesOf(tensor, &sizes) == Status::kSuccess);
     REQUIRE(PartsOf(tensor, &parts) == Status::kSuccess);

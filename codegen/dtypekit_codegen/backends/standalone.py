@@ -14,14 +14,16 @@ _HEADERS = Path(__file__).parents[1] / "include"
 _COPIES = "include"
 _INCLUDE = re.compile(r'^#include ["<](dtypekit/[^">]+)[">]', re.MULTILINE)
 # For the user's own code. No generated file includes them.
-_OPT_IN_HEADERS: tuple[str, ...] = (
+_OPT_IN_HEADERS = (
+    "block_layouts.hpp",
+    "block_matrix-inl.h",
+    "block_packing-inl.h",
     "cuda_types.hpp",
     "eigen.hpp",
     "fmt.hpp",
     "packed_span.hpp",
     "vector-inl.h",
 )
-_OPT_IN_HEADERS += ("block_layouts.hpp", "blocks-inl.h")
 
 
 def is_in(folder: Path) -> bool:

@@ -89,31 +89,6 @@ inline void Unpack(const UnpackProgram& program, const std::uint8_t* stored,
 
 #endif
 
-inline void Pack(const PackTerm& term, const std::uint8_t* codes, std::size_t unit_codes,
-                 std::size_t num_units, std::uint8_t* stored, std::size_t unit_bytes) {
-  codes += term.first_code;
-  stored += term.first_byte;
-  const int left = std::max(term.shift, 0);
-  const int right = std::max(-term.shift, 0);
-#if HWY_TARGET == HWY_SCALAR
-  for (; num_units > 0; --num_units, codes += unit_codes, stored += unit_bytes) {
-    for (int i = 0; i < 16; ++i)
-      stored[i] |= (codes[term.shuffle[i]] << left >> right) & term.mask[i];
-  }
-#else
-  const hn::Full128<std::uint8_t> d;
-  const hn::Full128<std::uint16_t> d16;
-  const auto shuffle = hn::LoadU(d, term.shuffle);
-  const auto mask = hn::LoadU(d, term.mask);
-  for (; num_units > 0; --num_units, codes += unit_codes, stored += unit_bytes) {
-    // The mask also drops what crosses from one byte of a lane into the other.
-    const auto pairs = hn::BitCast(d16, hn::TableLookupBytes(hn::LoadU(d, codes), shuffle));
-    const auto moved = hn::BitCast(d, hn::ShiftRightSame(hn::ShiftLeftSame(pairs, left), right));
-    hn::StoreU(hn::OrAnd(hn::LoadU(d, stored), moved, mask), d, stored);
-  }
-#endif
-}
-
 inline void PackBits(int bit, const std::uint8_t* codes, std::size_t unit_codes,
                      std::size_t num_units, std::uint8_t* stored, std::size_t unit_bytes) {
   const hn::CappedTag<std::uint8_t, 16> d;

@@ -15,9 +15,11 @@ Status QuantizeLayout(const Source& source, std::span<const Buffer> read,
 // Dequantizes stretches of one tensor to one dtype.
 class LayoutDequantizer {
  public:
-  // Checks all but the destination, which may be null.
-  Status Prepare(const QuantizedTensor& src, const void* dst, DType to,
-                 const QuantizeOptions& unseeded);
+  // Checks all but the destination, which may be null. The context's `decode_blocks` then works.
+  Status Check(const QuantizedTensor& src, const void* dst, DType to,
+               const QuantizeOptions& options);
+  // After Check, for readers.
+  Status Prepare(const QuantizeOptions& options);
 
   const LayoutContext& context() const { return context_; }
   const Program& encode() const { return *encode_; }

@@ -6,18 +6,15 @@
 #include <memory>
 #include <mutex>
 #include <numeric>
+#include <set>
 #include <span>
-#include <tuple>
 
-#include "common/divide_up.hpp"
 #include "quantize/layout/divisor.hpp"
 
 namespace dtypekit::internal {
 namespace {
 
 constexpr std::size_t kMaxPeriodCodes = 4096;
-// A stream's unit is then whole blocks of 16 bytes, which is what the packer writes.
-constexpr std::size_t kMinStreamUnit = 128;
 
 // Sets the shuffle that brings each digit's window into a 16-bit lane, from `num_bytes` bytes that
 // start at `start`. False if they lie too far apart.
@@ -29,6 +26,24 @@ bool PlanShuffle(std::span<const CodeDigit> digits, std::int64_t num_bytes, std:
     if (high >= num_bytes) return false;
     *shuffle++ = static_cast<std::uint8_t>(digit.byte - start);
     *shuffle++ = static_cast<std::uint8_t>(high);
+  }
+  return true;
+}
+
+// Sets the step that brings the `width` bits from each of `bits` on to `low_bit` of a byte. False
+// if they lie too far apart.
+bool PlanRotation(std::span<const std::int64_t> bits, int width, int low_bit, RotationStep& step) {
+  step.window = static_cast<std::int32_t>(std::ranges::min(bits) / 8);
+  for (std::size_t first = 0; first < bits.size(); first += 8) {
+    std::set<std::int64_t> bytes;
+    for (const std::int64_t bit : bits.subspan(first, 8))
+      bytes.insert({(bit / 8) - step.window, ((bit + width - 1) / 8) - step.window});
+    if (bytes.size() > 8 || *bytes.rbegin() >= 64) return false;
+    std::ranges::copy(bytes, step.shuffle + first);
+    for (std::size_t i = first; i < first + 8; ++i) {
+      const auto slot = std::distance(bytes.begin(), bytes.find((bits[i] / 8) - step.window));
+      step.rotations[i] = static_cast<std::uint8_t>(((8 * slot) + (bits[i] % 8) - low_bit) & 63);
+    }
   }
   return true;
 }
@@ -57,18 +72,19 @@ Codec::Codec(const BlockLayout& layout, int operand) : operand_(layout.operands[
   const BitPlane& first = operand_.planes[0];
   const bool is_plain = operand_.num_planes == 1 && first.bits >= 8 && first.Period() == 1 &&
                         first.first_bit % 8 == 0;
+  if (layout.IsRecord() || !is_plain) unit_codes_ = block_packing::CodesOfUnit(layout, operand);
   if (layout.IsRecord()) {
-    unit_codes_ = layout.block_size / layout.ValuesPer(operand, 0);
     unit_bytes_ = layout.record_bytes;
     if (is_plain) plain_bytes_ = unit_codes_ * first.bits / 8;
   } else {
     is_plain_stream_ = is_plain;
-    if (!is_plain) unit_codes_ = std::lcm<std::size_t>(first.Period(), kMinStreamUnit);
     unit_bytes_ = unit_codes_ * first.bits / 8;
   }
   if (is_plain) return;
   PlanUnpacking();
-  if (operand_.num_trit_runs == 0) PlanPacking();
+  if (operand_.num_trit_runs != 0) return;
+  if (operand == 0 && !unpack_.steps.empty()) PlanRotations();
+  PlanPacking();
 }
 
 void Codec::PlanUnpacking() {
@@ -97,6 +113,26 @@ void Codec::PlanUnpacking() {
   unpack_ = std::move(program);
 }
 
+void Codec::PlanRotations() {
+  RotationProgram program;
+  program.period_bytes = unpack_.period_bytes;
+  program.num_planes = operand_.num_planes;
+  for (std::size_t first = 0; first < unpack_.period_codes; first += RotationStep::kNumCodes) {
+    for (int i = 0, low_bit = 0; i < operand_.num_planes; low_bit += operand_.planes[i++].bits) {
+      const BitPlane& plane = operand_.planes[i];
+      program.masks[i] = static_cast<std::uint8_t>(((1U << plane.bits) - 1) << low_bit);
+      std::int64_t bits[RotationStep::kNumCodes];
+      for (std::size_t place = 0; place < RotationStep::kNumCodes; ++place) {
+        const std::size_t code = first + (place % 4 * 16) + (place / 4);
+        bits[place] = plane.BitOf(static_cast<std::int64_t>(code % unit_codes_)) +
+                      static_cast<std::int64_t>(code / unit_codes_ * unit_bytes_ * 8);
+      }
+      if (!PlanRotation(bits, plane.bits, low_bit, program.steps.emplace_back())) return;
+    }
+  }
+  rotations_ = std::move(program);
+}
+
 void Codec::PlanPacking() {
   int low_bit = 0;
   for (const BitPlane& plane : std::span(operand_.planes, operand_.num_planes)) {
@@ -105,23 +141,9 @@ void Codec::PlanPacking() {
       single_bits_.emplace_back(low_bit++, plane.first_bit / 8);
       continue;
     }
-    std::map<std::tuple<std::int64_t, std::size_t, int>, PackTerm> terms;
-    const std::int64_t origin = plane.first_bit / 8 % 16;
-    for (std::size_t code = 0; code < unit_codes_; ++code) {
-      for (int bit = 0; bit < plane.bits; ++bit) {
-        const std::int64_t place = plane.BitOf(static_cast<std::int64_t>(code)) + bit;
-        const std::int64_t byte = place / 8;
-        const std::int64_t start = byte < origin ? 0 : byte - ((byte - origin) % 16);
-        const int shift = static_cast<int>(place % 8) - (low_bit + bit);
-        PackTerm& term = terms[{start, code / 16, shift}];
-        term.first_byte = static_cast<std::int32_t>(start);
-        term.first_code = static_cast<std::int32_t>(code / 16 * 16);
-        term.shift = shift;
-        term.shuffle[byte - start] = static_cast<std::uint8_t>(code % 16);
-        term.mask[byte - start] |= 1U << (place % 8);
-      }
-    }
-    for (const auto& [key, term] : terms) pack_.push_back(term);
+    std::vector<block_packing::Term> terms(2 * unit_codes_);
+    terms.resize(block_packing::PlanPlane(plane, low_bit, unit_codes_, terms.data()));
+    pack_.insert(pack_.end(), terms.begin(), terms.end());
     low_bit += plane.bits;
   }
 }
@@ -156,31 +178,16 @@ void Codec::Unpack(const LayoutKernels& kernels, const std::uint8_t* stored, std
   }
 }
 
-void Codec::PackTrits(const std::uint8_t* codes, std::size_t num_units,
-                      std::uint8_t* stored) const {
-  constexpr unsigned kAllDigits = 3 * 3 * 3 * 3 * 3;
-  for (; num_units > 0; --num_units, stored += unit_bytes_) {
-    for (const TritRun& run : std::span(operand_.trit_runs, operand_.num_trit_runs)) {
-      for (int i = 0; i < run.num_bytes; ++i) {
-        unsigned digits = 0;
-        for (int j = 0; j < 5; ++j)
-          digits = (3 * digits) + (j < run.per_byte ? codes[(j * run.num_bytes) + i] & 3 : 0);
-        stored[run.first_byte + i] = static_cast<std::uint8_t>(DivideUp(256 * digits, kAllDigits));
-      }
-      codes += static_cast<std::ptrdiff_t>(run.num_bytes) * run.per_byte;
-    }
-  }
-}
-
 void Codec::Pack(const LayoutKernels& kernels, const std::uint8_t* codes, std::size_t num_units,
                  std::uint8_t* stored) const {
   if (plain_bytes_ != 0) {
     kernels.copy_pieces(codes, plain_bytes_, plain_bytes_, num_units,
                         stored + (operand_.planes[0].first_bit / 8), unit_bytes_);
   } else if (operand_.num_trit_runs != 0) {
-    PackTrits(codes, num_units, stored);
+    for (std::size_t i = 0; i < num_units; ++i)
+      block_packing::PackTrits(operand_, codes + (i * unit_codes_), stored + (i * unit_bytes_));
   } else {
-    for (const PackTerm& term : pack_)
+    for (const block_packing::Term& term : pack_)
       kernels.pack(term, codes, unit_codes_, num_units, stored, unit_bytes_);
     for (const auto& [bit, first_byte] : single_bits_)
       kernels.pack_bits(bit, codes, unit_codes_, num_units, stored + first_byte, unit_bytes_);

@@ -12,7 +12,7 @@
 
 namespace dtypekit::internal {
 
-// A *unit* is a record, or the fewest codes of a stream after which its pattern repeats at a byte.
+// It works in the units of block_packing.hpp.
 class Codec {
  public:
   // How far past the codes asked for Unpack may write, and Pack may read.
@@ -29,6 +29,10 @@ class Codec {
   std::size_t ReadBytes(std::size_t num_units) const;
   std::size_t WrittenBytes(std::size_t num_units) const;
 
+  // For LayoutKernels::apply_packed. It has no steps if the bits are too scattered.
+  const RotationProgram& rotations() const { return rotations_; }
+  std::size_t period_codes() const { return unpack_.period_codes; }
+
   void Unpack(const LayoutKernels& kernels, const std::uint8_t* stored, std::size_t num_units,
               std::uint8_t* codes) const;
   // Sets its own bits, which must be 0. It may touch kSlack bytes after the units.
@@ -37,8 +41,8 @@ class Codec {
 
  private:
   void PlanUnpacking();
+  void PlanRotations();
   void PlanPacking();
-  void PackTrits(const std::uint8_t* codes, std::size_t num_units, std::uint8_t* stored) const;
   std::size_t NumPeriods(std::size_t num_units) const;
 
   BlockOperand operand_;  // without its table
@@ -48,7 +52,8 @@ class Codec {
   // Not 0 if a record holds its plain codes in order, in this many bytes.
   std::size_t plain_bytes_ = 0;
   UnpackProgram unpack_;  // without steps if the bits are too scattered for vectors
-  std::vector<PackTerm> pack_;
+  RotationProgram rotations_;
+  std::vector<block_packing::Term> pack_;
   // For LayoutKernels::pack_bits: a bit of the codes, and the byte where its plane starts.
   std::vector<std::pair<int, int>> single_bits_;
 };

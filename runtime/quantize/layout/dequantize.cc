@@ -5,9 +5,8 @@
 
 namespace dtypekit::internal {
 
-Status LayoutDequantizer::Prepare(const QuantizedTensor& src, const void* dst, DType to,
-                                  const QuantizeOptions& unseeded) {
-  const QuantizeOptions options = Seeded(unseeded);
+Status LayoutDequantizer::Check(const QuantizedTensor& src, const void* dst, DType to,
+                                const QuantizeOptions& options) {
   Geometry& geometry = context_.geometry;
   Status status = CheckOnCpu(src, options);
   if (status == Status::kSuccess) status = CheckOptions(options);
@@ -15,13 +14,19 @@ Status LayoutDequantizer::Prepare(const QuantizedTensor& src, const void* dst, D
   if (status != Status::kSuccess) return status;
   Casts casts(options);
   encode_ = casts.Get(DType::kFloat32, to, Storage::kPacked, options.rounding, options.overflow);
-  seed_ = options.seed;
-  first_index_ = options.first_index;
-  if (status = context_.Prepare(casts); status != Status::kSuccess) return status;
+  if (encode_ == nullptr) return casts.status();
+  context_.FindCompiledDecoder(*encode_->request.catalog);
   const Buffer written[] = {
       {"dst", dst, dst == nullptr ? 0 : BytesFor(geometry.num_values, encode_->DstElementBits())}};
   status = CheckBuffers(geometry.Buffers(src), written, options.stream);
   return status == Status::kSuccess ? ReadGroups(geometry, &context_.groups) : status;
+}
+
+Status LayoutDequantizer::Prepare(const QuantizeOptions& options) {
+  seed_ = SeedOf(options);
+  first_index_ = options.first_index;
+  Casts casts(options);
+  return context_.Prepare(casts);
 }
 
 bool LayoutDequantizer::IsToFloat32() const {
@@ -48,7 +53,7 @@ void LayoutDequantizer::Convert(LayoutReader& reader, std::size_t begin, std::si
 Status DequantizeLayout(const QuantizedTensor& src, std::uint8_t* dst, DType to,
                         const QuantizeOptions& options) {
   LayoutDequantizer dequantizer;
-  if (const Status status = dequantizer.Prepare(src, dst, to, options); status != Status::kSuccess)
+  if (const Status status = dequantizer.Check(src, dst, to, options); status != Status::kSuccess)
     return status;
   const Geometry& geometry = dequantizer.context().geometry;
   if (geometry.num_values == 0) return Status::kSuccess;
@@ -61,6 +66,7 @@ Status DequantizeLayout(const QuantizedTensor& src, std::uint8_t* dst, DType to,
     context.decode_blocks(context.tensors.data(), 0, geometry.num_values / block, dst);
     return Status::kSuccess;
   }
+  if (const Status status = dequantizer.Prepare(options); status != Status::kSuccess) return status;
   const std::size_t bits = dequantizer.encode().DstElementBits();
   const std::size_t size_bytes = BytesFor(geometry.num_values, bits);
   const NamedKernel* stream =

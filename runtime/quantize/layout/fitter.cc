@@ -179,15 +179,8 @@ void Fitter::StartWithOffset(Batch& batch) const {
   // Where the lowest levels cannot be the zero point, 0 must lie that far above the lowest value.
   const float unreachable = has_zero ? std::max(zeros_.lowest - lowest, 0.0F) : 0;
   const float low_per_high = -unreachable / std::max((2 * half_span) - unreachable, 1.0F);
-  const float* __restrict const lows = batch.lows;
-  const float* __restrict const highs = batch.highs;
-  for (std::size_t i = 0, count = batch.sheet.num_blocks; i < count; ++i) {
-    const float high = Higher(highs[i], lowest_high);
-    const float low = Lower(lows[i], (high * low_per_high) + highest_low);
-    const float scale = Finite(((high / 2) - (low / 2)) / half_span);
-    batch.fits.scales[i] = scale;
-    batch.fits.offsets[i] = Finite(low - (lowest * scale));
-  }
+  kernels_.fill_levels({lowest, half_span, lowest_high, low_per_high, highest_low}, batch.lows,
+                       batch.highs, batch.sheet.num_blocks, batch.fits);
   // min_max keeps the lowest value where it is when the scale is rounded.
   std::fill_n(batch.fits.centres, batch.sheet.num_blocks,
               rule_ == ScaleRule::kMinMax ? lowest : lowest + half_span);

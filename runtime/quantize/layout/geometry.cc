@@ -7,6 +7,7 @@
 
 #include "common/divide_up.hpp"
 #include "common/fail.hpp"
+#include "dtypekit/block_matrix.hpp"
 #include "quantize/scheme.hpp"
 
 namespace dtypekit::internal {
@@ -91,9 +92,8 @@ void SetShape(QuantizedPart& part, std::span<const std::int64_t> leading,
 void MeasureStream(const StoredTensor& stored, std::span<const std::int64_t> leading,
                    std::size_t block, Geometry& g, OperandGeometry& operand, QuantizedPart& part) {
   const std::size_t word_bits = 8 * operand.word_bytes;
-  std::size_t count = operand.is_along_columns ? g.rows : operand.per_row;
-  if (stored.pads_to_blocks) count = DivideUp(count, block) * block;
-  const std::size_t words = DivideUp(count * operand.code_bits, word_bits);
+  const std::size_t count = operand.is_along_columns ? g.rows : operand.per_row;
+  const std::size_t words = WordsOfLine(stored, count, block, operand.code_bits, word_bits);
   const std::size_t lines = operand.is_along_columns ? operand.per_row : g.rows;
   operand.line_bytes = words * operand.word_bytes;
   if (stored.along == Along::kAll) {
@@ -103,7 +103,7 @@ void MeasureStream(const StoredTensor& stored, std::span<const std::int64_t> lea
   } else if (operand.is_along_columns) {
     SetShape(part, {}, {lines, words});
   } else if (stored.pads_to_blocks && block * operand.code_bits % word_bits == 0) {
-    SetShape(part, leading, {count / block, block * operand.code_bits / word_bits});
+    SetShape(part, leading, {DivideUp(count, block), block * operand.code_bits / word_bits});
   } else {
     SetShape(part, leading, {words});
   }

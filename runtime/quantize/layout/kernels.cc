@@ -7,6 +7,7 @@
 #include <hwy/highway.h>
 
 #include "cast/kernels/export.hpp"
+#include "dtypekit/block_packing-inl.h"
 #include "quantize/layout/arithmetic-inl.h"
 #include "quantize/layout/bytes-inl.h"
 
@@ -21,11 +22,16 @@ const LayoutKernels* GetLayoutKernels() {
 #else
       .unpack = Unpack,
 #endif
-      .pack = Pack,
+      .pack = dtypekit::HWY_NAMESPACE::packing::ApplyTerm,
       .pack_bits = PackBits,
       .copy_pieces = CopyPieces,
       .transpose = Transpose,
       .apply = Apply,
+#if DTK_ROTATES_BYTES
+      .apply_packed = ApplyPacked,
+#else
+      .apply_packed = nullptr,
+#endif
       .gather = Gather};
   return &kKernels;
 }
@@ -43,6 +49,7 @@ const LayoutKernels& LayoutKernelsFor(std::int64_t target) {
   static const LayoutKernels scalar = [] {
     LayoutKernels kernels = *HWY_STATIC_DISPATCH(GetLayoutKernels)();
     kernels.unpack = nullptr;
+    kernels.apply_packed = nullptr;
     return kernels;
   }();
   return scalar;

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "dtypekit/block_layout.hpp"
+#include "dtypekit/block_packing.hpp"
 
 namespace dtypekit::internal {
 
@@ -32,13 +32,22 @@ struct UnpackProgram {
   std::vector<UnpackStep> steps;  // each plane of the first 32 codes, then of the next
 };
 
-// Some bits of 16 stored bytes: 16 codes, shuffled, shifted left and masked.
-struct PackTerm {
-  std::int32_t first_byte = 0;
-  std::int32_t first_code = 0;
-  int shift = 0;  // may be negative
-  std::uint8_t shuffle[16] = {};
-  std::uint8_t mask[16] = {};
+// How to read one plane of 64 codes into a byte each: shuffle 64 stored bytes, and rotate each 8 of
+// them by a count for each byte. Code 16k + j lands in byte k of 32-bit lane j.
+struct alignas(64) RotationStep {
+  static constexpr std::size_t kNumCodes = 64;
+
+  std::uint8_t shuffle[kNumCodes];
+  std::uint8_t rotations[kNumCodes];
+  std::int32_t window;
+};
+
+// Its period is that of the UnpackProgram.
+struct RotationProgram {
+  std::size_t period_bytes = 0;
+  int num_planes = 0;
+  std::uint8_t masks[kMaxPlanes] = {};  // of each plane's bits in a code
+  std::vector<RotationStep> steps;      // each plane of the first 64 codes, then of the next
 };
 
 // What each code stands for, less the constant zero.
@@ -78,7 +87,7 @@ struct LayoutKernels {
   void (*unpack)(const UnpackProgram& program, const std::uint8_t* stored, std::size_t num_periods,
                  std::uint8_t* codes);
   // Applies the term to each unit.
-  void (*pack)(const PackTerm& term, const std::uint8_t* codes, std::size_t unit_codes,
+  void (*pack)(const block_packing::Term& term, const std::uint8_t* codes, std::size_t unit_codes,
                std::size_t num_units, std::uint8_t* stored, std::size_t unit_bytes);
   // The same for a plane of single bits in order: bit `bit` of each code, of which a unit has a
   // multiple of 16.
@@ -93,6 +102,12 @@ struct LayoutKernels {
   // Writes `count` float32 values, at any alignment. Reads no more codes than that.
   void (*apply)(const Arithmetic& arithmetic, const std::uint8_t* codes, std::size_t count,
                 std::uint8_t* dst);
+  // Unpacks and applies in one loop, which hides the former behind the stores. The cell is a power
+  // of two from 16 on, and the first code is `phase` codes into one. The numbers are integers, or
+  // at most 16. Reads as `unpack` does. Null on a target without a rotation for each byte.
+  void (*apply_packed)(const Arithmetic& arithmetic, std::size_t phase,
+                       const RotationProgram& program, const std::uint8_t* stored,
+                       std::size_t num_periods, std::uint8_t* dst);
   // dst[i] = numbers[indices[i]]
   void (*gather)(const float* numbers, const std::int32_t* indices, std::size_t count, float* dst);
 };

@@ -2,6 +2,7 @@
 // apply the arithmetic. All of that stays in the first-level cache.
 #include "quantize/layout/reader.hpp"
 
+#include <bit>
 #include <cstring>
 #include <numeric>
 #include <utility>
@@ -45,12 +46,15 @@ Status LayoutContext::Prepare(Casts& casts) {
   if (casts.status() != Status::kSuccess) return casts.status();
   catalog = any->request.catalog;
   kernels = &LayoutKernelsFor(catalog->target());
+  return Status::kSuccess;
+}
+
+void LayoutContext::FindCompiledDecoder(const Catalog& of_target) {
   const BlockLayout& layout = *geometry.layout;
   for (int i = 0; i < layout.num_operands; ++i)
     tensors[layout.operands[i].tensor] = geometry.operands[i].bytes;
   if (layout.IsRecord() || std::cmp_equal(geometry.Scale().per, layout.block_size))
-    decode_blocks = CompiledDecoderFor(layout, catalog->target());
-  return Status::kSuccess;
+    decode_blocks = CompiledDecoderFor(layout, of_target.target());
 }
 
 LayoutReader::LayoutReader(const LayoutContext& context, Workspace& workspace)
@@ -188,6 +192,29 @@ const float* LayoutReader::ForCells(int term, QuickDivisor cell, std::size_t fir
   return stage.spread;
 }
 
+std::size_t LayoutReader::ApplyPacked(const Arithmetic& arithmetic, std::size_t first,
+                                      std::size_t count, std::uint8_t* dst) const {
+  const Line& line = stages_[0].line;
+  const Codec& codec = context_.compiled->codecs[0];
+  const RotationProgram& program = codec.rotations();
+  const QuickDivisor period{codec.period_codes()};
+  const std::size_t cell = arithmetic.cell;
+  if (context_.kernels->apply_packed == nullptr || line.is_plain || program.steps.empty() ||
+      cell < 16 || !std::has_single_bit(cell) || first % period != 0 ||
+      (arithmetic.numbers->num_codes > 16 && !arithmetic.numbers->is_integer)) {
+    return 0;
+  }
+  const std::size_t start = first / period * program.period_bytes;
+  std::size_t num_periods = count / period;
+  while (num_periods > 0 &&
+         start + (num_periods * program.period_bytes) + Codec::kSlack > line.readable_bytes) {
+    --num_periods;
+  }
+  context_.kernels->apply_packed(arithmetic, first & (cell - 1), program, line.bytes + start,
+                                 num_periods, dst);
+  return num_periods * period.value;
+}
+
 void LayoutReader::Evaluate(int operand, std::size_t first, std::size_t count, std::uint8_t* dst) {
   if (const Program* widen = context_.widen[operand])
     return CastRun(*widen, Codes(operand, first, count), 0, dst, 0, count);
@@ -211,7 +238,9 @@ void LayoutReader::Evaluate(int operand, std::size_t first, std::size_t count, s
 
   // A piece starts at the start of a cell, or lies within one.
   const std::size_t whole_cells = cell.value <= kPiece ? kPiece / cell * cell.value : kPiece;
-  for (std::size_t done = 0, phase = first % cell, cells_done = 0; done < count;) {
+  std::size_t done = operand == 0 ? ApplyPacked(arithmetic, first, count, dst) : 0;
+  std::size_t cells_done = ((first % cell) + done) / cell;
+  for (std::size_t phase = (first + done) % cell; done < count;) {
     std::size_t length = std::min(count - done, whole_cells);
     if (phase != 0) length = std::min(length, cell.value - phase);
     context_.kernels->apply(arithmetic.From(cells_done), Codes(operand, first + done, length),

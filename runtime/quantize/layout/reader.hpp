@@ -22,7 +22,9 @@ struct LayoutContext {
   DecodeBlocksFn decode_blocks = nullptr;            // if the layout and the target have one
   std::array<const void*, kMaxStoredTensors> tensors{};
 
-  // After Measure has filled `geometry`. Leaves `groups` alone.
+  // These come after Measure has filled `geometry`, and leave `groups` alone. The first sets
+  // `decode_blocks` and `tensors`, which readers can do without, and the second all else.
+  void FindCompiledDecoder(const Catalog& of_target);
   Status Prepare(Casts& casts);
 };
 
@@ -54,6 +56,9 @@ class LayoutReader {
   // These work on the numbers of `operand` from `first` on, in the current row.
   const std::uint8_t* Codes(int operand, std::size_t first, std::size_t count);
   void Evaluate(int operand, std::size_t first, std::size_t count, std::uint8_t* dst);
+  // Gives how many it has written, which may be none.
+  std::size_t ApplyPacked(const Arithmetic& arithmetic, std::size_t first, std::size_t count,
+                          std::uint8_t* dst) const;
   // The numbers of `term` for each cell of those of the operand that it serves.
   const float* ForCells(int term, QuickDivisor cell, std::size_t first, std::size_t count);
   const float* ForColumns(int term, std::size_t first, std::size_t count);

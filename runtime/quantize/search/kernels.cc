@@ -27,6 +27,8 @@ HWY_INLINE VF Reciprocal(VF x) {
   return hn::IfThenElseZero(hn::Ge(hn::Abs(x), Splat(FLT_MIN)), hn::Div(Splat(1), x));
 }
 
+HWY_INLINE VF Finite(VF x) { return hn::Min(hn::Max(x, Splat(-FLT_MAX)), Splat(FLT_MAX)); }
+
 bool Spread(const float* src, std::size_t length, std::size_t num_blocks, float* HWY_RESTRICT sheet,
             float* HWY_RESTRICT lows, float* HWY_RESTRICT highs) {
   const DF d;
@@ -84,6 +86,24 @@ void Multiply(float* sheet, std::size_t length, std::size_t num_blocks, const fl
     float* values = sheet + StartOf(block, length);
     for (std::size_t i = 0; i < length; ++i, values += kSheetLanes)
       Put(hn::Mul(Get(values), factor), values);
+  }
+}
+
+void FillLevels(const RangeRule& rule, const float* lows, const float* highs,
+                std::size_t num_blocks, const Fits& fits) {
+  const VF half = Splat(0.5F);
+  for (std::size_t i = 0; i < num_blocks; i += kLanes) {
+    // Min and Max would differ among targets in the sign of a zero.
+    const VF own_high = Get(highs + i);
+    const VF lowest_high = Splat(rule.lowest_high);
+    const VF high = hn::IfThenElse(hn::Gt(own_high, lowest_high), own_high, lowest_high);
+    const VF highest_low =
+        hn::Add(hn::Mul(high, Splat(rule.low_per_high)), Splat(rule.highest_low));
+    const VF low = hn::IfThenElse(hn::Lt(Get(lows + i), highest_low), Get(lows + i), highest_low);
+    const VF scale =
+        Finite(hn::Div(hn::Sub(hn::Mul(high, half), hn::Mul(low, half)), Splat(rule.half_span)));
+    Put(scale, fits.scales + i);
+    Put(Finite(hn::Sub(low, hn::Mul(Splat(rule.lowest_level), scale))), fits.offsets + i);
   }
 }
 
@@ -178,11 +198,8 @@ HWY_NOINLINE void FitBlocks(const Sheet& sheet, const Levels& HWY_RESTRICT eleme
       best_offset = hn::IfThenElse(is_better, offset, best_offset);
       best_centre = hn::IfThenElse(is_better, centre, best_centre);
     }
-    const auto restored = [&](VF x) HWY_ATTR {
-      return hn::Min(hn::Max(hn::Div(x, norm), Splat(-FLT_MAX)), Splat(FLT_MAX));
-    };
-    Put(restored(best_scale), fits.scales + block);
-    Put(restored(best_offset), fits.offsets + block);
+    Put(Finite(hn::Div(best_scale, norm)), fits.scales + block);
+    Put(Finite(hn::Div(best_offset, norm)), fits.offsets + block);
     Put(best_centre, fits.centres + block);
   }
 }
@@ -231,8 +248,6 @@ float Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
        : kind == Kind::kFloats  ? ErrorLoop<Kind::kFloats>
        : kind == Kind::kSixteen ? ErrorLoop<Kind::kSixteen>
                                 : ErrorLoop<Kind::kTable>)(sheet.weights != nullptr, has_offset);
-  const auto finite = [](VF x)
-                          HWY_ATTR { return hn::Min(hn::Max(x, Splat(-FLT_MAX)), Splat(FLT_MAX)); };
   const VF reach = Splat(std::max(std::fabs(storable.elements->FarEnd()), 1.0F));
   VF bound = Splat(0);
   // Candidates come outermost, so that one block's long chain overlaps the next one's.
@@ -241,23 +256,23 @@ float Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
       const VF unit = Get(storable.scale_units + block);
       const VF bias = Splat(storable.scale_bias);
       const VF wanted = Get(fits.scales + block);
-      const VF moved = finite(hn::Sub(hn::Mul(wanted, Splat(candidate.ratio)), bias));
+      const VF moved = Finite(hn::Sub(hn::Mul(wanted, Splat(candidate.ratio)), bias));
       const VF scale_level =
           NearestOfAnyKind(*storable.scale_levels,
                            hn::Add(hn::Mul(moved, Reciprocal(unit)), Splat(candidate.scale_steps)));
-      const VF scale = finite(hn::Add(hn::Mul(scale_level, unit), bias));
+      const VF scale = Finite(hn::Add(hn::Mul(scale_level, unit), bias));
       VF offset_level = Splat(0);
       VF offset = Splat(0);
       if (has_offset) {
-        const VF pivot = finite(hn::Mul(finite(hn::Sub(wanted, scale)), Get(fits.centres + block)));
-        const VF target = finite(hn::Add(Get(fits.offsets + block), pivot));
+        const VF pivot = Finite(hn::Mul(Finite(hn::Sub(wanted, scale)), Get(fits.centres + block)));
+        const VF target = Finite(hn::Add(Get(fits.offsets + block), pivot));
         const VF offset_unit = storable.offset_kind == OffsetKind::kZero
                                    ? hn::Neg(scale)
                                    : Get(storable.offset_units + block);
         offset_level = NearestOfAnyKind(
             *storable.offset_levels,
             hn::Add(hn::Mul(target, Reciprocal(offset_unit)), Splat(candidate.offset_steps)));
-        offset = finite(hn::Mul(offset_level, offset_unit));
+        offset = Finite(hn::Mul(offset_level, offset_unit));
       }
       bound = hn::Max(bound, hn::Add(hn::Mul(hn::Abs(scale), reach), hn::Abs(offset)));
       auto is_better = hn::FirstN(DF(), kLanes);
@@ -269,7 +284,7 @@ float Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
         // Under a scale without a reciprocal, all that is left is the offset.
         const VF used = hn::IfThenElseZero(hn::Ge(hn::Abs(scale), Splat(FLT_MIN)), scale);
         const VF error = squared_error(sheet, *storable.elements, block,
-                                       finite(hn::Mul(used, norm)), finite(hn::Mul(offset, norm)));
+                                       Finite(hn::Mul(used, norm)), Finite(hn::Mul(offset, norm)));
         // An error that overflows or is NaN still beats having no choice.
         const VF held = hn::IfThenElse(hn::Le(error, Splat(FLT_MAX)), error, Splat(FLT_MAX));
         is_better = hn::Lt(held, Get(choices.errors + block));
@@ -335,7 +350,8 @@ void Encode(const Levels& levels, const float* src, std::size_t length, std::siz
 }
 
 const SearchKernels* GetSearchKernels() {
-  static constexpr SearchKernels kKernels{Spread, Multiply, Fit, Choose, Invert, Round, Encode};
+  static constexpr SearchKernels kKernels{Spread, Multiply, FillLevels, Fit,
+                                          Choose, Invert,   Round,      Encode};
   return &kKernels;
 }
 

@@ -46,6 +46,16 @@ struct ZeroRange {
   float highest = FLT_MAX;
 };
 
+// How a block's range of values is laid over the levels.
+struct RangeRule {
+  float lowest_level;
+  float half_span;    // of the levels
+  float lowest_high;  // the range reaches at least up to this
+  // And at least down to high * low_per_high + highest_low.
+  float low_per_high;
+  float highest_low;
+};
+
 enum class OffsetKind : std::uint8_t {
   kNone,
   kBias,  // level * unit
@@ -86,6 +96,9 @@ struct SearchKernels {
                  float* lows, float* highs);
   // Multiplies each block by its factor.
   void (*multiply)(float* sheet, std::size_t length, std::size_t num_blocks, const float* factors);
+  // Sets the scales and offsets with which each range fills the levels.
+  void (*fill_levels)(const RangeRule& rule, const float* lows, const float* highs,
+                      std::size_t num_blocks, const Fits& fits);
   // Replaces each fit by the best of its trials, and then refits that `num_refits` times. Without
   // an offset, the offsets stay 0.
   void (*fit)(const Sheet& sheet, const Levels& elements, std::span<const Trial> trials,

@@ -17,6 +17,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -97,14 +98,22 @@ constexpr std::size_t LanesOf(const BlockLayout& layout, int operand) {
   return edges & (0 - edges);
 }
 
-constexpr bool HasBlocksInOrder(const BlockLayout& layout) {
-  for (const StoredTensor& tensor : layout.tensors) {
-    if (tensor.along == Along::kColumn || tensor.is_transposed) return false;
-  }
+// Whether each block's elements are bytes of their own.
+constexpr bool HasWholeBlocks(const BlockLayout& layout) {
   const BlockOperand& element = layout.operands[0];
   return layout.group_tensor < 0 && layout.block_size * element.number.width_bits % 8 == 0 &&
          (layout.IsRecord() || layout.block_size % element.planes[0].Period() == 0);
 }
+
+constexpr bool HasBlocksInOrder(const BlockLayout& layout) {
+  for (const StoredTensor& tensor : layout.tensors) {
+    if (tensor.along == Along::kColumn || tensor.is_transposed) return false;
+  }
+  return HasWholeBlocks(layout);
+}
+
+// How far a load of some codes may read: to the end of their block, or only to their own.
+enum class Extent : std::uint8_t { kBlock, kCodes };
 
 // Where one plane of a vector of codes lies.
 template <std::size_t kLanes>
@@ -120,13 +129,11 @@ struct PlaneWindow {
 
 template <std::size_t kLanes>
 constexpr PlaneWindow<kLanes> WindowOf(const BlockLayout& layout, int operand, int plane,
-                                       std::size_t first) {
+                                       std::size_t first, Extent extent = Extent::kBlock) {
   const BlockOperand& own = layout.operands[operand];
-  const std::int64_t block_bytes =
-      layout.IsRecord() ? layout.record_bytes : layout.block_size * own.number.width_bits / 8;
   PlaneWindow<kLanes> window;
   CodeDigit digits[kLanes] = {};
-  std::int64_t low = block_bytes;
+  std::int64_t low = INT64_MAX;
   std::int64_t end = 0;
   for (std::size_t i = 0; i < kLanes; ++i) {
     const CodeDigit& digit = digits[i] = DigitOf(own, plane, static_cast<std::int64_t>(first + i));
@@ -136,6 +143,10 @@ constexpr PlaneWindow<kLanes> WindowOf(const BlockLayout& layout, int operand, i
     window.is_run &= !digit.straddles && digit.multiplier == digits[0].multiplier &&
                      digit.byte == digits[0].byte + static_cast<std::int64_t>(i);
   }
+  const std::int64_t block_bytes = extent == Extent::kCodes ? end
+                                   : layout.IsRecord()
+                                       ? layout.record_bytes
+                                       : layout.block_size * own.number.width_bits / 8;
   std::int64_t size = 1;
   while (size < end - low) size *= 2;
   window.first_byte = low + size <= block_bytes ? low : block_bytes - size;
@@ -166,10 +177,10 @@ HWY_INLINE hn::VFromD<D8> LoadRepeated(D8 d8, const std::uint8_t* bytes) {
 
 // The planes from kPlane on, whose bits start at bit kLow of each code.
 template <const BlockLayout& kLayout, int kOperand, int kPlane, std::size_t kFirst, int kLow = 0,
-          class DU>
+          Extent kExtent = Extent::kBlock, class DU>
 HWY_INLINE hn::VFromD<DU> LoadCodes(DU du, const std::uint8_t* bytes) {
   constexpr std::size_t kLanes = hn::MaxLanes(DU());
-  static constexpr auto kWindow = WindowOf<kLanes>(kLayout, kOperand, kPlane, kFirst);
+  static constexpr auto kWindow = WindowOf<kLanes>(kLayout, kOperand, kPlane, kFirst, kExtent);
   hn::VFromD<DU> digits;
   if constexpr (kWindow.is_run) {
     const hn::Rebind<std::uint8_t, DU> d8;
@@ -237,6 +248,43 @@ HWY_INLINE const std::uint8_t* BytesOf(const BlockTensors& stored, std::size_t b
   return static_cast<const std::uint8_t*>(stored.tensors[kOwn.tensor]) + (block * kStride);
 }
 
+template <const BlockLayout& kLayout, int kOperand>
+using WideOf = std::conditional_t<
+    kLayout.operands[kOperand].number.exponent_bits == 5, hwy::float16_t,
+    std::conditional_t<kLayout.operands[kOperand].number.width_bits == 16, hwy::bfloat16_t, float>>;
+
+template <class D, class Wide>
+HWY_INLINE hn::VFromD<D> Widen(D d, const Wide* wide) {
+  if constexpr (sizeof(Wide) == sizeof(float)) {
+    return hn::LoadU(d, wide);
+  } else {
+    const auto value = hn::PromoteTo(d, hn::LoadU(hn::Rebind<Wide, D>(), wide));
+    if constexpr (std::is_same_v<Wide, hwy::float16_t> && !kWidensHalfExactly) {
+      const auto is_special = hn::Ge(hn::Abs(value), hn::Set(d, 0x1p16F));
+      return hn::Or(value, hn::IfThenElseZero(is_special, hn::Inf(d)));
+    }
+    return value;
+  }
+}
+
+// Less the constant zero.
+template <const BlockLayout& kLayout, int kOperand, class D>
+HWY_INLINE hn::VFromD<D> NumbersOfCodes(D d, hn::VFromD<hn::RebindToUnsigned<D>> bits) {
+  constexpr const BlockOperand& kOwn = kLayout.operands[kOperand];
+  constexpr std::size_t kLanes = hn::MaxLanes(D());
+  constexpr int kBits = kOwn.number.width_bits;
+  constexpr std::size_t kSize = (1U << kBits) > kLanes ? 1U << kBits : kLanes;
+  const auto codes = hn::BitCast(hn::RebindToSigned<D>(), bits);
+  if constexpr (HasTable(kOwn) || kSize == kLanes) {
+    static constexpr NumberTable<kSize> kTable(kOwn);
+    return LookUp<kSize>(d, kTable.numbers, codes);
+  } else {
+    constexpr int kSpare = kOwn.number.is_signed ? 32 - kBits : 0;
+    const auto number = hn::ConvertTo(d, hn::ShiftRight<kSpare>(hn::ShiftLeft<kSpare>(codes)));
+    return kOwn.constant_zero == 0 ? number : hn::Sub(number, hn::Set(d, kOwn.constant_zero));
+  }
+}
+
 // Numbers kFirst and on of a block, less the constant zero.
 template <const BlockLayout& kLayout, int kOperand, std::size_t kFirst, class D>
 HWY_INLINE hn::VFromD<D> LoadNumbers(D d, const BlockTensors& stored, std::size_t block) {
@@ -249,26 +297,16 @@ HWY_INLINE hn::VFromD<D> LoadNumbers(D d, const BlockTensors& stored, std::size_
   if constexpr (!kLayout.IsRecord() && kOperand != 0 && kPer != 0)
     index = block / (kPer / kLayout.block_size);
   if constexpr (kOwn.IsWide()) {
-    using Wide = std::conditional_t<kOwn.number.exponent_bits == 5, hwy::float16_t,
-                                    std::conditional_t<kBits == 16, hwy::bfloat16_t, float>>;
-    Wide wide[kLanes];
+    WideOf<kLayout, kOperand> wide[kLanes];
     std::memcpy(wide, bytes + (kOwn.planes[0].first_bit / 8) + (index * kBits / 8), sizeof wide);
-    if constexpr (kBits == 32) {
-      return hn::LoadU(d, wide);
-    } else {
-      const auto value = hn::PromoteTo(d, hn::LoadU(hn::Rebind<Wide, D>(), wide));
-      if constexpr (kOwn.number.exponent_bits == 5 && !kWidensHalfExactly) {
-        const auto is_special = hn::Ge(hn::Abs(value), hn::Set(d, 0x1p16F));
-        return hn::Or(value, hn::IfThenElseZero(is_special, hn::Inf(d)));
-      }
-      return value;
-    }
+    return Widen(d, wide);
   } else if constexpr (kOperand != 0 && kLanes <= 4 && kOwn.planes[0].bits == 8 &&
                        kOwn.planes[0].Period() == 1 && kOwn.planes[0].first_bit % 8 == 0) {
     // A few loads beat a gather.
     static constexpr NumberTable<256> kTable(kOwn);
     const std::uint8_t* const codes = bytes + (kOwn.planes[0].first_bit / 8) + index;
     float numbers[kLanes];
+    HWY_UNROLL(4)  // or else the vector would wait for the stores
     for (std::size_t i = 0; i < kLanes; ++i) numbers[i] = kTable.numbers[codes[i]];
     return hn::LoadU(d, numbers);
   } else if constexpr (kLanes == 1) {
@@ -281,24 +319,13 @@ HWY_INLINE hn::VFromD<D> LoadNumbers(D d, const BlockTensors& stored, std::size_
                                  reinterpret_cast<const std::int8_t*>(bytes + kByte));
     return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(), codes));
   } else {
-    const hn::RebindToSigned<D> di;
-    const auto codes =
-        hn::BitCast(di, LoadCodes<kLayout, kOperand, 0, kFirst>(hn::RebindToUnsigned<D>(), bytes));
-    constexpr std::size_t kSize = (1U << kBits) > kLanes ? 1U << kBits : kLanes;
-    if constexpr (HasTable(kOwn) || kSize == kLanes) {
-      static constexpr NumberTable<kSize> kTable(kOwn);
-      return LookUp<kSize>(d, kTable.numbers, codes);
-    } else {
-      constexpr int kSpare = kOwn.number.is_signed ? 32 - kBits : 0;
-      const auto number = hn::ConvertTo(d, hn::ShiftRight<kSpare>(hn::ShiftLeft<kSpare>(codes)));
-      return kOwn.constant_zero == 0 ? number : hn::Sub(number, hn::Set(d, kOwn.constant_zero));
-    }
+    return NumbersOfCodes<kLayout, kOperand>(
+        d, LoadCodes<kLayout, kOperand, 0, kFirst>(hn::RebindToUnsigned<D>(), bytes));
   }
 }
 
-template <const BlockLayout& kLayout, int kOperand, class D, class Visit, std::size_t... kVector>
-HWY_INLINE void Evaluate(D d, const BlockTensors& stored, std::size_t block, const Visit& visit,
-                         std::index_sequence<kVector...> /*unused*/);
+template <const BlockLayout& kLayout, int kOperand>
+struct Terms;
 
 // What one operand evaluates to in a block.
 template <const BlockLayout& kLayout, int kOperand>
@@ -306,50 +333,61 @@ struct Term {
   static constexpr std::size_t kCount = kOperand == kNoOperand ? 1 : CountOf(kLayout, kOperand);
   float numbers[kCount];
 
+  HWY_INLINE explicit Term(float only) : numbers{only} {}
+
   HWY_INLINE Term([[maybe_unused]] const BlockTensors& stored, [[maybe_unused]] std::size_t block) {
     if constexpr (kOperand != kNoOperand) {
       using D = hn::CappedTag<float, LanesOf(kLayout, kOperand)>;
-      Evaluate<kLayout, kOperand>(
-          D(), stored, block,
-          [this](hn::VFromD<D> v, std::size_t i) HWY_ATTR { hn::StoreU(v, D(), numbers + i); },
-          std::make_index_sequence<kCount / hn::MaxLanes(D())>());
+      Terms<kLayout, kOperand>(stored, block)
+          .Visit(D(), stored, block, [this](hn::VFromD<D> v, std::size_t i) HWY_ATTR {
+            hn::StoreU(v, D(), numbers + i);
+          });
 #if HWY_COMPILER_GCC || HWY_COMPILER_CLANG
       // A broadcast from memory is free, but compilers would shuffle each out of a register.
       if constexpr (kCount > 1) __asm__("" : "+m"(numbers));
 #endif
     }
   }
+
+  // For number kFirst of the kServed that the operand it serves has in a block.
+  template <std::size_t kFirst, std::size_t kServed, class D>
+  HWY_INLINE hn::VFromD<D> At(D d) const {
+    if constexpr (kOperand == kNoOperand) return hn::Zero(d);
+    return hn::Set(d, numbers[kFirst * kCount / kServed]);
+  }
 };
 
-template <const BlockLayout& kLayout, int kOperand, std::size_t kFirst, class D, class Zero,
-          class Scale, class Bias>
-HWY_INLINE hn::VFromD<D> Combine(D d, hn::VFromD<D> value, const Zero& zero, const Scale& scale,
-                                 const Bias& bias) {
+// An operand's arithmetic. It ignores the terms that the operand does not have.
+template <const BlockLayout& kLayout, int kOperand, class D, class V = hn::VFromD<D>>
+HWY_INLINE V Apply([[maybe_unused]] D d, V value, [[maybe_unused]] V zero, [[maybe_unused]] V scale,
+                   [[maybe_unused]] V bias) {
   constexpr const BlockOperand& kOwn = kLayout.operands[kOperand];
-  constexpr std::size_t kCount = CountOf(kLayout, kOperand);
   if constexpr (kOwn.zero != kNoOperand) {
-    const auto point = hn::Set(d, zero.numbers[kFirst * Zero::kCount / kCount]);
-    const auto factor = hn::Set(d, scale.numbers[kFirst * Scale::kCount / kCount]);
-    value = kLayout.scales_zero_apart ? hn::Sub(hn::Mul(value, factor), hn::Mul(point, factor))
-                                      : hn::Mul(hn::Sub(value, point), factor);
+    value = kLayout.scales_zero_apart ? hn::Sub(hn::Mul(value, scale), hn::Mul(zero, scale))
+                                      : hn::Mul(hn::Sub(value, zero), scale);
   } else if constexpr (kOwn.scale != kNoOperand) {
-    value = hn::Mul(value, hn::Set(d, scale.numbers[kFirst * Scale::kCount / kCount]));
+    value = hn::Mul(value, scale);
   }
   if constexpr (kOwn.bias != kNoOperand) {
     constexpr Format kScale = kLayout.operands[kOwn.scale].number;
-    const auto addend = hn::Set(d, bias.numbers[kFirst * Bias::kCount / kCount]);
     constexpr bool kRounds = kOperand == 0 && kLayout.rounds_to_scale && kScale.width_bits == 16;
     if constexpr (kRounds) value = Narrowing(kScale)(d, value);
-    value = kOwn.subtracts_bias ? hn::Sub(value, addend) : hn::Add(value, addend);
+    value = kOwn.subtracts_bias ? hn::Sub(value, bias) : hn::Add(value, bias);
     if constexpr (kRounds) value = Narrowing(kScale)(d, value);
   }
   return value;
 }
 
+template <const BlockLayout& kLayout, int kOperand, std::size_t kFirst, class D, class... Each>
+HWY_INLINE hn::VFromD<D> Combine(D d, hn::VFromD<D> value, const Each&... terms) {
+  return Apply<kLayout, kOperand>(d, value,
+                                  terms.template At<kFirst, CountOf(kLayout, kOperand)>(d)...);
+}
+
 // Values kFirst and on of a block.
-template <const BlockLayout& kLayout, int kOperand, std::size_t kFirst, class D, class... Terms>
+template <const BlockLayout& kLayout, int kOperand, std::size_t kFirst, class D, class... Each>
 HWY_INLINE hn::VFromD<D> LoadValues(D d, const BlockTensors& stored, std::size_t block,
-                                    const Terms&... terms) {
+                                    const Each&... terms) {
   constexpr const BlockOperand& kOwn = kLayout.operands[kOperand];
   constexpr std::size_t kLanes = hn::MaxLanes(D());
   if constexpr (kOperand == 0 && kOwn.number.width_bits <= 4 && kLanes == 16) {
@@ -365,18 +403,37 @@ HWY_INLINE hn::VFromD<D> LoadValues(D d, const BlockTensors& stored, std::size_t
   }
 }
 
-template <const BlockLayout& kLayout, int kOperand, class D, class Visit, std::size_t... kVector>
-HWY_INLINE void Evaluate(D d, const BlockTensors& stored, std::size_t block, const Visit& visit,
-                         std::index_sequence<kVector...> /*unused*/) {
-  constexpr const BlockOperand& kOwn = kLayout.operands[kOperand];
-  constexpr std::size_t kLanes = hn::MaxLanes(D());
-  const Term<kLayout, kOwn.zero> zero(stored, block);
-  const Term<kLayout, kOwn.scale> scale(stored, block);
-  const Term<kLayout, kOwn.bias> bias(stored, block);
-  (visit(LoadValues<kLayout, kOperand, kVector * kLanes>(d, stored, block, zero, scale, bias),
-         std::integral_constant<std::size_t, kVector * kLanes>()),
-   ...);
-}
+// What an operand's own operands evaluate to in a block.
+template <const BlockLayout& kLayout, int kOperand>
+struct Terms {
+  Term<kLayout, kLayout.operands[kOperand].zero> zero;
+  Term<kLayout, kLayout.operands[kOperand].scale> scale;
+  Term<kLayout, kLayout.operands[kOperand].bias> bias;
+
+  HWY_INLINE Terms(const BlockTensors& stored, std::size_t block)
+      : zero(stored, block), scale(stored, block), bias(stored, block) {}
+  // For a block that has one of each.
+  HWY_INLINE Terms(float only_zero, float only_scale, float only_bias)
+      : zero(only_zero), scale(only_scale), bias(only_bias) {}
+
+  // Each vector of the operand's values in the block.
+  template <class D, class Function>
+  HWY_INLINE void Visit(D d, const BlockTensors& stored, std::size_t block,
+                        const Function& visit) const {
+    Visit(d, stored, block, visit,
+          std::make_index_sequence<CountOf(kLayout, kOperand) / hn::MaxLanes(D())>());
+  }
+
+ private:
+  template <class D, class Function, std::size_t... kVector>
+  HWY_INLINE void Visit(D d, const BlockTensors& stored, std::size_t block, const Function& visit,
+                        std::index_sequence<kVector...> /*unused*/) const {
+    constexpr std::size_t kLanes = hn::MaxLanes(D());
+    (visit(LoadValues<kLayout, kOperand, kVector * kLanes>(d, stored, block, zero, scale, bias),
+           std::integral_constant<std::size_t, kVector * kLanes>()),
+     ...);
+  }
+};
 
 }  // namespace blocks
 
@@ -388,16 +445,15 @@ using BlockTag = hwy::HWY_NAMESPACE::CappedTag<float, blocks::LanesOf(kLayout, 0
 // values within the block, and is a std::integral_constant. No byte outside the block is read.
 //
 // The values are those of Dequantize, if the compiler fuses no inexact product into a sum. In
-// GGUF's formats every product is exact. Tensors must have the entry's own block size and scale
-// dtype, and rows without padding.
+// GGUF's formats every product is exact. Tensors must have the layout's block size and scale
+// dtype, and rows without padding. <dtypekit/block_matrix-inl.h> takes all others.
 template <const BlockLayout& kLayout, class D, class Visit>
 HWY_INLINE void DecodeBlock(D d, const BlockTensors& stored, std::size_t block,
                             const Visit& visit) {
   constexpr std::size_t kLanes = hwy::HWY_NAMESPACE::MaxLanes(D());
-  static_assert(blocks::HasBlocksInOrder(kLayout), "its blocks do not lie along the rows");
+  static_assert(blocks::HasBlocksInOrder(kLayout), "it needs a shape; see block_matrix-inl.h");
   static_assert(kLanes <= blocks::LanesOf(kLayout, 0), "use BlockTag, or a narrower tag");
-  blocks::Evaluate<kLayout, 0>(d, stored, block, visit,
-                               std::make_index_sequence<kLayout.block_size / kLanes>());
+  blocks::Terms<kLayout, 0>(stored, block).Visit(d, stored, block, visit);
 }
 
 // Writes the values of `num_blocks` blocks, from `first_block` on.
@@ -405,10 +461,20 @@ template <const BlockLayout& kLayout>
 HWY_INLINE void DecodeBlocks(const BlockTensors& stored, std::size_t first_block,
                              std::size_t num_blocks, float* HWY_RESTRICT dst) {
   const BlockTag<kLayout> d;
-  for (std::size_t i = 0; i < num_blocks; ++i, dst += kLayout.block_size) {
-    DecodeBlock<kLayout>(d, stored, first_block + i, [&](auto values, std::size_t index) HWY_ATTR {
-      hwy::HWY_NAMESPACE::StoreU(values, d, dst + index);
-    });
+  const auto store = [&](auto values, std::size_t index)
+                         HWY_ATTR { hwy::HWY_NAMESPACE::StoreU(values, d, dst + index); };
+  const std::size_t end = first_block + num_blocks;
+  if constexpr (blocks::CountOf(kLayout, kLayout.operands[0].scale) < 8) {
+    for (std::size_t block = first_block; block < end; ++block, dst += kLayout.block_size)
+      DecodeBlock<kLayout>(d, stored, block, store);
+  } else if (num_blocks != 0) {
+    // So many scales take long to arrive, so they are worked out a block ahead, and in place.
+    using Terms = blocks::Terms<kLayout, 0>;
+    Terms both[2] = {{stored, first_block}, {0, 0, 0}};
+    for (std::size_t i = 0; i < num_blocks; ++i, dst += kLayout.block_size) {
+      new (&both[(i + 1) % 2]) Terms(stored, HWY_MIN(first_block + i + 1, end - 1));
+      both[i % 2].Visit(d, stored, first_block + i, store);
+    }
   }
 }
 
