@@ -56,10 +56,11 @@ void Reader::ReadEnums(const Value& section) {
     if (entry["members"] && members.empty()) entry.Error("it has no members; add one");
     Scope own;
     for (const Value& member : members) {
-      const bool is_map = is_builtin_ && name == "recipe"
-                              ? member.Expect({"value"}, {"doc", "arithmetic", "with_tensor_scale"})
-                              : member.Expect({"value"}, {"doc", "allows"});
-      if (!is_map) continue;
+      if (!member.Expect({"value"}, {"doc", "allows", "arithmetic", "with_tensor_scale"})) continue;
+      for (const char* facts : {"arithmetic", "with_tensor_scale"}) {
+        if (member[facts] && !(is_builtin_ && name == "recipe"))
+          member[facts].Error("only a built-in recipe has {}; remove it", facts);
+      }
       const std::string key(member.key());
       const auto value = member["value"].Integer();
       if (value) own.Claim(member, Message("value {}", *value), key, "use another value");

@@ -375,6 +375,21 @@ def test_schema_mistakes_name_the_line_and_a_remedy(dk, old, new, line, message)
         dk.Registry.parse(INVENTED.replace(old, new))
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("small_scale: epsilon", "small_scale: epsilom", "did you mean 'epsilon'"),
+        ("          halves_integer_span: false\n", "", "halves_integer_span"),
+        ("  recipe:\n", "  method:\n", "only a built-in recipe has arithmetic"),
+    ],
+)
+def test_a_recipes_facts_are_checked(cli, tmp_path, old, new, message):
+    text = (ROOT / "schema/dtypes.yaml").read_text()
+    assert old in text
+    (tmp_path / "edited.yaml").write_text(text.replace(old, new))
+    assert message in cli("info", "--schema", tmp_path / "edited.yaml", "int8", status=2).stderr
+
+
 def test_a_users_names_come_before_built_in_ones(dk):
     registry = dk.Registry.parse(
         "extends: builtin\ndtypes: {nf4: {id: 1000, kind: int, bits: 4}}\n"
