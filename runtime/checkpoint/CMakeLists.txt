@@ -3,6 +3,7 @@
 set(planning
   convert/convert.cc convert/plan.cc convert/report.cc convert/selection.cc convert/targets.cc
   convert/tasks.cc convert/writer.cc
+  gguf/open.cc gguf/plan.cc gguf/types.cc
   layouts/encoding.cc layouts/fit.cc layouts/hints.cc layouts/recognize.cc layouts/table.cc
   model/architecture.cc model/config.cc model/json.cc model/model.cc model/weights.cc)
 dtypekit_add_component(checkpoint

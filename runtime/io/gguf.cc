@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <iterator>
 #include <unordered_set>
 
@@ -48,7 +47,7 @@ constexpr std::uint32_t kArray = 9;
 template <typename T>
 T TakeNumber(std::string_view& bytes, std::size_t size_bytes = sizeof(T)) {
   T number = 0;
-  std::memcpy(&number, bytes.data(), size_bytes);
+  bytes.copy(reinterpret_cast<char*>(&number), size_bytes);
   bytes.remove_prefix(size_bytes);
   return number;
 }

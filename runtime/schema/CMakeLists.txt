@@ -13,6 +13,7 @@ dtypekit_add_component(schema BOOTSTRAP
           read_ecosystems.cc read_enums.cc read_format.cc read_kernels.cc read_like.cc
           read_mirrors.cc value.cc block_format_spec.cc check_block_layout.cc read_block_layout.cc
           read_checkpoints.cc
+          gguf_rules.cc
           ${CMAKE_CURRENT_BINARY_DIR}/builtin_text.cc
   LIBRARIES yaml-cpp::yaml-cpp)
 

@@ -1,12 +1,9 @@
 #include "schema/gguf_rules.hpp"
 
+#include "schema/load.hpp"
 #include "schema/value.hpp"
 
 namespace dtypekit::schema {
-
-// schema/gguf.yaml, which CMake compiles in.
-std::string_view GgufText();
-
 namespace {
 
 std::uint32_t Count(const Value& value) { return value.Integer(0).value_or(0); }
@@ -81,7 +78,7 @@ GgufRules Read(const Value& root) {
 const GgufRules& BuiltinGgufRules() {
   static const GgufRules kRules = [] {
     Problems problems;
-    const Document document("gguf.yaml", GgufText(), problems);
+    const Document document("gguf.yaml", PartText("gguf"), problems);
     GgufRules rules = Read(Value(document));
     rules.errors = problems.ToString();
     return rules;

@@ -7,6 +7,7 @@
 
 #include "checkpoint/convert/worker.hpp"
 #include "checkpoint/convert/writer.hpp"
+#include "checkpoint/gguf/plan.hpp"
 #include "io/file_kind.hpp"
 #include "io/output_folder.hpp"
 
@@ -17,15 +18,17 @@ namespace {
 namespace fs = std::filesystem;
 
 // A name such as out.gguf asks for a format that this model does not convert to.
-void CheckOutputName(const std::string& out, const Model& model) {
+void CheckOutputName(const std::string& out, const Model& model, bool to_folder) {
   // The checks of what is there already say more.
-  if (model.is_folder ? fs::exists(out) : fs::is_directory(out)) return;
+  if (to_folder ? fs::exists(out) : fs::is_directory(out)) return;
   // Loaders take a .bin file of weights for PyTorch's own format.
   const std::string extension = out.ends_with(".bin") ? ".bin" : io::KnownExtension(out);
-  const bool is_safetensors = extension == ".safetensors" || extension == ".sft";
-  if (extension.empty() || (is_safetensors && !model.is_folder)) return;
+  const bool fits =
+      model.IsGguf() ? extension == ".gguf" : IsOneOf(extension, {".safetensors", ".sft"});
+  if (extension.empty() || (fits && !to_folder)) return;
+  const char* const kind = model.IsGguf() ? "GGUF" : "safetensors";
   throw Error("{}: convert writes {}, not a {} file; choose another name", out,
-              model.is_folder ? "a folder of safetensors files" : "safetensors", extension);
+              to_folder ? fmt::format("a folder of {} files", kind) : kind, extension);
 }
 
 void CheckIsOutsideInput(const std::string& out, const Model& model, const Plan& plan) {
@@ -60,7 +63,7 @@ void WriteFolder(const std::string& out, const Model& model, const Plan& plan, W
   CheckIsOutsideInput(out, model, plan);
   io::OutputFolder folder(out);
   if (writer == nullptr) return;
-  folder.Open(model.path);
+  folder.Open(model.is_folder ? model.path : fs::absolute(model.path).parent_path());
   for (const OtherFile& file : plan.others) {
     if (file.source.is_folder) folder.AddFolder(file.source.name, model.path / file.source.name);
   }
@@ -135,14 +138,16 @@ ConvertReport Run(const std::string& in, const std::string& out, const ConvertOp
   if (out.empty()) throw Error("the destination is empty");
   const LayoutTable table(options.registry);
   const Model model = OpenModel(in, table);
-  CheckOutputName(out, model);
+  gguf::RefuseCrossing(model, out, options);
+  const bool to_folder = model.IsGguf() ? gguf::KeepsParts(model, out) : model.is_folder;
+  CheckOutputName(out, model, to_folder);
   Weights weights = FindWeights(model, table);
-  const Plan plan = PlanSafetensors(model, table, weights, options);
+  const Plan plan = model.IsGguf() ? gguf::MakePlan(model, table, weights, to_folder, options)
+                                   : PlanSafetensors(model, table, weights, options);
   ConvertReport report = Foresee(plan, options);
   if (options.note) std::ranges::for_each(plan.notes, options.note);
   Writer writer(plan, options, report);
-  (model.is_folder ? WriteFolder : WriteFile)(out, model, plan,
-                                              options.dry_run ? nullptr : &writer);
+  (to_folder ? WriteFolder : WriteFile)(out, model, plan, options.dry_run ? nullptr : &writer);
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }

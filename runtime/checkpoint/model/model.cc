@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <set>
 
+#include "checkpoint/gguf/open.hpp"
 #include "common/exception.hpp"
 
 namespace dtypekit::checkpoint {
@@ -97,8 +98,10 @@ void OpenUnindexed(Model& model) {
   std::set<std::string> names = NamesIn(model.path, kShardSuffix);
   if (names.contains(kUsualShard)) names = {kUsualShard};
   if (names.empty()) {
-    throw Error("{}: there is no .safetensors file here; if subfolders have them, name one",
-                model.path.string());
+    throw Error(
+        "{}: there is no .safetensors file here, and no .gguf file; if subfolders have them, name "
+        "one",
+        model.path.string());
   }
   std::map<std::string, unsigned> num_found;
   for (const std::string& name : names) ++num_found[SplitShardName(name).stem];
@@ -211,6 +214,7 @@ void Model::CheckUnchanged() const {
 }
 
 Model OpenModel(const fs::path& path, const LayoutTable& table) {
+  if (std::optional<Model> model = gguf::Open(path)) return *std::move(model);
   Model model;
   model.path = path;
   std::error_code ignored;  // opening it as a file gives the reason

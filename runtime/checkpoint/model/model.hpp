@@ -1,4 +1,4 @@
-// A .safetensors file or a model folder, opened and checked. No values are read.
+// A .safetensors file, a model folder or a GGUF model, opened and checked. No values are read.
 #ifndef DTYPEKIT_CHECKPOINT_MODEL_MODEL_HPP_
 #define DTYPEKIT_CHECKPOINT_MODEL_MODEL_HPP_
 
@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "checkpoint/model/config.hpp"
+#include "io/gguf.hpp"
 #include "io/safetensors.hpp"
 
 namespace dtypekit::checkpoint {
@@ -21,6 +22,7 @@ struct Shard {
   const io::InputFile* file = nullptr;
   std::vector<Tensor> tensors = {};  // by offset
   io::Metadata metadata = {};
+  std::optional<io::GgufMetadata> gguf = {};  // in a GGUF file, which has no `metadata`
 };
 
 struct FolderEntry {
@@ -31,7 +33,7 @@ struct FolderEntry {
 
 struct Model {
   std::filesystem::path path;
-  bool is_folder = false;
+  bool is_folder = false;  // never for GGUF, where `path` is one of the files
   // All that was opened: the shards, the index and the configs.
   std::vector<std::unique_ptr<io::InputFile>> files;
   std::vector<Shard> shards;
@@ -47,6 +49,7 @@ struct Model {
   // Throws an Error if another shard has one of its tensors' names.
   void Add(Shard shard);
 
+  bool IsGguf() const { return !shards.empty() && shards.front().gguf; }
   const Tensor* Find(std::string_view name) const;
   // Throws an Error if one of its files has changed since it was opened.
   void CheckUnchanged() const;
