@@ -90,7 +90,16 @@ checkpoint_methods:
   others:
     refused: {W_q: HQQ, q_weight: EXL2, trellis: EXL3, _weight_qdata: torchao}
 
+# A tensor belongs to the first that fits.
 checkpoint_layouts:
+  fbgemm_experts:
+    doc: The scales of stacked experts belong to the columns, whatever their shape.
+    when: {method: fbgemm_fp8}
+    element: float8_e4m3fn
+    rank: 3
+    read_block: [0, 1]
+    tensors: &unpacked {data: "{weight}", scales: "{weight}_scale"}
+
   # The presets of compressed-tensors that need no calibration data.
   fp8_dynamic: &fp8
     aliases: fp8
@@ -98,7 +107,7 @@ checkpoint_layouts:
     element: float8_e4m3fn
     block: [1, 0]
     recipe: compressed_tensors
-    tensors: &unpacked {data: "{weight}", scales: "{weight}_scale"}
+    tensors: *unpacked
     config:
       targets: $targets
       format: float-quantized
@@ -202,13 +211,6 @@ checkpoint_layouts:
     config: {<<: *packed_config, weights: {<<: *int4, num_bits: 8, symmetric: true}}
 
   # The rest are only read.
-  fbgemm_experts:
-    doc: The scales of stacked experts belong to the columns, whatever their shape.
-    when: {method: fbgemm_fp8}
-    element: float8_e4m3fn
-    rank: 3
-    read_block: [0, 1]
-    tensors: *unpacked
   scaled_fp8: &scaled_fp8
     element: [float8_e4m3fn, float8_e5m2, float8_e4m3fnuz, float8_e5m2fnuz]
     scale: float8_e8m0fnu

@@ -1,4 +1,4 @@
-dtypekit_add_component(c SOURCES casts.cc dtypes.cc engines.cc library.cc quantize.cc)
+dtypekit_add_component(c SOURCES casts.cc convert.cc dtypes.cc engines.cc library.cc quantize.cc)
 
 # A copy without .git may lie inside another repository, whose commit would mislead.
 set(git_hash unknown)

@@ -9,6 +9,7 @@
 #include "common/fail.hpp"
 #include "dtypekit/cast.hpp"
 #include "dtypekit/dtypekit.h"
+#include "dtypekit/quantize.hpp"
 #include "dtypekit/registry.hpp"
 
 struct dtk_registry {
@@ -33,6 +34,11 @@ namespace dtypekit::c {
 
 // Both enums come from the schema, so their values agree.
 inline dtk_status ToC(Status status) { return static_cast<dtk_status>(status); }
+
+inline dtk_quantize_report ToC(const QuantizeReport& report) {
+  return {report.num_values, report.num_clipped, report.num_zeroed, report.num_nonfinite,
+          report.max_error,  report.RmsError(),  report.SnrDb(),    {}};
+}
 
 template <typename... Args>
 dtk_status Invalid(fmt::format_string<const Args&...> format, const Args&... args) {

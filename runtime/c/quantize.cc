@@ -101,10 +101,7 @@ dtk_status Fill(dtk_quantized& dst, const dtk_quantize_options* options,
       return work(&tensor, converted, report != nullptr ? &own : nullptr);
     });
     dst.tensor_scale = tensor.tensor_scale;
-    if (report != nullptr) {
-      *report = {own.num_values, own.num_clipped, own.num_zeroed, own.num_nonfinite,
-                 own.max_error,  own.RmsError(),  own.SnrDb(),    {}};
-    }
+    if (report != nullptr) *report = ToC(own);
     return status;
   });
 }

@@ -5,7 +5,8 @@ set(planning
   convert/tasks.cc convert/writer.cc
   gguf/open.cc gguf/plan.cc gguf/types.cc
   layouts/encoding.cc layouts/fit.cc layouts/hints.cc layouts/recognize.cc layouts/table.cc
-  model/architecture.cc model/config.cc model/json.cc model/model.cc model/weights.cc)
+  model/architecture.cc model/config.cc model/json.cc model/model.cc model/weights.cc
+  open.cc)
 dtypekit_add_component(checkpoint
   SOURCES ${planning} convert/worker.cc model/reader.cc statistics.cc
   LIBRARIES hwy::hwy nlohmann_json::nlohmann_json)

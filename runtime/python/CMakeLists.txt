@@ -23,7 +23,8 @@ if(NOT nanobind_FOUND)
 endif()
 
 nanobind_add_module(dtypekit_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN dtypekit
-                    native/arrays.cc native/cast.cc native/module.cc native/operation.cc
+                    native/arrays.cc native/cast.cc native/checkpoints.cc native/module.cc
+                    native/operation.cc
                     native/plans.cc native/quantize.cc)
 target_link_libraries(dtypekit_python PRIVATE dtypekit_internal dtypekit::static dlpack::dlpack)
 target_include_directories(dtypekit_python SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})

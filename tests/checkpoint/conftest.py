@@ -2,6 +2,7 @@ import pytest
 
 from checkpoint.files import snapshot
 from cli.spy import spy  # noqa: F401
+from frontends.conftest import dk, package_dir  # noqa: F401
 
 
 @pytest.fixture

@@ -35,6 +35,10 @@ def tensors_of(folder):
     return {k: v for file in folder.glob("*.safetensors") for k, v in load_file(file).items()}
 
 
+def shapes_of(folder):
+    return {name: (tensor.dtype, tensor.shape) for name, tensor in tensors_of(folder).items()}
+
+
 def assert_same(actual, expected):
     assert actual.keys() == expected.keys(), actual.keys() ^ expected.keys()
     for name, tensor in expected.items():
@@ -70,8 +74,9 @@ def quantize_with_the_library(source, preset):
     """The library leaves it to its caller to find each block's extremes and the fused layers."""
     model = AutoModelForCausalLM.from_pretrained(source, dtype="auto")
     linear = {n: m for n, m in model.named_modules() if isinstance(m, torch.nn.Linear)}
-    ragged = [n for n, m in linear.items() if preset == "FP8_BLOCK" and m.in_features % 128]
     scheme = ct.preset_name_to_scheme(preset, ["Linear"])
+    group = 128 if preset == "FP8_BLOCK" else scheme.weights.group_size or 1
+    ragged = [n for n, m in linear.items() if m.in_features % group]
     if preset == "FP8":
         scheme.input_activations.dynamic = True
     config = ct.QuantizationConfig(config_groups={"group_0": scheme}, ignore=["lm_head", *ragged])
@@ -87,7 +92,10 @@ def quantize_with_the_library(source, preset):
         shared = generate_gparam(joined.amin(), joined.amax()) if "NVFP4" in preset else None
         for module in modules:
             extremes = min_and_max(module.weight, scheme.weights)
-            module.weight_scale.copy_(calculate_qparams(*extremes, scheme.weights, shared)[0])
+            scale, zero_point = calculate_qparams(*extremes, scheme.weights, shared)
+            module.weight_scale.copy_(scale)
+            if not scheme.weights.symmetric:
+                module.weight_zero_point.copy_(zero_point)
             if shared is not None:
                 module.weight_global_scale.copy_(shared)
     compressor = ModelCompressor.from_pretrained_model(model)
@@ -110,7 +118,12 @@ def smollm2(preset):
     tokens = AutoTokenizer.from_pretrained(source)(TEXT, return_tensors="pt").input_ids
     theirs = quantize_with_the_library(source, preset)
     expected_logits, model = run_model(theirs, tokens)
-    if preset != "FP8":  # which can only be read
+    if "A16" in preset and preset.startswith("W"):  # which have encoders of our own
+        ours = convert(source, "ours", preset)
+        assert shapes_of(ours) == shapes_of(theirs)
+        logits = [run_model(folder, tokens)[0].float() for folder in (ours, source)]
+        assert (logits[0] - logits[1]).norm() < 1.2 * (expected_logits - logits[1]).norm()
+    elif preset != "FP8":  # which can only be read
         ours = convert(source, "ours", preset)
         assert_same(tensors_of(ours), tensors_of(theirs))
         assert torch.equal(run_model(ours, tokens)[0], expected_logits)

@@ -1,6 +1,8 @@
 """Dtypes, and fast, exact casts between them, for NumPy, PyTorch and any other array."""
 
 from . import _frameworks
+from ._checkpoint import Checkpoint, open_checkpoint
+from ._convert import ConvertReport, convert
 from ._formats import CustomBlockFormat, block_format, codebook_format, fixed_format, float_format
 from ._native import CastReport, DTypeInfo, QuantizeReport, available_targets, cast, gpu_count
 from ._native import version as __version__
@@ -25,6 +27,8 @@ from .foreign_codes import Ecosystem
 __all__ = [
     "BlockFormat",
     "CastReport",
+    "Checkpoint",
+    "ConvertReport",
     "CustomBlockFormat",
     "DType",
     "DTypeInfo",
@@ -45,11 +49,13 @@ __all__ = [
     "block_format",
     "cast",
     "codebook_format",
+    "convert",
     "dequantize",
     "fixed_format",
     "float_format",
     "gpu_count",
     "info",
+    "open_checkpoint",
     "quantize",
     "round_through",
 ]

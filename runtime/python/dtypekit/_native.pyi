@@ -330,6 +330,7 @@ def cast(
     report: bool = False,
     **keywords: Unpack[_Keywords],
 ) -> Any: ...
+
 class _QuantizeKeywords(Description, Modes, total=False):
     scale_rule: ScaleRule | ScaleRuleName | None
     scales: Any
@@ -341,7 +342,6 @@ class _QuantizeKeywords(Description, Modes, total=False):
     seed: Seed
     first_index: int
     report: bool
-
 
 @overload
 def quantize(
@@ -356,10 +356,16 @@ def quantize(
     x: _Array, format: object, **keywords: Unpack[_QuantizeKeywords]
 ) -> QuantizedArray[_Array]: ...
 @overload
-def quantize(x: object, format: object, **keywords: Unpack[_QuantizeKeywords]) -> QuantizedArray[Any]: ...
+def quantize(
+    x: object, format: object, **keywords: Unpack[_QuantizeKeywords]
+) -> QuantizedArray[Any]: ...
 @overload
 def dequantize(
-    q: QuantizedArray[Any], dtype: object = ..., *, out: _Out, **keywords: Unpack[DequantizeKeywords]
+    q: QuantizedArray[Any],
+    dtype: object = ...,
+    *,
+    out: _Out,
+    **keywords: Unpack[DequantizeKeywords],
 ) -> _Out: ...
 @overload
 def dequantize(
@@ -504,7 +510,6 @@ def add_plan(
     outputs: list[tuple[DTypeInfo, tuple[int, ...]] | None],
     /,
 ) -> None: ...
-
 def block_formats(schema: Schema, /) -> dict[str, tuple[int, int, int, int, bool, bool, bool]]: ...
 def refuse_if_unsupported(schema: Schema, name: str, /) -> None: ...
 def upload(src: int, dst: int, size_bytes: int, gpu: Gpu, /) -> None: ...
@@ -518,3 +523,14 @@ def quantize_into(
     /,
 ) -> tuple[float, QuantizeReport | None]: ...
 def dequantize_into(src: _Quantized, dst: _Plain, options: _Options, /) -> None: ...
+def convert(source: bytes, destination: bytes, options: dict[str, Any], /) -> str: ...
+
+class Checkpoint:
+    def __init__(self, path: bytes, schema: Schema, /) -> None: ...
+    def names(self) -> list[str]: ...
+    def describe(
+        self, name: str, /
+    ) -> tuple[
+        list[int], int, str, tuple[bool, int, int, list[int], int, float | None, list[int]] | None
+    ]: ...
+    def read(self, name: str, addresses: list[int], /) -> None: ...

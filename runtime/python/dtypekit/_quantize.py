@@ -73,7 +73,7 @@ def _row_major(x: Any) -> View:
     return _view(cast(x, view.dtype, packed=True), writing=False)
 
 
-def _allocate(library: Library, like: Any, dtype: DTypeInfo, shape: Shape) -> View:
+def allocate(library: Library, like: Any, dtype: DTypeInfo, shape: Shape) -> View:
     """A row-major array of `dtype`, or of its bytes if it is packed or the library lacks it."""
     # Given an array of the same shape, a library would copy its order of axes.
     if len(shape) > 1 and getattr(like, "shape", None) == shape:
@@ -173,7 +173,7 @@ def quantize_unplanned(
     parts = spec.parts(has_zero_points)
     if spec.has_tensor_scale and stays_on_gpu:
         parts["tensor_scale"] = FLOAT32, ()
-    views = {role: _allocate(library, like, *part) for role, part in parts.items()}
+    views = {role: allocate(library, like, *part) for role, part in parts.items()}
     if zero_points is not None:
         # The elements' range may be narrower than that of the zero points' dtype.
         cast(_as_array(zero_points), spec.dtype, overflow="error", packed=True)
@@ -255,7 +255,7 @@ def dequantize_unplanned(
         if not (is_native and is_contiguous(view) and stored_bits(view) == to.width_bits):
             raise ValueError("out must be contiguous, packed and in the machine's byte order")
     else:
-        view = _allocate(library, q.data, to, q.shape)
+        view = allocate(library, q.data, to, q.shape)
     src = _operand(q._spec, held, q.tensor_scale)
     _native.dequantize_into(src, (to, view.address), options)
     if view.dtype == to:

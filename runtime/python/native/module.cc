@@ -277,6 +277,7 @@ NB_MODULE(_native, module) {
   BindSchema(module);
   BindArrays(module);
   BindCast(module);
+  BindCheckpoints(module);
   BindQuantize(module);
   BindPlans(module);
   BindOperations(module);

@@ -90,6 +90,7 @@ inline Stream StreamOf(nb::handle gpu) {
 
 void BindArrays(nb::module_& module);
 void BindCast(nb::module_& module);
+void BindCheckpoints(nb::module_& module);
 void BindPlans(nb::module_& module);
 void BindQuantize(nb::module_& module);
 
