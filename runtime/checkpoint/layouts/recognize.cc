@@ -256,6 +256,7 @@ Weight FromRecords(const Tensor& tensor, const Registry& registry) {
 Weight Recognize(const Model& model, const Tensor& tensor, const LayoutTable& table,
                  const Hints& hints) {
   if (tensor.records != nullptr) return FromRecords(tensor, table.registry());
+  if (model.IsGguf()) return {tensor.name, tensor.shape, &tensor};
   Objection objection;
   for (const CheckpointLayout& layout : table.layouts()) {
     const std::size_t rank = layout.spec->rank;

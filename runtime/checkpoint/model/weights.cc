@@ -156,6 +156,7 @@ Weights FindWeights(const Model& model, const LayoutTable& table) {
       coded_modules.insert(Module(tensor.name));
     }
   }
+  if (model.IsGguf()) return {std::move(candidates), {}, !coded_modules.empty()};
   std::erase_if(candidates, [&](const Weight& weight) { return claimed.contains(weight.data); });
 
   const Leftovers leftovers(model, table, coded_modules);
