@@ -13,3 +13,4 @@ dtypekit_add_component(checkpoint
 set_source_files_properties(${planning} PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(statistics.cc PROPERTIES COMPILE_DEFINITIONS
   "HWY_DISABLED_TARGETS=(~(HWY_SSE2|HWY_AVX2|HWY_NEON_WITHOUT_AES|HWY_SCALAR|HWY_EMU128))")
+include(inspect/Inspect.cmake)

@@ -1,10 +1,14 @@
 #include "checkpoint/statistics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "checkpoint/names.hpp"
 #include "common/exception.hpp"
+#include "dtypekit/compare.hpp"
+#include "dtypekit/kernels/float_state.hpp"
+#include "dtypekit/scalars/traits.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "checkpoint/statistics.cc"
@@ -36,14 +40,14 @@ bool AddFiniteRange(const float* values, std::size_t count, Range& range) {
 }
 
 bool AddOrdinaryError(const float* source, const float* result, std::size_t count,
-                      QuantizeReport& report) {
+                      Difference& difference) {
   const hn::ScalableTag<float> d;
   const hn::RebindToSigned<decltype(d)> di;
   const std::size_t lanes = hn::Lanes(d);
   if (count % (2 * lanes) != 0) return false;
   const auto zero = hn::Zero(d);
   auto squares_0 = zero, squares_1 = zero, errors_0 = zero, errors_1 = zero, worst = zero;
-  auto zeroed = hn::Zero(di);
+  auto zeroed = hn::Zero(di), equal = hn::Zero(di);
   for (std::size_t i = 0; i < count; i += 2 * lanes) {
     const auto a = hn::LoadU(d, source + i), b = hn::LoadU(d, source + i + lanes);
     const auto new_a = hn::LoadU(d, result + i), new_b = hn::LoadU(d, result + i + lanes);
@@ -57,6 +61,8 @@ bool AddOrdinaryError(const float* source, const float* result, std::size_t coun
     const auto lost_a = hn::VecFromMask(d, hn::AndNot(hn::Eq(a, zero), hn::Eq(new_a, zero)));
     const auto lost_b = hn::VecFromMask(d, hn::AndNot(hn::Eq(b, zero), hn::Eq(new_b, zero)));
     zeroed = hn::Sub(zeroed, hn::Add(hn::BitCast(di, lost_a), hn::BitCast(di, lost_b)));
+    equal = hn::Sub(equal, hn::Add(hn::BitCast(di, hn::VecFromMask(d, hn::Eq(a, new_a))),
+                                   hn::BitCast(di, hn::VecFromMask(d, hn::Eq(b, new_b)))));
   }
   QuantizeReport part;
   part.num_values = count;
@@ -70,7 +76,7 @@ bool AddOrdinaryError(const float* source, const float* result, std::size_t coun
       (part.max_error != 0 && part.max_error < kTiny)) {
     return false;
   }
-  report += part;
+  difference += {part, count - hn::ReduceSum(di, equal)};
   return true;
 }
 
@@ -87,6 +93,8 @@ namespace {
 
 // Two tiles of float32 stay in the L1 cache.
 constexpr std::size_t kTile = 2048;
+
+using Parts = std::array<double, 2>;  // of a complex value
 
 // Reads tiles of any dtype as `Wide`.
 template <typename Wide>
@@ -139,34 +147,58 @@ Range RangeAs(DType wide, const std::byte* values, DType dtype, std::size_t num_
   return range;
 }
 
-template <typename Wide>
-QuantizeReport MeasureAs(DType wide, const std::byte* source, DType from, const std::byte* result,
-                         DType to, std::size_t num_elements) {
-  Tiles<Wide> sources(source, from, wide);
-  Tiles<Wide> results(result, to, wide);
-  QuantizeReport report;
+// `Exact` holds the values of both sides.
+template <typename Exact, typename A, typename B>
+void AddDifference(const A* a, const B* b, std::size_t count, Difference& difference) {
+  Difference part;
+  QuantizeReport& report = part.error;
+  report.num_values = count;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Exact before = a[i];
+    const Exact after = b[i];
+    const bool differs = before != after && !(std::isnan(before) && std::isnan(after));
+    part.num_different += differs;
+    if (!std::isfinite(before) || !std::isfinite(after)) {
+      ++report.num_nonfinite;
+      part.num_different_nonfinite += differs;
+      continue;
+    }
+    const auto error = static_cast<double>(std::abs(before - after));
+    report.num_zeroed += before != 0 && after == 0;
+    report.sum_squares += static_cast<double>(before * before);
+    report.sum_squared_errors += error * error;
+    report.max_error = std::max(report.max_error, error);
+  }
+  difference += part;
+}
+
+template <typename A, typename B>
+Difference DifferenceOf(Tiles<A>& a, Tiles<B>& b, std::size_t num_elements) {
+  Difference difference;
   for (std::size_t first = 0; first < num_elements; first += kTile) {
     const std::size_t count = std::min(kTile, num_elements - first);
-    const Wide* const before = sources.Read(first, count);
-    const Wide* const after = results.Read(first, count);
-    if constexpr (std::is_same_v<Wide, float>) {
-      if (HWY_DYNAMIC_DISPATCH(AddOrdinaryError)(before, after, count, report)) continue;
+    const A* const before = a.Read(first, count);
+    const B* const after = b.Read(first, count);
+    if constexpr (std::is_same_v<A, float>) {
+      if (HWY_DYNAMIC_DISPATCH(AddOrdinaryError)(before, after, count, difference)) continue;
     }
-    report.num_values += count;
-    for (std::size_t i = 0; i < count; ++i) {
-      const double value = before[i];
-      const double error = std::abs(value - after[i]);
-      if (!std::isfinite(error)) {
-        ++report.num_nonfinite;
-        continue;
-      }
-      report.num_zeroed += value != 0 && after[i] == 0;
-      report.sum_squares += value * value;
-      report.sum_squared_errors += error * error;
-      report.max_error = std::max(report.max_error, error);
+    if constexpr (std::is_same_v<A, Parts>) {
+      AddDifference<double>(before->data(), after->data(), 2 * count, difference);
+    } else {
+      constexpr bool kHasInteger = std::is_integral_v<A> || std::is_integral_v<B>;
+      AddDifference<std::conditional_t<kHasInteger, long double, double>>(before, after, count,
+                                                                          difference);
     }
   }
-  return report;
+  return difference;
+}
+
+// Calls `use` with tiles of a type that holds all values of a real dtype.
+template <typename Use>
+Difference WithExactTiles(const std::byte* values, DType dtype, const Use& use) {
+  if (dtype == DType::kInt64) return use(Tiles<std::int64_t>(values, dtype, dtype));
+  if (dtype == DType::kUint64) return use(Tiles<std::uint64_t>(values, dtype, dtype));
+  return use(Tiles<double>(values, dtype, DType::kFloat64));
 }
 
 }  // namespace
@@ -196,9 +228,30 @@ Range RangeOf(const std::byte* values, DType dtype, std::size_t num_elements) {
 
 QuantizeReport MeasureError(const std::byte* source, DType from, const std::byte* result, DType to,
                             std::size_t num_elements) {
-  return WidthBits(from) > 32
-             ? MeasureAs<double>(DType::kFloat64, source, from, result, to, num_elements)
-             : MeasureAs<float>(DType::kFloat32, source, from, result, to, num_elements);
+  return MeasureDifference(source, from, result, to, num_elements).error;
+}
+
+Difference MeasureDifference(const std::byte* a, DType dtype_a, const std::byte* b, DType dtype_b,
+                             std::size_t num_elements) {
+  const auto both_as = [&]<typename Wide>(Wide /*type*/, DType wide) {
+    Tiles<Wide> tiles_a(a, dtype_a, wide);
+    Tiles<Wide> tiles_b(b, dtype_b, wide);
+    return DifferenceOf(tiles_a, tiles_b, num_elements);
+  };
+  // A caller's flush to zero would make all subnormals equal.
+  return internal::InDefaultFloatState([&] {
+    if (InfoOf(dtype_a)->layout.IsComplex() || InfoOf(dtype_b)->layout.IsComplex()) {
+      return both_as(Parts{}, DType::kComplex128);
+    }
+    if (CanCastLosslessly(dtype_a, DType::kFloat32) &&
+        CanCastLosslessly(dtype_b, DType::kFloat32)) {
+      return both_as(float{}, DType::kFloat32);
+    }
+    return WithExactTiles(a, dtype_a, [&](auto&& tiles_a) {
+      return WithExactTiles(
+          b, dtype_b, [&](auto&& tiles_b) { return DifferenceOf(tiles_a, tiles_b, num_elements); });
+    });
+  });
 }
 
 }  // namespace dtypekit::checkpoint

@@ -8,6 +8,10 @@
 
 #include "dtypekit/quantize.hpp"
 
+namespace dtypekit {
+struct Difference;
+}
+
 namespace dtypekit::checkpoint {
 
 // The parts of a complex value count separately.
@@ -28,6 +32,10 @@ Range RangeOf(const std::byte* values, DType dtype, std::size_t num_elements);
 // Compares real floats with the results of their cast. It leaves num_clipped at 0.
 QuantizeReport MeasureError(const std::byte* source, DType from, const std::byte* result, DType to,
                             std::size_t num_elements);
+
+// Compares values of any two dtypes.
+Difference MeasureDifference(const std::byte* a, DType dtype_a, const std::byte* b, DType dtype_b,
+                             std::size_t num_elements);
 
 }  // namespace dtypekit::checkpoint
 

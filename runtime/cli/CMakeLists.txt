@@ -1,6 +1,6 @@
 add_executable(dtypekit_cli
   array_file.cc cast_command.cc catalog.cc checkpoint_report.cc codes.cc contents_command.cc
-  convert_command.cc diff_command.cc info_command.cc json.cc main.cc npy.cc progress.cc
+  checkpoint_commands.cc diff_command.cc info_command.cc json.cc main.cc npy.cc progress.cc
   format_info.cc python_command.cc refusal.cc reorder.cc)
 add_executable(dtypekit::cli ALIAS dtypekit_cli)
 set_target_properties(dtypekit_cli PROPERTIES OUTPUT_NAME dtypekit)
@@ -12,7 +12,7 @@ add_dependencies(dtypekit_cli dtypekit_schema_tool)
 
 # These run for microseconds, and optimizing their libraries takes many seconds.
 set_source_files_properties(format_info.cc json.cc main.cc PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(checkpoint_report.cc contents_command.cc convert_command.cc
+set_source_files_properties(checkpoint_report.cc contents_command.cc checkpoint_commands.cc
                             PROPERTIES COMPILE_OPTIONS -O1)
 
 # The command finds the generator in the build tree as it does in an installed prefix.

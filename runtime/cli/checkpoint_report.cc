@@ -11,6 +11,7 @@ namespace {
 using Row = std::vector<std::string>;
 
 constexpr std::size_t kMaxAlignedWidth = 100;
+constexpr std::size_t kNumListed = 10;  // without --all
 
 // A name from a file must not steer the terminal.
 std::string Printable(const std::string& name) {
@@ -31,10 +32,68 @@ std::string Table(const std::vector<Row>& rows, std::size_t num_text_columns) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       text += i < num_text_columns ? fmt::format("{:<{}}", row[i], widths[i])
                                    : fmt::format("{:>{}}", row[i], widths[i]);
-      text += i + 1 < row.size() ? "  " : "\n";
+      text += "  ";
     }
+    text.replace(text.find_last_not_of(' ') + 1, std::string::npos, "\n");
   }
   return text;
+}
+
+std::string SnrText(const QuantizeReport& error) {
+  return error.max_error == 0 ? "exact" : fmt::format("{:.1f} dB", error.SnrDb());
+}
+
+std::string ErrorText(double error) { return fmt::format("{:.3g}", error); }
+
+std::string TensorsText(std::size_t count) {
+  return fmt::format("{} tensor{}", count, count == 1 ? "" : "s");
+}
+
+template <typename Report>
+auto Listed(const Report& report, bool all) {
+  auto listed = report.Worst(all ? 0 : kNumListed);
+  for (std::size_t i = 0; all && i < report.tensors.size(); ++i) {
+    listed.push_back(&report.tensors[i]);
+  }
+  return listed;
+}
+
+Row DifferenceRow(Row row, const Difference& difference) {
+  const QuantizeReport& error = difference.error;
+  row.insert(row.end(),
+             {difference.num_different_nonfinite != 0 ? "NaN/Inf" : SnrText(error),
+              ErrorText(error.RmsError()), ErrorText(error.max_error),
+              fmt::to_string(difference.num_different), fmt::to_string(error.num_values)});
+  return row;
+}
+
+std::string UnmatchedTable(const CompareReport& report, bool all) {
+  std::vector<Row> rows = {{"Not compared", "A", "B"}};
+  const auto add = [&](const auto& list, const auto& row_of) {
+    const std::size_t count = all ? list.size() : std::min(list.size(), kNumListed);
+    for (std::size_t i = 0; i < count; ++i) rows.push_back(row_of(list[i]));
+    if (count < list.size()) rows.push_back({fmt::format("and {} more", list.size() - count)});
+  };
+  add(report.only_in_a, [](auto& name) { return Row{Printable(name), "present", "missing"}; });
+  add(report.only_in_b, [](auto& name) { return Row{Printable(name), "missing", "present"}; });
+  add(report.shape_mismatches, [](const ShapeMismatch& each) {
+    return Row{Printable(each.name), ShapeText(each.shape_a), ShapeText(each.shape_b)};
+  });
+  return rows.size() > 1 ? Table(rows, 1) + '\n' : "";
+}
+
+std::string FormatsTable(const SurveyReport& report) {
+  std::vector<Row> rows = {
+      {"Format", "Converted", "Size", "Bits", "SNR", "RMS", "Largest", "Clipped", "NaN/Inf"}};
+  for (std::size_t i = 0; i < report.formats.size(); ++i) {
+    const SurveyTotal total = report.Total(i);
+    const QuantizeReport& error = total.error;
+    rows.push_back({report.formats[i], fmt::to_string(total.num_converted),
+                    SizeText(total.output_bytes), fmt::format("{:.2f}", total.bits_per_weight),
+                    SnrText(error), ErrorText(error.RmsError()), ErrorText(error.max_error),
+                    fmt::to_string(error.num_clipped), fmt::to_string(error.num_nonfinite)});
+  }
+  return Table(rows, 1);
 }
 
 std::string SizesTable(const ConvertReport& report) {
@@ -63,7 +122,7 @@ std::string ErrorsText(const ConvertReport& report) {
   for (const ConvertedTensor* tensor : report.Worst()) {
     const QuantizeReport& error = tensor->error;
     rows.push_back({Printable(tensor->name), fmt::format("{:.1f} dB", error.SnrDb()),
-                    fmt::format("{:.3g}", error.RmsError()), fmt::format("{:.3g}", error.max_error),
+                    ErrorText(error.RmsError()), ErrorText(error.max_error),
                     fmt::to_string(error.num_clipped), fmt::to_string(error.num_zeroed)});
   }
   std::string text = rows.size() > 1 ? Table(rows, 1) : "No finite value was rounded.\n";
@@ -88,6 +147,41 @@ std::string ConversionText(const ConvertReport& report) {
                      SizeText(report.output_bytes), report.seconds);
 }
 
+std::string ComparisonText(const CompareReport& report, bool all) {
+  std::vector<Row> rows = {{all ? "Tensor" : "Furthest apart", "A", "B", "SNR", "RMS", "Largest",
+                            "Different", "Values"}};
+  for (const ComparedTensor* tensor : Listed(report, all)) {
+    rows.push_back(DifferenceRow({Printable(tensor->name), tensor->format_a, tensor->format_b},
+                                 tensor->difference));
+  }
+  rows.push_back(DifferenceRow({"All tensors", "", ""}, report.Total()));
+  std::string text = rows.size() > 2 ? Table(rows, 3) + '\n' : "";
+  text += UnmatchedTable(report, all);
+  const std::size_t num_different = report.Worst(report.tensors.size()).size();
+  text += fmt::format("Compared {}: {} equal, {} different.\n", TensorsText(report.tensors.size()),
+                      report.tensors.size() - num_different, num_different);
+  for (const std::string& finding : report.findings) text += finding + '\n';
+  return text;
+}
+
+std::string SurveyText(const SurveyReport& report, bool all) {
+  std::vector<Row> rows = {{all ? "Tensor" : "Worst errors", "Size"}};
+  for (const std::string& format : report.formats) rows[0].insert(rows[0].end(), {format, ""});
+  for (const SurveyedTensor* tensor : Listed(report, all)) {
+    Row& row = rows.emplace_back(Row{Printable(tensor->name), SizeText(tensor->input_bytes)});
+    for (const SurveyResult& result : tensor->results) {
+      row.push_back(SizeText(result.output_bytes));
+      row.push_back(result.is_kept                    ? "(kept)"
+                    : result.error.num_nonfinite != 0 ? "NaN/Inf"
+                                                      : SnrText(result.error));
+    }
+  }
+  return fmt::format("{}{}\nSurveyed {}, {}, in {:.1f} s.\n",
+                     rows.size() > 1 ? Table(rows, 1) + '\n' : "", FormatsTable(report),
+                     TensorsText(report.tensors.size()), SizeText(report.Total(0).input_bytes),
+                     report.seconds);
+}
+
 std::string ContentsText(const Contents& contents) {
   std::vector<Row> rows = {{"Name", "Dtype", "Shape", "Min", "Max", "NaN", "Inf"}};
   std::uint64_t size_bytes = 0;
@@ -100,8 +194,7 @@ std::string ContentsText(const Contents& contents) {
   }
   const std::string& method = contents.quantization;
   return fmt::format(
-      "{}\n{} tensor{}, {}{}\n", Table(rows, 3), contents.tensors.size(),
-      contents.tensors.size() == 1 ? "" : "s", SizeText(size_bytes),
+      "{}\n{}, {}{}\n", Table(rows, 3), TensorsText(contents.tensors.size()), SizeText(size_bytes),
       method.empty() ? "" : ", quantized by " + Printable(method) + ": codes are shown unscaled");
 }
 

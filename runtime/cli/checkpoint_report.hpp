@@ -1,4 +1,4 @@
-// What `convert` and `info FILE` print.
+// What `convert`, `compare`, `survey` and `info FILE` print.
 #ifndef DTYPEKIT_CLI_CHECKPOINT_REPORT_HPP_
 #define DTYPEKIT_CLI_CHECKPOINT_REPORT_HPP_
 
@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "checkpoint/statistics.hpp"
+#include "dtypekit/compare.hpp"
 #include "dtypekit/convert.hpp"
+#include "dtypekit/survey.hpp"
 #include "io/tensor.hpp"
 
 namespace dtypekit::cli {
@@ -23,6 +25,9 @@ struct Contents {
 
 // Each ends in a newline. The JSON ones are in json.cc.
 std::string ConversionText(const ConvertReport& report);
+// Without `all`, these two list only the worst tensors.
+std::string ComparisonText(const CompareReport& report, bool all);
+std::string SurveyText(const SurveyReport& report, bool all);
 std::string ContentsText(const Contents& contents);
 std::string ContentsJson(const Contents& contents);
 

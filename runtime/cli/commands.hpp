@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "dtypekit/compare.hpp"
 #include "dtypekit/convert.hpp"
 #include "dtypekit/enums.hpp"
+#include "dtypekit/survey.hpp"
 #include "io/pipeline.hpp"
 
 namespace dtypekit::cli {
@@ -61,6 +63,25 @@ struct ConvertArguments {
   bool json = false;
 };
 int RunConvert(const ConvertArguments& arguments);
+
+struct CompareArguments {
+  std::string a;
+  std::string b;
+  std::optional<std::string> schema;
+  CompareOptions options;
+  bool all = false;
+  bool json = false;
+};
+int RunCompare(const CompareArguments& arguments);
+
+struct SurveyArguments {
+  std::string in;
+  std::optional<std::string> schema;
+  SurveyOptions options;
+  bool all = false;
+  bool json = false;
+};
+int RunSurvey(const SurveyArguments& arguments);
 
 struct DiffArguments {
   std::string old_schema;

@@ -20,6 +20,7 @@ namespace dtypekit::cli {
 namespace {
 
 constexpr int kMaxThreads = 1024;
+constexpr const char* kCheckpointHelp = "A .safetensors file, a model folder or a GGUF file";
 
 constexpr std::pair<const char*, const char*> kPythonCommands[] = {
     {"generate", "Write enums and other code from a schema"},
@@ -70,12 +71,45 @@ void AddSchema(CLI::App& app, std::optional<std::string>& schema) {
 
 void AddJson(CLI::App& app, bool& json) { app.add_flag("--json", json, "Report as JSON"); }
 
+void AddThreads(CLI::App& app, int& num_threads) {
+  app.add_option("--threads", num_threads, "Default: 0, for one per core")
+      ->check(CLI::Range(0, kMaxThreads));
+}
+
+// Several of them make one list.
+void AddFormats(CLI::App& app, std::string& to, const char* help) {
+  const auto add = [&to](const std::string& format) { to += (to.empty() ? "" : ",") + format; };
+  app.add_option_function<std::string>("--to", add, help)
+      ->type_name("FORMAT")
+      ->trigger_on_parse()
+      ->required();
+}
+
+// CLI11 would split a value in brackets, such as the pattern [0-3], into a list.
+void AddPatterns(CLI::App& app, std::vector<std::string>& include,
+                 std::vector<std::string>& exclude) {
+  const auto add_list = [&](const char* flag, std::vector<std::string>& list, const char* help) {
+    const auto add = [&list](const std::string& pattern) { list.push_back(pattern); };
+    app.add_option_function<std::string>(flag, add, help)->type_name("PATTERN")->trigger_on_parse();
+  };
+  add_list("--include", include, "Only such tensors, as in mlp or 'layers.*.q_proj'");
+  add_list("--exclude", exclude, "Leave such tensors alone. Both may repeat");
+}
+
+void AddScaleRule(CLI::App& app, ScaleRule& rule) {
+  AddChoice(app, "--scale-rule", rule, kAllScaleRules, "Default: the format's own");
+}
+
+void AddAll(CLI::App& app, bool& all) {
+  app.add_flag("--all", all, "List every tensor, and not only the worst");
+}
+
 CLI::App& AddInfo(CLI::App& app, InfoArguments& arguments) {
   CLI::App& command =
       *app.add_subcommand("info", "List the dtypes, or describe a dtype, a block format or a file");
   command.add_option("DTYPE", arguments.dtype,
                      "A dtype or block format, or 'formats' to list those; or a .safetensors "
-                     "file, .npy file or model folder");
+                     "file, GGUF file, .npy file or model folder");
   command.add_option("NUMBER", arguments.numbers, "Show what becomes of these in DTYPE");
   AddChoice(command, "--rounding", arguments.rounding, kAllRoundings, "For NUMBER, as in cast");
   AddChoice(command, "--overflow", arguments.overflow, kAllOverflows,
@@ -107,8 +141,7 @@ CLI::App& AddCast(CLI::App& app, CastArguments& arguments) {
       command, "--in-storage", arguments.in.storage, kAllStorages,
       "For values that do not fill whole bytes. Default: packed in raw files, padded in .npy");
   AddChoice(command, "--out-storage", arguments.out.storage, kAllStorages, "The same for OUT");
-  command.add_option("--threads", arguments.num_threads, "Default: 0, for one per core")
-      ->check(CLI::Range(0, kMaxThreads));
+  AddThreads(command, arguments.num_threads);
   AddSchema(command, arguments.schema);
   AddJson(command, arguments.json);
   return command;
@@ -117,32 +150,14 @@ CLI::App& AddCast(CLI::App& app, CastArguments& arguments) {
 CLI::App& AddConvert(CLI::App& app, ConvertArguments& arguments) {
   CLI::App& command = *app.add_subcommand("convert", "Cast, dequantize or quantize a checkpoint");
   ConvertOptions& options = arguments.options;
-  command.add_option("IN", arguments.in, "A .safetensors file or a model folder")->required();
+  command.add_option("IN", arguments.in, kCheckpointHelp)->required();
   command.add_option("OUT", arguments.out, "The file to write, or a new or empty folder")
       ->required();
-  const auto add_format = [&options](const std::string& format) {
-    options.to += (options.to.empty() ? "" : ",") + format;
-  };
-  command
-      .add_option_function<std::string>(
-          "--to", add_format,
-          "A float dtype, a preset such as fp8, nvfp4 or int4, or a type of GGUF. Several may each "
-          "have a pattern: mlp=nvfp4,self_attn=fp8")
-      ->type_name("FORMAT")
-      ->trigger_on_parse()
-      ->required();
-  // CLI11 would split a value in brackets, such as the pattern [0-3], into a list.
-  const auto add_patterns = [&](const char* flag, std::vector<std::string>& list,
-                                const char* help) {
-    const auto add = [&list](const std::string& pattern) { list.push_back(pattern); };
-    command.add_option_function<std::string>(flag, add, help)
-        ->type_name("PATTERN")
-        ->trigger_on_parse();
-  };
-  add_patterns("--include", options.include, "Only such tensors, as in mlp or 'layers.*.q_proj'");
-  add_patterns("--exclude", options.exclude, "Leave such tensors as they are. Both may repeat");
-  AddChoice(command, "--scale-rule", options.scale_rule, kAllScaleRules,
-            "Default: the format's own");
+  AddFormats(command, options.to,
+             "A float dtype, a preset such as fp8, nvfp4 or int4, or a type of GGUF. Several may "
+             "each have a pattern: mlp=nvfp4,self_attn=fp8");
+  AddPatterns(command, options.include, options.exclude);
+  AddScaleRule(command, options.scale_rule);
   AddChoice(command, "--rounding", options.rounding, kAllRoundings, "Default: nearest_even");
   AddChoice(command, "--overflow", options.overflow, kAllOverflows,
             "What becomes of a value out of range. Without this option: error");
@@ -150,8 +165,44 @@ CLI::App& AddConvert(CLI::App& app, ConvertArguments& arguments) {
   command.add_flag("--dry-run", options.dry_run, "Show the sizes and write nothing");
   command.add_flag("--allow-unverified", options.allow_unverified,
                    "Go ahead where loaders are not known to read the result correctly");
-  command.add_option("--threads", options.num_threads, "Default: 0, for one per core")
-      ->check(CLI::Range(0, kMaxThreads));
+  AddThreads(command, options.num_threads);
+  AddSchema(command, arguments.schema);
+  AddJson(command, arguments.json);
+  return command;
+}
+
+CLI::App& AddCompare(CLI::App& app, CompareArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("compare", "Measure how far two checkpoints are apart");
+  CompareOptions& options = arguments.options;
+  command.add_option("A", arguments.a, kCheckpointHelp)->required();
+  command.add_option("B", arguments.b, "Another, in any format and sharding")->required();
+  AddPatterns(command, options.include, options.exclude);
+  command
+      .add_option_function<double>(
+          "--min-snr", [&options](double decibels) { options.min_snr = decibels; },
+          "Exit with 1 if a tensor's SNR is lower; inf asks for equal values")
+      ->type_name("DB")
+      ->check(CLI::Number);
+  AddAll(command, arguments.all);
+  AddThreads(command, options.num_threads);
+  AddSchema(command, arguments.schema);
+  AddJson(command, arguments.json);
+  return command;
+}
+
+CLI::App& AddSurvey(CLI::App& app, SurveyArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("survey", "Measure a checkpoint's size and error in several formats");
+  SurveyOptions& options = arguments.options;
+  command.add_option("IN", arguments.in, kCheckpointHelp)->required();
+  AddFormats(command, options.to, "Presets, block formats and float dtypes: fp8,nvfp4,q4_k");
+  AddPatterns(command, options.include, options.exclude);
+  AddScaleRule(command, options.scale_rule);
+  command.add_option("--html", options.html, "Also write the report as one web page")
+      ->type_name("FILE")
+      ->check([](const std::string& name) { return name.empty() ? "the name is empty" : ""; });
+  AddAll(command, arguments.all);
+  AddThreads(command, options.num_threads);
   AddSchema(command, arguments.schema);
   AddJson(command, arguments.json);
   return command;
@@ -187,10 +238,14 @@ int Dispatch(std::span<char*> words) {
   InfoArguments info;
   CastArguments cast;
   ConvertArguments convert;
+  CompareArguments compare;
+  SurveyArguments survey;
   DiffArguments diff;
   const CLI::App& info_command = AddInfo(app, info);
   const CLI::App& cast_command = AddCast(app, cast);
   const CLI::App& convert_command = AddConvert(app, convert);
+  const CLI::App& compare_command = AddCompare(app, compare);
+  const CLI::App& survey_command = AddSurvey(app, survey);
   const CLI::App& diff_command = AddDiff(app, diff);
   for (const auto& [name, help] : kPythonCommands) {
     if (words.size() > 1 && std::string_view(words[1]) == name) RunInPython(words.subspan(1));
@@ -209,6 +264,8 @@ int Dispatch(std::span<char*> words) {
   if (info_command) return RunInfo(info);
   if (cast_command) return RunCast(cast);
   if (convert_command) return RunConvert(convert);
+  if (compare_command) return RunCompare(compare);
+  if (survey_command) return RunSurvey(survey);
   if (diff_command) return RunDiff(diff);
   io::Show(io::Console::kError, app.help());
   return kExitUnusable;

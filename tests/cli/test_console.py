@@ -103,13 +103,19 @@ def test_a_doc_is_escaped_and_json_keeps_it(cli, folder):
 
 def test_tensor_names_and_configs_are_escaped(cli, folder):
     save(folder / "t.safetensors", {EVIL: normal(4)})
-    for command in ["info t.safetensors", "convert t.safetensors out --to float16"]:
+    for command in [
+        "info t.safetensors",
+        "convert t.safetensors out --to float16",
+        "compare t.safetensors t.safetensors --all",
+        "survey t.safetensors --to float16",
+    ]:
         harmless(cli(*command.split(), text=False))
         report = json.loads(harmless(cli(*command.split(), "--json", text=False)))
         assert report["tensors"][0]["name"] == EVIL
     config = {"quantization_config": {"quant_method": "fp8", "weight_block_size": EVIL}}
     (folder / "model/config.json").write_text(json.dumps(config))
-    assert "block size" in harmless(cli("info", "model", status=2, text=False))
+    refusal = cli("convert", "model", "new", "--to", "float16", status=2, text=False)
+    assert "block size" in harmless(refusal)
 
 
 @pytest.mark.parametrize(
