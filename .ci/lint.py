@@ -36,12 +36,12 @@ def compiled_files() -> set[Path]:
 
 
 def mypy_runs(files: list[str]) -> list[list[str]]:
-    """A benchmark's scripts import their siblings, so each such folder is a program of its own."""
+    """A benchmark's or tool's scripts import their siblings, so each such folder is a program."""
     programs: dict[str, list[str]] = {}
     for name in files:
         top, *rest = Path(name).parts
         if top != "tests":
-            programs.setdefault(f"bench/{rest[0]}" if top == "bench" else "", []).append(name)
+            programs.setdefault(f"{top}/{rest[0]}" if top in ("bench", "tools") else "", []).append(name)
     return [
         ["mypy", f"--cache-dir=.mypy_cache/{folder or 'packages'}", *names]
         + (["--no-explicit-package-bases"] if folder else [])

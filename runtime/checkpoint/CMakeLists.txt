@@ -6,6 +6,7 @@ set(planning
   gguf/open.cc gguf/plan.cc gguf/types.cc
   layouts/encoding.cc layouts/fit.cc layouts/hints.cc layouts/recognize.cc layouts/table.cc
   model/architecture.cc model/config.cc model/json.cc model/model.cc model/weights.cc
+  model/experts.cc model/load_checks.cc model/module_names.cc model/targets_and_ignore.cc
   open.cc)
 dtypekit_add_component(checkpoint
   SOURCES ${planning} convert/worker.cc model/reader.cc statistics.cc

@@ -12,6 +12,7 @@ dtypekit_add_component(schema BOOTSTRAP
   SOURCES diff.cc document.cc load.cc names.cc problems.cc read_block_formats.cc read_dtypes.cc
           read_ecosystems.cc read_enums.cc read_format.cc read_kernels.cc read_like.cc
           read_mirrors.cc value.cc block_format_spec.cc check_block_layout.cc read_block_layout.cc
+          read_architectures.cc
           read_checkpoints.cc
           gguf_rules.cc
           ${CMAKE_CURRENT_BINARY_DIR}/builtin_text.cc

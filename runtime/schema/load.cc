@@ -125,8 +125,9 @@ Reader::Reader(Model& model, Problems& problems) : model_(model), problems_(prob
 
 void Reader::ReadFile(const Value& root, bool is_builtin) {
   is_builtin_ = is_builtin;
-  root.Expect({}, {"extends", "builtin", "dtypes", "enums", "block_formats", "ecosystems",
-                   "kernels", "mirrors", "checks", "checkpoint_methods", "checkpoint_layouts"});
+  root.Expect({},
+              {"extends", "builtin", "dtypes", "enums", "block_formats", "ecosystems", "kernels",
+               "mirrors", "checks", "checkpoint_methods", "checkpoint_layouts", "architectures"});
   ReadDTypes(root["dtypes"]);
   ReadEnums(root["enums"]);
   ReadKernels(root["kernels"]);
@@ -143,6 +144,7 @@ void Reader::ReadFile(const Value& root, bool is_builtin) {
   for (const Value& item : root["checks"].Items()) ReadCheck(item);
   ReadCheckpointMethods(root["checkpoint_methods"]);
   ReadCheckpointLayouts(root["checkpoint_layouts"]);
+  ReadArchitectures(root["architectures"], model_.architectures);
 }
 
 const Model& Reader::Builtin() {

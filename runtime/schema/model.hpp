@@ -12,6 +12,7 @@
 
 #include "dtypekit/ecosystem_info.hpp"
 #include "dtypekit/layout.hpp"
+#include "schema/architecture_spec.hpp"
 #include "schema/block_format_spec.hpp"
 #include "schema/checkpoint_spec.hpp"
 #include "schema/location.hpp"
@@ -138,6 +139,7 @@ struct Model {
   std::vector<CheckSpec> checks;
   std::vector<CheckpointMethodSpec> checkpoint_methods;
   std::vector<CheckpointLayoutSpec> checkpoint_layouts;
+  std::vector<ArchitectureSpec> architectures;
 };
 
 }  // namespace dtypekit::schema

@@ -27,13 +27,14 @@ LINEAR = {
     f"{LAYER}self_attn.o_proj": (257, 256),
     f"{LAYER}mlp.down_proj": (300, 1152),
 }
+RAGGED = "model.layers.1.mlp.down_proj"
 KEPT = {
     "model.embed_tokens.weight": (96, 256),
     "lm_head.weight": (96, 256),
     f"{LAYER}input_layernorm.weight": (256,),
     f"{LAYER}self_attn.q_proj.bias": (256,),
     f"{LAYER}mlp.gate.weight": (8, 256),
-    f"{LAYER}ragged.weight": (16, 40),
+    f"{RAGGED}.weight": (16, 40),
 }
 
 
@@ -74,7 +75,7 @@ def test_presets(convert, tmp_path, preset, format, weights, activations, dtype)
     tensors = model(dtype)
     out = convert(in_two_shards(tmp_path / "in", tensors), preset)
 
-    modules = [*LINEAR, *([f"{LAYER}ragged"] if preset == "fp8_dynamic" else [])]
+    modules = [*LINEAR, *([RAGGED] if preset == "fp8_dynamic" else [])]
     expected = {n: a for n, a in tensors.items() if n.removesuffix(".weight") not in modules}
     for module in modules:
         expected |= {f"{module}.{n}": a for n, a in reference(tensors, module, preset).items()}
@@ -85,8 +86,8 @@ def test_presets(convert, tmp_path, preset, format, weights, activations, dtype)
     assert config == CONFIG
     assert (quantization["quant_method"], quantization["format"]) == ("compressed-tensors", format)
     assert quantization["quantization_status"] == "compressed"
-    ignored = {"lm_head", f"{LAYER}mlp.gate", f"{LAYER}ragged"} - set(modules)
-    assert set(quantization["ignore"]) == ignored
+    ignored = {"lm_head", f"{LAYER}mlp.gate", RAGGED} - set(modules)
+    assert {name for name in quantization["ignore"] if not name.startswith("re:")} == ignored
     (group,) = quantization["config_groups"].values()
     assert group["weights"].items() >= (weights | {"type": "float", "dynamic": False}).items()
     if activations:

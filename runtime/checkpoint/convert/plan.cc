@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "checkpoint/convert/selection.hpp"
+
 namespace dtypekit::checkpoint {
 namespace {
 
@@ -28,7 +30,7 @@ std::optional<DType> NewConfigDType(const std::vector<Rule>& rules,
 
 ConfigChanges PlanConfig(const Architecture& architecture, const Weights& weights,
                          const std::vector<Rule>& rules, const std::vector<Task>& tasks,
-                         const ConvertOptions& options) {
+                         const ConvertOptions& options, std::vector<std::string>& notes) {
   std::vector<Outcome> outcomes;
   outcomes.reserve(tasks.size());
   for (const Task& task : tasks) outcomes.push_back({task.weight, task.layout, task.dtype});
@@ -37,6 +39,7 @@ ConfigChanges PlanConfig(const Architecture& architecture, const Weights& weight
   changes.dtype = NewConfigDType(rules, tasks);
   if (weights.is_quantized) changes.quantization = "";
   if (std::ranges::any_of(tasks, &Task::layout)) {
+    architecture.AddNotes(outcomes, notes);
     const ModuleNames names = architecture.NameModules(outcomes);
     changes.quantization = DescribeQuantization(names.groups, names.ignore);
   }
@@ -163,13 +166,19 @@ Plan PlanSafetensors(const Model& model, const LayoutTable& table, Weights& weig
                      const ConvertOptions& options) {
   const std::vector<Rule> rules = FindSafetensorsRules(options.to, table);
   const bool quantizes = std::ranges::any_of(rules, [](auto& rule) { return rule.target.layout; });
-  const Architecture architecture(model, table);
-  architecture.ArrangeExperts(weights, quantizes);
+  const Architecture architecture(
+      model, table, options.allow_unverified ? Unlisted::kGuessed : Unlisted::kStayPlain);
+  architecture.ArrangeExperts(weights, quantizes, [&](const Weight& matrix) {
+    const Rule* const rule = RuleFor(matrix, rules, options);
+    return rule != nullptr && rule->target.layout != nullptr &&
+           matrix.Columns() % ColumnMultiple(*rule->target.encoding) == 0;
+  });
   Plan plan;
   plan.format = RulesText(rules);
   plan.scaled_formats = table.WritableNames();
   std::vector<Task> tasks = MakeTasks(model, architecture, weights, rules, options, plan.notes);
-  const ConfigChanges changes = PlanConfig(architecture, weights, rules, tasks, options);
+  const ConfigChanges changes =
+      PlanConfig(architecture, weights, rules, tasks, options, plan.notes);
   if (model.config_text && !quantizes && !changes.dtype) {
     plan.notes.push_back(fmt::format("The dtype in {} stays as it is.", kConfigName));
   }

@@ -137,7 +137,7 @@ std::vector<const Target*> SelectWeights(const Model& model, const Architecture&
       norms.emplace_back(weight.name);
       target = nullptr;
     } else if (target->Bits() <= 16 && IsWide(weight) &&
-               (is_mostly_narrow || architecture.NeedsFloat32(weight))) {
+               (is_mostly_narrow || architecture.NeedsFloat32(weight, target->dtype))) {
       if (is_cast || architecture.RoleOf(weight) == Role::kLinear) wide.emplace_back(weight.name);
       target = nullptr;
     }
