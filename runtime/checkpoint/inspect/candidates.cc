@@ -162,7 +162,13 @@ std::vector<Candidate> PlanCandidates(const Model& model, const LayoutTable& tab
   settings.include = options.include;
   settings.exclude = options.exclude;
   const Architecture architecture(model, table);
-  architecture.ArrangeExperts(weights, quantizes);
+  architecture.ArrangeExperts(weights, quantizes, [&](const Weight& matrix) {
+    return std::ranges::any_of(wishes, [&](const Wish& wish) {
+      const std::optional<Encoding>& encoding = wish.target.encoding;
+      return encoding && matrix.Columns() % ColumnMultiple(*encoding) == 0 &&
+             RuleFor(matrix, {{"", wish.target}}, settings) != nullptr;
+    });
+  });
 
   std::vector<Candidate> candidates;
   Notes all_notes;

@@ -36,8 +36,10 @@ bool HasOthersThan(const Weights& weights, const Weights& other) {
 // of either model serves both.
 void SplitExperts(const Model& model, const LayoutTable& table, Weights& a, Weights& b) {
   if (!HasOthersThan(a, b) || !HasOthersThan(b, a)) return;
-  const Architecture architecture(model, table);
-  for (Weights* weights : {&a, &b}) architecture.ArrangeExperts(*weights, /*to_quantize=*/true);
+  const Architecture architecture(model, table, Unlisted::kGuessed);
+  for (Weights* weights : {&a, &b}) {
+    architecture.ArrangeExperts(*weights, /*to_quantize=*/true, [](const Weight&) { return true; });
+  }
 }
 
 void Select(Weights& a, Weights& b, const CompareOptions& options, CompareReport& report) {
