@@ -166,6 +166,7 @@ checkpoint_layouts:
     method: compressed-tensors
     format: mxfp8
     recipe: compressed_tensors
+    model_dtype: bfloat16
     tensors: {data: "{weight}", scales: *exponents}
     config: &mxfp8_config {<<: *mxfp4_config, format: mxfp8-quantized, weights: &mx8 {<<: *mx4, num_bits: 8}}
   mxfp8:
