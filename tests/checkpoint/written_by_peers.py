@@ -3,6 +3,7 @@
 usage: written_by_peers.py DTYPEKIT FOLDER LIBRARY [ARGUMENT...], in the peers' Python
 """
 
+import os
 import shutil
 import sys
 
@@ -55,6 +56,7 @@ def bitsandbytes(kind, nested=""):
 
 
 def gptqmodel(method, format, bits):
+    os.environ["GPTQMODEL_CPU_WORKERS"] = "2"  # it fails with its default for two cores
     from gptqmodel import BACKEND, GPTQModel, QuantizeConfig
 
     options = {"desc_act": True} if method == "gptq" else {}
