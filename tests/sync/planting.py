@@ -3,19 +3,23 @@
 The scan says where the mirrors and maps are. The edits are plain changes of text.
 """
 
+import os
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache, partial
 from pathlib import Path
 
 from dtypekit_codegen.check.checker import Checker
 from dtypekit_codegen.check.discover import Survey, source_files, survey
+from dtypekit_codegen.check.git import former_texts
+from dtypekit_codegen.check.history import regressions
 from dtypekit_codegen.check.naming import Vocabulary, sentinel_kind
 from dtypekit_codegen.check.pins import read_pins
 from dtypekit_codegen.check.report import Report
 from dtypekit_codegen.check.scan import check_tables, scan
 from dtypekit_codegen.load import load_model
+from sync.programs import commit
 
 ENUM_KINDS = ("renumber", "swap", "remove")
 
@@ -101,9 +105,10 @@ def identities(findings):
 
 
 def trial(folder, count, schema, seed=0, surveyed=None):
-    """The numbers by kind: planted, caught by `scan`, and caught by `check`. Then check's misses.
+    """How many edits of each kind were planted, and how many each way of looking caught.
 
-    `schema` is what `scan` wrote before. The files are put back.
+    The ways are `scan` with the files alone and with their history, and `check` with the `schema`
+    that `scan` wrote before. Their misses come last. The files are committed, and put back.
     """
     rng, vocabulary = random.Random(seed), Vocabulary(load_model())
     whole = surveyed or survey(vocabulary, source_files(Path(folder), []))
@@ -118,7 +123,8 @@ def trial(folder, count, schema, seed=0, surveyed=None):
             sites.append((found, all(code > last for code in lacking)))
     sites = [(f.file, f.enum, partial(plant_in_enum, is_whole=w)) for f, w in sites]
     maps = [(t.file, t, partial(plant_in_map, vocabulary=vocabulary)) for t in before.maps]
-    planted, scanned, checked, missed = Counter(), Counter(), Counter(), []
+    commit(folder, *{os.path.relpath(file, folder) for file, _, _ in sites + maps})
+    planted, caught, missed = Counter(), defaultdict(Counter), defaultdict(list)
     while planted.total() < count:
         file, site, plant = rng.choice(rng.choice([group for group in (sites, maps) if group]))
         original = file.read_bytes()
@@ -130,20 +136,26 @@ def trial(folder, count, schema, seed=0, surveyed=None):
         try:
             file.write_bytes("\n".join(rows).encode())
             part = survey(vocabulary, [file])
-            is_checked = bool(check(file) - known)
+            enums = [f for f in whole.enums if f.file != file] + part.enums
+            enums.sort(key=lambda found: found.file)
+            # For speed, only what the edit can affect is judged again.
+            now = Survey(enums, part.tables)
+            if site in before.maps:
+                after, _ = check_tables(vocabulary, [found.enum for found in enums], part.tables)
+            else:
+                after = scan(vocabulary, now).findings
+            is_scanned = bool(identities(after) - identities(before.findings))
+            former = former_texts(Path(folder), [file], "HEAD")
+            verdicts = {
+                "files": is_scanned,
+                "history": is_scanned or bool(regressions(vocabulary, now, former, after)),
+                "check": bool(check(file) - known),
+            }
         finally:
             file.write_bytes(original)
-        enums = [f for f in whole.enums if f.file != file] + part.enums
-        enums.sort(key=lambda found: found.file)
-        # For speed, only what the edit can affect is judged again.
-        if site in before.maps:
-            after, _ = check_tables(vocabulary, [found.enum for found in enums], part.tables)
-        else:
-            after = scan(vocabulary, Survey(enums, part.tables)).findings
         planted[kind] += 1
-        scanned[kind] += bool(identities(after) - identities(before.findings))
-        checked[kind] += is_checked
-        if not is_checked:
-            changes = [(a.strip(), b.strip()) for a, b in zip(old, rows, strict=True) if a != b]
-            missed.append((kind, f"{file}:{site.line}", changes))
-    return planted, scanned, checked, missed
+        changes = [(a.strip(), b.strip()) for a, b in zip(old, rows, strict=True) if a != b]
+        for way, is_caught in verdicts.items():
+            caught[way][kind] += is_caught
+            missed[way] += [] if is_caught else [(kind, f"{file}:{site.line}", changes)]
+    return planted, caught, missed

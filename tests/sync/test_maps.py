@@ -83,11 +83,37 @@ def test_a_deliberate_arm(scan, arms):
         "float: t.f64, int: t.i64, bool: t.bool, np.int8: t.i8",
         "t.f32: 'f32', t.f16: 'f16', t.i8: 'i8', t.float8_e4m3fn: 'fp8', t.float8_e5m2: 'fp8'",
         "t.f32: 30, t.f64: 40, t.i8: 10, t.i32: 20",
+        "t.float8_e4m3fn: 'fp8_e4m3', t.float8_e4m3fnuz: 'fp8_e4m3', t.bf16: 'bf16', t.i8: 'i8'",
+        "t.complex64: u.F32, t.f32: u.F32, t.i8: u.I8, t.f64: u.F64, t.i32: u.I32",
+        "t.int4: u.quint4x2, t.f32: u.F32, t.i8: u.I8, t.f64: u.F64",
+        "t.f16: u.F16, t.bf16: u.BF16, t.f32: u.TF32",
+        "t.f16: 16, t.f32: 32, t.tf32: 19, t.f64: 64",
+        "t.f32: 16,\nt.i32: 4,\nt.u8: 1,\nt.u32: 16",
     ],
 )
 def test_tables_that_are_no_drift(dtypekit, table):
     Path("m.py").write_text(f"M = {{{table}}}")
     dtypekit("scan", ".")
+
+
+def test_a_hole_among_kin(dtypekit):
+    def scan(names, status=0):
+        Path("m.py").write_text(
+            "M = {\n" + "".join(f"x.{n}: y.{n},\n" for n in names.split()) + "}"
+        )
+        return dtypekit("scan", ".", "--json", status=status).findings()
+
+    assert scan("float16 float64 int8", status=1) == [("map", "float32")]
+    assert scan("int8 int16 int32 int64 uint16 uint32 uint64", status=1) == [("map", "uint8")]
+    scan("int8 int16 int32 int64 uint8 uint16 uint32")
+    scan("int8 int32 int64")
+    scan("int8 int16 int64 sin cos tan")
+
+
+def test_swapped_built_in_types(dtypekit):
+    Path("m.py").write_text("M = {int: t.f32, float: t.i64, bool: t.bool}")
+    found = dtypekit("scan", ".", "--json", status=1).findings()
+    assert found == [("map", "int"), ("map", "float")]
 
 
 def test_sizes(dtypekit):

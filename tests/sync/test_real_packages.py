@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -147,7 +147,7 @@ PACKAGES = {
 
 def test_scans(dtypekit, conda_package, capsys):
     """Only true findings, a written schema that finds the same, and planted drift is caught."""
-    planted, scanned, checked = totals = Counter(), Counter(), Counter()
+    planted, caught = Counter(), defaultdict(Counter)
     for wheel, (headers, expected) in PACKAGES.items():
         folder = Path(wheel.partition("=")[0])
         is_large = folder.name in ("torch", "tensorflow", "jaxlib")
@@ -159,10 +159,14 @@ def test_scans(dtypekit, conda_package, capsys):
         for command in (("scan", folder, "--write-schema"), ("check", "--schema")):
             found = dtypekit(*command, schema, "--json", status=int(bool(expected))).json
             assert {(Path(f["file"]).name, f["name"]) for f in found["findings"]} == expected
-        for total, counts in zip(totals, trial(folder, 100, schema), strict=False):
-            total.update(counts)
+        kinds, by_way, _ = trial(folder, 100, schema)
+        planted.update(kinds)
+        for way, counts in by_way.items():
+            caught[way].update(counts)
     with capsys.disabled():
         for kind in sorted(planted):
-            print(f"\n{kind}: {planted[kind]}, scan {scanned[kind]}, check {checked[kind]}")
-    assert checked.total() >= 0.95 * planted.total()
-    assert sum(scanned[k] for k in ENUM_KINDS) >= 0.95 * sum(planted[k] for k in ENUM_KINDS)
+            print(f"\n{kind}: {planted[kind]},", {way: caught[way][kind] for way in caught})
+    assert caught["history"].total() >= 0.95 * planted.total()
+    assert caught["check"].total() >= 0.95 * planted.total()
+    in_enums = [sum(counts[kind] for kind in ENUM_KINDS) for counts in (caught["files"], planted)]
+    assert in_enums[0] >= 0.95 * in_enums[1]

@@ -63,6 +63,11 @@ def test_a_member_that_a_mirror_lacks(dtypekit, codes):
     ]
 
 
+def test_a_member_that_is_commented_out(dtypekit, codes):
+    write("py/types.py", {name.replace("U8", "# kU8"): code for name, code in codes.items()})
+    dtypekit("scan", "core", "py")
+
+
 def test_a_misspelt_member(dtypekit, codes):
     write("py/types.py", {name.replace("U8", "U9"): code for name, code in codes.items()})
     assert dtypekit("scan", ".", "--json", status=1).findings() == [("unknown", "U9")]
@@ -80,9 +85,9 @@ def test_a_small_enum_that_starts_like_an_ecosystem(dtypekit):
 
 def test_planted_drift(dtypekit, codes):
     dtypekit("scan", ".", "--write-schema", "dtypes.yaml")
-    planted, scanned, checked, missed = trial(".", 60, Path("dtypes.yaml"))
-    assert scanned.total() >= 0.95 * planted.total()
-    assert checked == planted, missed
+    planted, caught, missed = trial(".", 60, Path("dtypes.yaml"))
+    assert caught["files"].total() >= 0.95 * planted.total()
+    assert caught["history"] == caught["check"] == planted, missed
 
 
 def test_other_numberings_are_no_drift(dtypekit):

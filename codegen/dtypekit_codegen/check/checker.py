@@ -18,6 +18,7 @@ from .maps import Maps, as_enum
 from .naming import Vocabulary
 from .pins import Pins, changed_arms, changed_members
 from .report import Checked, Report
+from .revisions import all_tables
 from .scan import check_tables
 
 
@@ -97,8 +98,8 @@ class Checker:
 
     def _tables(self, check: Check, takes_all: bool = False) -> list[Table]:
         lang, text = language_of(check.file, check.lang) or "", read_text(check.file)
-        if takes_all:  # a pinned map may have shrunk to what no longer looks like one
-            return read_tables(check.file, lang, text, bool, min_arms=2)
+        if takes_all:
+            return all_tables(check.file, lang, text)
         return read_tables(check.file, lang, text, self._vocabulary.names_dtypes)
 
     def _codes_in_tables(

@@ -20,6 +20,8 @@ from .discover import source_files, survey
 from .draft import as_ecosystem, as_yaml, draft_entries
 from .findings import Finding, exit_status
 from .freshness import output_folder, stale_files
+from .git import GitError, former_texts
+from .history import regressions
 from .naming import Vocabulary
 from .pins import pins_file, read_pins, write_pins
 from .report import FORMATS, Checked, Report
@@ -121,6 +123,9 @@ def add_scan_arguments(parser: ArgumentParser) -> None:
     add("--schema", metavar="F", type=Path, help="default: the built-in schema")
     add("--exclude", metavar="PATTERN", action="append", default=[], help="skip these paths in DIR")
     add("--write-schema", metavar="F", type=Path, help="write a new schema that checks the mirrors")
+    past = parser.add_mutually_exclusive_group().add_argument
+    past("--since", metavar="REV", help="report what was lost since this commit; default: HEAD")
+    past("--no-history", action="store_true", help="judge the files alone, without asking git")
     add("-v", "--verbose", action="store_true", help="also list each mirror, and the notes")
     _add_report_arguments(parser)
 
@@ -139,17 +144,20 @@ def _scan(args: Namespace, report: Report) -> None:
     if target and (os.path.lexists(taken := target) or os.path.lexists(taken := pins_file(target))):
         raise UsageError(f"{taken}: exists already; move it away, or choose another name")
     vocabulary = Vocabulary(load_model(args.schema))
-    files = list(dict.fromkeys(f for path in args.paths for f in source_files(path, args.exclude)))
+    by_path = {path: source_files(path, args.exclude) for path in args.paths}
+    files = list(dict.fromkeys(file for own in by_path.values() for file in own))
+    former = {} if args.no_history else _former_texts(by_path, args.since, report)
     surveyed = survey(vocabulary, files)
     result = scan(vocabulary, surveyed)
     # A folder may hold anything, but a file that was named must be read.
     named = [f for f in surveyed.skipped if Path(f.file) in args.paths]
     report.findings += [replace(f, kind="error") if f in named else f for f in result.findings]
+    report.findings += regressions(vocabulary, surveyed, former, result.findings)
     for family in result.families:
         for found, comparison in family.mirrors:
             places = {(str(member.file), member.line) for member in found.enum.members}
             places.add((str(found.enum.file), found.enum.line))
-            ok = all(f.kind == "note" or (f.file, f.line) not in places for f in result.findings)
+            ok = all(f.kind == "note" or (f.file, f.line) not in places for f in report.findings)
             report.checked.append(Checked.of(found.file, comparison, ok))
     report.totals = {
         "files": len(files),
@@ -169,6 +177,21 @@ def _scan(args: Namespace, report: Report) -> None:
             raise UsageError(f"{target}: cannot hold a name that is not UTF-8: {name}...") from None
         mirrors = [(found.file, found.enum) for family in result.families for found in family.enums]
         write_pins(target, mirrors, result.maps, result.findings)
+
+
+def _former_texts(
+    by_path: dict[Path, list[Path]], since: str | None, report: Report
+) -> dict[Path, str]:
+    revision = "HEAD" if since is None else since
+    texts: dict[Path, str] = {}
+    for path, files in by_path.items():
+        try:
+            texts |= former_texts(path if path.is_dir() else path.parent, files, revision)
+        except GitError as error:
+            if since is not None:
+                raise UsageError(f"{path}: --since {since}: {error}") from None
+            report.findings.append(Finding("note", str(path), 1, f"no history: {error}"))
+    return texts
 
 
 def run_check(args: Namespace) -> int:

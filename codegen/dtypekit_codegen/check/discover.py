@@ -2,9 +2,8 @@
 
 import os
 import re
-import subprocess
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -24,6 +23,7 @@ from ..readers import (
 )
 from ..readers.tables import Table, read_tables
 from .findings import Finding
+from .git import ignored
 from .naming import MIN_DTYPES, Vocabulary, prefixes, words
 
 _BATCH = 200  # files for one task of a worker
@@ -77,32 +77,25 @@ def source_files(root: Path, exclude: Sequence[str]) -> list[Path]:
         if "pyvenv.cfg" in names and Path(folder) != root:
             folders.clear()
         found += [path for name in names if language_of(path := Path(folder, name))]
-    ignored = _ignored(root)
+    skipped = ignored(root)
     patterns = [*exclude, *(f"{pattern.rstrip('/')}/*" for pattern in exclude)]
     return sorted(
         path
         for path in found
-        if not (name := os.path.relpath(path, root)).startswith(ignored)
+        if not (name := os.path.relpath(path, root)).startswith(skipped)
         and not any(fnmatchcase(name, pattern) for pattern in patterns)
         and path.is_file()
         and not path.is_symlink()
     )
 
 
-def _ignored(root: Path) -> tuple[str, ...]:
-    if not (root / ".git").exists():
-        return ()
-    # A repository's own settings could otherwise name a program for git to run.
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--others", "--ignored"]
-    done = subprocess.run(
-        [*command, "--exclude-standard", "--directory"], cwd=root, capture_output=True, check=False
-    )
-    return tuple(filter(None, os.fsdecode(done.stdout).split("\0")))
-
-
-def survey(vocabulary: Vocabulary, files: Sequence[Path]) -> Survey:
+def survey(
+    vocabulary: Vocabulary, files: Sequence[Path], texts: Mapping[Path, str] | None = None
+) -> Survey:
+    """`texts` are read in place of what the files hold."""
     result = Survey()
-    batches = [files[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
+    sources = [(file, texts[file] if texts else None) for file in files]
+    batches = [sources[start : start + _BATCH] for start in range(0, len(files), _BATCH)]
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         run = pool.map if len(batches) > 1 else map
         for part in run(partial(_survey_batch, vocabulary), batches):
@@ -112,11 +105,11 @@ def survey(vocabulary: Vocabulary, files: Sequence[Path]) -> Survey:
     return result
 
 
-def _survey_batch(vocabulary: Vocabulary, files: Sequence[Path]) -> Survey:
+def _survey_batch(vocabulary: Vocabulary, sources: Sequence[tuple[Path, str | None]]) -> Survey:
     result = Survey()
-    for file in files:
+    for file, text in sources:
         try:
-            _survey_file(vocabulary, file, result)
+            _survey_file(vocabulary, file, read_text(file) if text is None else text, result)
         except MissingParserError as error:
             result.skipped.append(Finding("error", str(file), 1, str(error)))
         except ReadError as error:
@@ -128,8 +121,8 @@ def _skip(file: Path, error: ReadError) -> Finding:
     return Finding("note", str(file), 1, f"not checked: {' '.join(str(error).split())}")
 
 
-def _survey_file(vocabulary: Vocabulary, file: Path, result: Survey) -> None:
-    lang, text = language_of(file), read_text(file)
+def _survey_file(vocabulary: Vocabulary, file: Path, text: str, result: Survey) -> None:
+    lang = language_of(file)
     if lang is None:
         raise MissingParserError(f"{file}: the suffix names no language")
     if not _mentions_dtypes(text):

@@ -138,7 +138,7 @@ def _gaps(
     in_use = {
         member.value for member in found.enum.members if member.name not in comparison.entries
     }
-    due = [
+    due = older = [
         finding
         for finding in missing
         if isinstance(code := finding.expected, int) and (code in local or code < max(held))
@@ -152,7 +152,7 @@ def _gaps(
     )
     # What is no dtype tends to be left out as a small group.
     reserved = {entry.name for entry in comparison.ecosystem.entries if not entry.dtypes}
-    if 1 < sum(finding.name in reserved for finding in missing) < _MIN_FOR_GAPS:
+    if 1 < sum(finding.name in reserved for finding in older) < _MIN_FOR_GAPS:
         due = [finding for finding in due if finding.name not in reserved]
     # What follows an enum's end marker is a constant, such as the length of the longest name.
     ends = [
@@ -162,6 +162,9 @@ def _gaps(
     ]
     past = {e.name for e in comparison.ecosystem.entries if ends and (e.code or 0) > min(ends)}
     due = [finding for finding in due if finding.name not in past & reserved]
+    # A member that is commented out was not forgotten.
+    commented = set(re.findall(r"(?://|#)[ \t]*(\w+)[ \t]*[=,]", found.context))
+    due = [finding for finding in due if finding.name not in commented]
     # A wrapper whose members are defined as the original's has picked the ones it wants.
     picked = [m.name != e.name and f"= {e.name}" in found.context for m, e in comparison.pairs()]
     if 0 < len(due) <= limit and len(held) >= _MIN_FOR_GAPS and not (is_renamed or all(picked)):

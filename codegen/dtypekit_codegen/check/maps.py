@@ -24,8 +24,15 @@ _BUILT_IN = {"float": "float", "cfloat": "complex", "complex": "complex"}
 _BUILT_IN |= dict.fromkeys(("int", "long", "longlong", "short", "byte", "char"), "int")
 # Nearly every system has these.
 _USUAL = {"bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"}
+_INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+# What serves the dtypes on the right serves the one on the left. That is not so of int16 or uint64.
+_IMPLIED = {
+    **{f"{kind}32": {f"{kind}16", f"{kind}64"} for kind in ("float", "int", "uint")},
+    **{name: _INTEGERS - {name} for name in ("int8", "int64", "uint8", "uint16")},
+    "complex64": {"complex128", "float32"},
+}
 _NUMPY = re.compile("[iuf][1248]")
-_BARE_FLOAT = re.compile("(?:fp|float)([468])")
+_BARE_FLOAT = re.compile("(?:fp|float)([468])|fp(8)e[45]m([23])")
 _ONE_BIT = frozenset(("bool", "int1", "uint1"))
 _MIN_FOR_GAPS = 4
 _MAX_CHANGED = 16  # arms that are tried for having been swapped
@@ -72,6 +79,7 @@ class Maps:
         keys = self._side([arm.key for arm in table.arms])
         values = self._side([arm.value for arm in table.arms])
         found = [*self._wrong_sizes(table, keys), *self._wrong_arms(table, keys, values)]
+        found = found or list(self._holes(table, keys, values))
         excused = {arm.line for arm in table.arms if IGNORE_MARK in arm.comment}
         return [finding for finding in found if finding.line not in excused]
 
@@ -79,6 +87,17 @@ class Maps:
         """Whether it is a table of dtypes or of their sizes, and so one that can drift."""
         keys = self._side([arm.key for arm in table.arms])
         return bool(self._unit(table, keys) or self._kept(table))
+
+    def right_arms(self, table: Table) -> list[Arm]:
+        """Those that keep their dtype, or that pair it with a number."""
+        keys = self._side([arm.key for arm in table.arms])
+        values = self._side([arm.value for arm in table.arms])
+        return _kept(table, keys, values) or [
+            arm
+            for arm in table.arms
+            if (arm.key.name in keys.meanings and arm.value.number is not None)
+            or (arm.value.name in values.meanings and arm.key.number is not None)
+        ]
 
     def _side(self, terms: list[Term]) -> _Side:
         names = [term.name for term in terms]
@@ -106,10 +125,14 @@ class Maps:
         one_bit = _ONE_BIT & {dtype.name for dtype in self._model.dtypes}
         for name, meaning in meanings.items():  # compilers use these for one another
             meanings[name] = meaning | one_bit if meaning & one_bit - {"bool"} else meaning
-        for name in names:  # a width without a format
-            if bare := _BARE_FLOAT.fullmatch(own.stem(name)):
-                floats = [d for d in self._model.dtypes if d.kind == "float"]
-                meanings[name] = frozenset(d.name for d in floats if d.width_bits == int(bare[1]))
+        for name in names:  # a width without a format, or a format without its variant
+            if bare := _BARE_FLOAT.fullmatch(own.stem(name)) or _BARE_FLOAT.fullmatch(key(name)):
+                meanings[name] = frozenset(
+                    d.name
+                    for d in self._model.dtypes
+                    if (d.kind, d.width_bits) == ("float", int(bare[1] or bare[2]))
+                    and bare[3] in (None, str(d.format.mantissa_bits))
+                )
         vague = {name: kind for name, kind in kinds.items() if kind}
         for name, kind in vague.items():
             meanings[name] = frozenset(d.name for d in self._model.dtypes if d.kind == kind)
@@ -157,7 +180,8 @@ class Maps:
         wrong = {(arm.value_line, n) for arm, dtype, n in sizes if not _may_measure(dtype, n, unit)}
         is_plausible = all(n & (n - 1) == 0 for _, _, n in sizes)
         is_sizes = len(right) >= 3 - is_plausible and len(wrong) <= min(2, len(by_value) // 2)
-        return unit if is_sizes and len(sizes) > 3 else None
+        is_policy = len({n for _, n in wrong}) < len(wrong)  # such as an alignment
+        return unit if is_sizes and not is_policy and len(sizes) > 3 else None
 
     def _wrong_sizes(self, table: Table, keys: _Side) -> Iterator[Finding]:
         if not (unit := self._unit(table, keys)):
@@ -189,7 +213,7 @@ class Maps:
         sure = [
             a for a in kept if a.key.name not in keys.vague and a.value.name not in values.vague
         ]
-        is_faithful = len(decisions) <= min(len(kept) // 2, len(sure) - 1)
+        is_faithful = len(decisions) <= min(len(kept) // 2, max(len(sure) - 1, 0))
         if not is_faithful or len(changed) - len(swapped) > len(kept):
             return
         for arm in changed:
@@ -267,6 +291,25 @@ class Maps:
                 yield Finding("map", str(table.file), table.line, message, name, None, right)
                 return
 
+    def _holes(self, table: Table, keys: _Side, values: _Side) -> Iterator[Finding]:
+        """A dtype that is absent from among its kin, where no enum need be at hand."""
+        sides = keys, values
+        meanings = [
+            keys.meanings.get(arm.key.name) or values.meanings[arm.value.name]
+            for arm in self.right_arms(table)
+        ]
+        served = {min(meaning) for meaning in meanings if len(meaning) == 1}
+        if 2 * len(meanings) <= len(table.arms):  # it is about something else
+            return
+        for dtype, kin in _IMPLIED.items():
+            if dtype in served or not kin <= served:
+                continue
+            named = [self._vocabulary.meanings(table.mentioned), *(s.meanings for s in sides)]
+            is_named = any(dtype in meaning for known in named for meaning in known.values())
+            if not is_named and all(not s.members or s.offers(frozenset([dtype])) for s in sides):
+                message = f"this map lacks {dtype}, but has {', '.join(sorted(kin))}"
+                yield Finding("map", str(table.file), table.line, message, dtype)
+
     def _inverses(self, table: Table) -> Iterator[Table]:
         """The tables of the same file that undo every arm of this one, and have one more."""
         pairs = {(arm.value.name, arm.key.name) for arm in table.arms}
@@ -298,7 +341,10 @@ def _may_measure(dtype: DType, stated: int, unit: str) -> bool:
     """Some dtypes are often stored wider, or counted by their parts."""
     if dtype.kind == "bool" or dtype.width_bits < 8:
         return dtype.kind == "bool" or stated <= in_unit(8, unit)
-    return any(is_right(bits, stated, unit) for bits in (dtype.width_bits, dtype.format.width_bits))
+    own = dtype.format
+    used = 1 + own.exponent_bits + own.mantissa_bits if own.exponent_bits else own.width_bits
+    is_used = unit == "bits" and stated == used  # 19 of tfloat32's 32
+    return is_used or any(is_right(b, stated, unit) for b in (dtype.width_bits, own.width_bits))
 
 
 def _is_near(model: Model, source: DType, target: DType) -> bool:
@@ -326,14 +372,17 @@ def _is_carrier(source: DType, target: DType) -> bool:
         case "int":
             is_halved = (source.width_bits, target.kind, target.width_bits) == (64, "int", 32)
             if target.kind == "quantized":
-                return _is_carrier(target, source)
+                return source.width_bits == target.width_bits or _is_carrier(target, source)
             return (is_storage and source.width_bits < 8) or (
                 is_halved and source.format.is_signed != is_unsigned
             )
         case "float":
-            is_single = target.kind == "float" and target.format.mantissa_bits == 23
+            is_single = target.kind == "float" and (
+                target.format.mantissa_bits == 23 or source.width_bits == target.width_bits == 32
+            )
             return is_single or _is_raw(source, target)
-    return target.kind == "complex" and target.width_bits == 64
+    is_part = target.kind == "float" and target.format == source.format
+    return is_part or (target.kind == "complex" and target.width_bits == 64)
 
 
 def as_enum(vocabulary: Vocabulary, table: Table) -> Enum | None:

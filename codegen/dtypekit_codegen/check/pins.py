@@ -7,8 +7,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from itertools import product
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from ..errors import UsageError
@@ -17,13 +16,11 @@ from ..readers.tables import Table
 from ..write import replace_file
 from .compare import Comparison
 from .findings import Finding
-from .maps import IGNORE_MARK
 from .naming import Vocabulary, sentinel_kind
+from .revisions import Pair, arm_changes, successors
 
 _ARROW = " -> "
 _REMEDY = "; if that is meant, run check --pin"
-
-Pair = tuple[str, str]
 
 
 @dataclass
@@ -105,57 +102,11 @@ def changed_arms(
 ) -> Iterator[Finding]:
     """`tables` are all that the file has, however small."""
     pinned = [frozenset(map(_pair, arms)) for arms in pins.maps]
-    successors = _successors(pinned, tables)
+    later = successors(pinned, tables)
     for index, pairs in enumerate(pinned):
-        if index in successors:
-            yield from _changes(vocabulary, pairs, successors[index])
+        if index in later:
+            for change in arm_changes(vocabulary, pairs, later[index]):
+                yield replace(change, message=change.message + _REMEDY)
         elif pairs:
             message = f"the pinned map with {_ARROW.join(min(pairs))} is no longer here"
             yield Finding("note", str(file), 1, message)
-
-
-def _pairs(table: Table) -> frozenset[Pair]:
-    return frozenset((arm.key.name, arm.value.name) for arm in table.arms)
-
-
-def _successors(pinned: Sequence[frozenset[Pair]], tables: Sequence[Table]) -> dict[int, Table]:
-    """The table that each pinned map has become. The most alike are paired first."""
-    unclaimed = defaultdict(list)
-    for new, table in enumerate(tables):
-        unclaimed[_pairs(table)].append(new)
-    successors = {
-        old: tables[unclaimed[pairs].pop(0)] for old, pairs in enumerate(pinned) if unclaimed[pairs]
-    }
-    olds = [(old, pairs) for old, pairs in enumerate(pinned) if old not in successors]
-    news = [(new, pairs) for pairs, indexes in unclaimed.items() for new in indexes]
-    ranked = []
-    for (old, before), (new, after) in product(olds, news):
-        keys, values = ({p[side] for p in before} & {p[side] for p in after} for side in (0, 1))
-        if values and 2 * len(keys) > len(before):
-            ranked.append((len(before ^ after), -len(before & after), old, new))
-    taken = set[int]()
-    for *_, old, new in sorted(ranked):
-        if old not in successors and new not in taken:
-            successors[old] = tables[new]
-            taken.add(new)
-    return successors
-
-
-def _changes(vocabulary: Vocabulary, before: frozenset[Pair], table: Table) -> Iterator[Finding]:
-    after = _pairs(table)
-    keys, values = (vocabulary.meanings({p[side] for p in before | after}) for side in (0, 1))
-    old_keys, old_values = ({pair[side] for pair in before} for side in (0, 1))
-    added = [arm for arm in table.arms if (arm.key.name, arm.value.name) not in before]
-    renamed = {arm.value.name for arm in added if arm.key.name not in old_keys}
-    for key, value in sorted(before - after):
-        if arm := next((arm for arm in added if arm.key.name == key), None):
-            now = arm.value.name
-            # The value may have a new name, or be the key's own dtype in place of a stand-in.
-            fitting = keys.get(key, frozenset()) | values.get(value, frozenset())
-            is_fitting = now not in old_values and not fitting.isdisjoint(values.get(now, ()))
-            if not (is_fitting or IGNORE_MARK in arm.comment):
-                message = f"{key} maps to {now}, but mapped to {value}{_REMEDY}"
-                yield Finding("map", str(table.file), arm.line, message, key, now, value)
-        elif key not in table.other_keys and value not in renamed:
-            message = f"this map has lost {key}, which mapped to {value}{_REMEDY}"
-            yield Finding("map", str(table.file), table.line, message, key, None, value)
