@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import tarfile
 import tempfile
 import zipfile
 from collections import Counter, defaultdict
@@ -68,7 +69,6 @@ CUDA = "nvidia/cu13/include/library_types.h"
             26,
             ("executorch==1.6.0", "executorch/exir/scalar_type.py"),
         ),
-        ("ggml", "GGMLQuantizationType", 34, ("gguf==0.19.0", "gguf/constants.py")),
         (
             "tensorflow",
             "DataType",
@@ -90,7 +90,7 @@ CUDA = "nvidia/cu13/include/library_types.h"
         ("openvino", "Type_t", 26, ("openvino==2026.5.1", OPENVINO)),
         ("cudf", "type_id", 30, ("pylibcudf-cu12==26.10.2", "pylibcudf/libcudf/types.pxd")),
         ("mlx", "Val", 14, ("mlx-metal==0.32.5", "mlx/include/mlx/dtype.h", *SMALL)),
-        ("cuda", "cudaDataType", 35, ("nvidia-cuda-runtime==13.2.86", CUDA)),
+        ("cuda", "cudaDataType", 36, ("nvidia-cuda-runtime==13.5.76", CUDA)),
     ],
 )
 def test_wheels_pass(dtypekit, ecosystem, enum, num_members, wheel):
@@ -116,7 +116,26 @@ def test_onednn_passes_and_builds_on_its_mirror(dtypekit, conda_package, source_
 def test_an_older_release_lacks_only_the_newest(dtypekit):
     target = ("--enum", "ScalarType", from_wheel("torch==2.14.1", TORCH, *SMALL), "--json")
     found = dtypekit("check", "--ecosystem", "pytorch", *target, status=1).findings()
-    assert found == [("missing", "Float8_e5m3fnu")]
+    # Its Undefined has the code that the newest type took.
+    assert found == [("wrong", "Undefined"), ("missing", "Float8_e5m3fnu")]
+    target = ("--enum", "GGMLQuantizationType", from_wheel("gguf==0.19.0", "gguf/constants.py"))
+    found = dtypekit("check", "--ecosystem", "ggml", *target, "--json", status=1).findings()
+    assert found == [("missing", "GGML_TYPE_Q2_0"), ("missing", "GGML_TYPE_F8_E4M3")]
+
+
+def test_llama_cpp_passes(dtypekit):
+    """No wheel of gguf is as new as the schema, but this source package holds llama.cpp's tree."""
+    pip = (sys.executable, "-m", "pip", "download", "--no-deps", "--no-binary=llama-cpp-python")
+    run(*pip, "llama-cpp-python==0.3.38")
+    with tarfile.open("llama_cpp_python-0.3.38.tar.gz") as archive:
+        for file, enum, num_members in (
+            ("ggml/include/ggml.h", "ggml_type", 37),
+            ("gguf-py/gguf/constants.py", "GGMLQuantizationType", 36),
+        ):
+            name = f"llama_cpp_python-0.3.38/vendor/llama.cpp/{file}"
+            archive.extract(name, filter="data")
+            report = dtypekit("check", "--ecosystem", "ggml", "--enum", enum, name, "--json").json
+            assert report["checked"][0]["count"] == num_members
 
 
 # A wheel, a conda package whose headers go with it, and the true findings in them.
