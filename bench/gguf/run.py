@@ -4,11 +4,13 @@ import argparse
 import math
 import os
 import re
+import resource
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import smollm2
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -29,14 +31,19 @@ def output_of(command: Command) -> str:
     return result.stdout + result.stderr
 
 
-def seconds(command: Command, out: Path) -> float:
-    """Until the output is on the disk, since dtypekit waits for that."""
+def cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def seconds(command: Command, out: Path) -> tuple[float, float]:
+    """On the clock until the output is on the disk, since dtypekit waits for that; and of CPU."""
     out.unlink(missing_ok=True)
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), cpu_seconds_of_children()
     output_of(command)
     with out.open("rb") as file:
         os.fsync(file.fileno())
-    return time.perf_counter() - start
+    return time.perf_counter() - start, cpu_seconds_of_children() - cpu_start
 
 
 def llama_perplexity(model: Path, text: Path, chunks: int, threads: str) -> float:
@@ -54,8 +61,8 @@ def compare_types(folder: Path, text: Path, arguments: argparse.Namespace) -> No
         chunks = arguments.chunks
         return f"{llama_perplexity(model, text, chunks, threads):.3f}" if chunks else ""
 
-    print("| Type | cp | llama-quantize | dtypekit | Times as fast | Its perplexity | Ours |")
-    print("| --- " * 7 + f"|\n| bfloat16 | | | | | {perplexity(source)} | |", flush=True)
+    print("| Type | cp | llama-quantize | dtypekit | Speedup | Of CPU | Its perplexity | Ours |")
+    print("| --- " * 8 + f"|\n| bfloat16 | | | | | | {perplexity(source)} | |", flush=True)
     for name in arguments.types:
         # llama-quantize takes every name for a mix, and its --pure knows no fallbacks.
         is_mix = re.search("_(s|m|l|moe)$", name)
@@ -67,15 +74,17 @@ def compare_types(folder: Path, text: Path, arguments: argparse.Namespace) -> No
             ours: [CLI, "convert", source, ours, "--to", name, "--threads", threads],
         }
         turns = [[seconds(commands[out], out) for out in commands] for _ in range(arguments.turns)]
-        best = [min(times) for times in zip(*turns, strict=True)]
-        cells = [name, *(f"{each:.2f} s" for each in best), f"{best[1] / best[2]:.1f}"]
+        best = np.min(turns, axis=0)
+        cells = [name, *(f"{each:.2f} s" for each in best[:, 0])]
+        cells += [f"{ratio:.1f}" for ratio in best[1] / best[2]]
         print(f"| {' | '.join([*cells, perplexity(theirs), perplexity(ours)])} |", flush=True)
 
 
 def transformers_perplexity(folder: Path, text: Path, chunks: int) -> float:
     """As llama-perplexity does it, this scores the second half of each chunk."""
     model = AutoModelForCausalLM.from_pretrained(folder, dtype="auto")
-    tokens = AutoTokenizer.from_pretrained(folder)(text.read_text(), return_tensors="pt").input_ids
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokens = tokenizer(text.read_text(), return_tensors="pt", verbose=False).input_ids
     losses = []
     with torch.no_grad():
         for chunk in tokens[0, : chunks * CONTEXT].view(chunks, CONTEXT):
