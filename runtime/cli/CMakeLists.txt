@@ -1,7 +1,8 @@
+add_subdirectory(../arrays ${PROJECT_BINARY_DIR}/runtime/arrays)
+
 add_executable(dtypekit_cli
-  array_file.cc cast_command.cc catalog.cc checkpoint_report.cc codes.cc contents_command.cc
-  checkpoint_commands.cc diff_command.cc info_command.cc json.cc main.cc npy.cc progress.cc
-  format_info.cc python_command.cc refusal.cc reorder.cc)
+  cast_command.cc checkpoint_commands.cc checkpoint_report.cc codes.cc diff_command.cc
+  format_info.cc info_command.cc json.cc main.cc progress.cc python_command.cc)
 add_executable(dtypekit::cli ALIAS dtypekit_cli)
 set_target_properties(dtypekit_cli PROPERTIES OUTPUT_NAME dtypekit)
 # Static, because `diff` needs the schema model, which the shared library does not export.
@@ -12,7 +13,7 @@ add_dependencies(dtypekit_cli dtypekit_schema_tool)
 
 # These run for microseconds, and optimizing their libraries takes many seconds.
 set_source_files_properties(format_info.cc json.cc main.cc PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(checkpoint_report.cc contents_command.cc checkpoint_commands.cc
+set_source_files_properties(cast_command.cc checkpoint_commands.cc checkpoint_report.cc
                             PROPERTIES COMPILE_OPTIONS -O1)
 
 # The command finds the generator in the build tree as it does in an installed prefix.

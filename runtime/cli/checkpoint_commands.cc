@@ -1,8 +1,9 @@
-// `convert`, `compare` and `survey`: each is one call of the library.
-#include "cli/catalog.hpp"
+// `convert`, `compare`, `survey` and `info FILE`: each is one call of the library.
+#include "arrays/catalog.hpp"
 #include "cli/checkpoint_report.hpp"
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
+#include "cli/json.hpp"
 #include "cli/progress.hpp"
 #include "io/console.hpp"
 
@@ -61,6 +62,16 @@ int RunSurvey(const SurveyArguments& arguments) {
   }));
   if (arguments.options.html == "-") return kExitSuccess;
   io::Print("{}", arguments.json ? report.Json() : SurveyText(report, arguments.all));
+  return kExitSuccess;
+}
+
+int RunContents(const std::string& path, bool json) {
+  arrays::Contents contents;
+  {
+    Progress progress;
+    contents = arrays::ReadContents(path, {.progress = std::ref(progress)});
+  }
+  io::Print("{}", json ? ContentsJson(contents) : ContentsText(contents));
   return kExitSuccess;
 }
 

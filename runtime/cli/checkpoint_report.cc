@@ -132,9 +132,9 @@ std::string ErrorsText(const ConvertReport& report) {
   return text;
 }
 
-std::string BoundText(long double bound, DType dtype) {
-  const Format& format = InfoOf(dtype)->layout.part;
-  if (format.IsFloat()) return fmt::format("{:.6g}", static_cast<double>(bound));
+std::string BoundText(const arrays::TensorSummary& summary, long double bound) {
+  if (summary.range.IsEmpty()) return "-";
+  if (!summary.is_integer) return fmt::format("{:.6g}", static_cast<double>(bound));
   return bound < 0 ? fmt::to_string(static_cast<std::int64_t>(bound))
                    : fmt::to_string(static_cast<std::uint64_t>(bound));
 }
@@ -182,14 +182,14 @@ std::string SurveyText(const SurveyReport& report, bool all) {
                      report.seconds);
 }
 
-std::string ContentsText(const Contents& contents) {
+std::string ContentsText(const arrays::Contents& contents) {
   std::vector<Row> rows = {{"Name", "Dtype", "Shape", "Min", "Max", "NaN", "Inf"}};
   std::uint64_t size_bytes = 0;
-  for (const auto& [tensor, range] : contents.tensors) {
-    size_bytes += tensor->SizeBytes();
-    rows.push_back({Printable(tensor->name), io::NameOf(tensor->dtype), ShapeText(tensor->shape),
-                    range.IsEmpty() ? "-" : BoundText(range.min, tensor->dtype),
-                    range.IsEmpty() ? "-" : BoundText(range.max, tensor->dtype),
+  for (const arrays::TensorSummary& tensor : contents.tensors) {
+    const checkpoint::Range& range = tensor.range;
+    size_bytes += tensor.size_bytes;
+    rows.push_back({Printable(tensor.name), tensor.type, ShapeText(tensor.shape),
+                    BoundText(tensor, range.min), BoundText(tensor, range.max),
                     fmt::to_string(range.num_nans), fmt::to_string(range.num_infinities)});
   }
   const std::string& method = contents.quantization;

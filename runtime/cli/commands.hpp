@@ -2,21 +2,20 @@
 #ifndef DTYPEKIT_CLI_COMMANDS_HPP_
 #define DTYPEKIT_CLI_COMMANDS_HPP_
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "arrays/array_file.hpp"
 #include "dtypekit/compare.hpp"
 #include "dtypekit/convert.hpp"
 #include "dtypekit/enums.hpp"
 #include "dtypekit/survey.hpp"
-#include "io/pipeline.hpp"
 
 namespace dtypekit::cli {
 
-using io::Chunk, io::Pipeline;
+using arrays::Catalog;
 
 struct InfoArguments {
   std::optional<std::string> schema;
@@ -31,26 +30,9 @@ int RunInfo(const InfoArguments& arguments);
 // What RunInfo does when it is given a file or a folder in place of a dtype.
 int RunContents(const std::string& path, bool json);
 
-enum class FileFormat { kRaw, kNpy };
-
-// What the user said about one side of a cast.
-struct FileArguments {
-  std::string path;
-  std::optional<std::string> dtype;
-  std::optional<FileFormat> format;
-  std::optional<Storage> storage;
-};
-
 struct CastArguments {
   std::optional<std::string> schema;
-  FileArguments in;
-  FileArguments out;
-  Rounding rounding = Rounding::kDefault;
-  Overflow overflow = Overflow::kError;
-  std::optional<std::uint64_t> count;
-  std::uint64_t seed = 0;
-  bool discard_imaginary = false;
-  int num_threads = 0;
+  arrays::FileCastOptions options;
   bool json = false;
 };
 int RunCast(const CastArguments& arguments);

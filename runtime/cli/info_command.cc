@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/catalog.hpp"
+#include "arrays/catalog.hpp"
 #include "cli/codes.hpp"
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
@@ -36,7 +36,8 @@ void PrintList(const Registry& registry) {
   for (const DTypeInfo& dtype : registry.dtypes()) {
     const Format& format = dtype.layout.part;
     row(static_cast<int>(dtype.dtype), dtype.name, Name(dtype.kind), dtype.layout.WidthBits(),
-        format.IsOpaque() ? "" : MaxText(format), fmt::to_string(fmt::join(dtype.aliases, ", ")));
+        format.IsOpaque() ? "" : arrays::MaxText(format),
+        fmt::to_string(fmt::join(dtype.aliases, ", ")));
   }
 }
 
@@ -89,8 +90,8 @@ void PrintLayout(const Layout& layout) {
 void PrintLimits(const Format& format) {
   if (format.IsOpaque()) return;
   io::Print("\nLimits\n");
-  PrintFact("lowest", LowestText(format));
-  PrintFact("largest", MaxText(format));
+  PrintFact("lowest", arrays::LowestText(format));
+  PrintFact("largest", arrays::MaxText(format));
   if (!format.IsFloat()) return;
   const ValueLimits limits = LimitsOf(format);
   if (limits.min_normal > 0) PrintFact("smallest normal", limits.min_normal);
@@ -186,7 +187,7 @@ void PrintFates(const DTypeInfo& dtype, const InfoArguments& arguments) {
 // A missing file counts too, so that the message is about a file.
 bool IsPath(const std::string& text) {
   return access(text.c_str(), F_OK) == 0 || text.find('/') != std::string::npos ||
-         text.ends_with(".safetensors") || text.ends_with(".npy");
+         text.ends_with(".safetensors") || text.ends_with(".gguf") || text.ends_with(".npy");
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "checkpoint/report_json.hpp"
-#include "cli/checkpoint_report.hpp"
 #include "dtypekit/value_limits.hpp"
 
 namespace dtypekit::cli {
@@ -59,9 +58,9 @@ Json Describe(const Code& code) {
   return {{"code", code.bits}, {"bits", code.picture}, {"value", code.value_text}};
 }
 
-Json Bound(const TensorSummary& summary, long double bound) {
+Json Bound(const arrays::TensorSummary& summary, long double bound) {
   if (summary.range.IsEmpty()) return nullptr;
-  if (InfoOf(summary.tensor->dtype)->layout.part.IsFloat()) return static_cast<double>(bound);
+  if (!summary.is_integer) return static_cast<double>(bound);
   return bound < 0 ? Json(static_cast<std::int64_t>(bound))
                    : Json(static_cast<std::uint64_t>(bound));
 }
@@ -98,20 +97,19 @@ std::string FatesJson(std::span<const Fate> fates) {
   return Dump(list);
 }
 
-std::string CastJson(const ArrayFile& from, const ArrayFile& to, const CastReport& report) {
-  return Dump({{"from", from.dtype->name},
-               {"to", to.dtype->name},
-               {"shape", to.shape},
-               {"num_elements", to.num_elements.value()},
-               {"num_clipped", report.num_clipped},
-               {"num_zeroed", report.num_zeroed},
-               {"num_unrepresentable", report.num_unrepresentable}});
-}
-
-std::string RefusalJson(const Refusal& refusal) {
-  return Dump(
-      {{"refused",
-        {{"index", refusal.index}, {"value", refusal.value}, {"message", refusal.message}}}});
+std::string CastJson(const arrays::FileCastReport& report) {
+  if (const auto& refused = report.refused) {
+    return Dump(
+        {{"refused",
+          {{"index", refused->index}, {"value", refused->value}, {"message", refused->message}}}});
+  }
+  return Dump({{"from", report.from.dtype->name},
+               {"to", report.to.dtype->name},
+               {"shape", report.to.shape},
+               {"num_elements", report.to.num_elements.value()},
+               {"num_clipped", report.events.num_clipped},
+               {"num_zeroed", report.events.num_zeroed},
+               {"num_unrepresentable", report.events.num_unrepresentable}});
 }
 
 std::string DiffJson(std::span<const schema::Change> changes, bool breaking) {
@@ -127,16 +125,15 @@ std::string DiffJson(std::span<const schema::Change> changes, bool breaking) {
   return Dump({{"breaking", breaking}, {"changes", list}});
 }
 
-std::string ContentsJson(const Contents& contents) {
+std::string ContentsJson(const arrays::Contents& contents) {
   Json json = {
       {"quantization", contents.quantization.empty() ? Json() : Json(contents.quantization)}};
   checkpoint::TensorList tensors(json);
-  for (const TensorSummary& summary : contents.tensors) {
-    const io::Tensor& tensor = *summary.tensor;
-    tensors.Add({{"name", tensor.name},
-                 {"dtype", io::NameOf(tensor.dtype)},
-                 {"shape", tensor.shape},
-                 {"size_bytes", tensor.SizeBytes()},
+  for (const arrays::TensorSummary& summary : contents.tensors) {
+    tensors.Add({{"name", summary.name},
+                 {"dtype", summary.type},
+                 {"shape", summary.shape},
+                 {"size_bytes", summary.size_bytes},
                  {"min", Bound(summary, summary.range.min)},
                  {"max", Bound(summary, summary.range.max)},
                  {"num_nans", summary.range.num_nans},

@@ -6,10 +6,9 @@
 #include <span>
 #include <string>
 
-#include "cli/array_file.hpp"
+#include "arrays/contents.hpp"
+#include "arrays/file_cast.hpp"
 #include "cli/codes.hpp"
-#include "cli/refusal.hpp"
-#include "dtypekit/cast.hpp"
 #include "dtypekit/registry.hpp"
 #include "schema/diff.hpp"
 
@@ -20,8 +19,8 @@ std::string DTypeJson(const DTypeInfo& dtype, const Registry& registry);
 std::string DTypesJson(const Registry& registry);
 std::string CodesJson(std::span<const Code> codes);
 std::string FatesJson(std::span<const Fate> fates);
-std::string CastJson(const ArrayFile& from, const ArrayFile& to, const CastReport& report);
-std::string RefusalJson(const Refusal& refusal);
+std::string CastJson(const arrays::FileCastReport& report);
+std::string ContentsJson(const arrays::Contents& contents);
 std::string DiffJson(std::span<const schema::Change> changes, bool breaking);
 
 }  // namespace dtypekit::cli

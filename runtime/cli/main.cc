@@ -19,6 +19,8 @@
 namespace dtypekit::cli {
 namespace {
 
+using arrays::FileFormat;
+
 constexpr int kMaxThreads = 1024;
 constexpr const char* kCheckpointHelp = "A .safetensors file, a model folder or a GGUF file";
 
@@ -123,25 +125,26 @@ CLI::App& AddInfo(CLI::App& app, InfoArguments& arguments) {
 CLI::App& AddCast(CLI::App& app, CastArguments& arguments) {
   static constexpr FileFormat kFormats[] = {FileFormat::kRaw, FileFormat::kNpy};
   CLI::App& command = *app.add_subcommand("cast", "Convert a raw or .npy file to another dtype");
-  command.add_option("IN", arguments.in.path, "The input, or - for standard input")->required();
-  command.add_option("OUT", arguments.out.path, "The output, or - for standard output")->required();
-  AddText(command, "--from", arguments.in.dtype, "DTYPE", "IN's dtype, unless its header names it");
-  AddText(command, "--to", arguments.out.dtype, "DTYPE", "OUT's dtype")->required();
-  AddChoice(command, "--rounding", arguments.rounding, kAllRoundings,
+  arrays::FileCastOptions& options = arguments.options;
+  command.add_option("IN", options.in.path, "The input, or - for standard input")->required();
+  command.add_option("OUT", options.out.path, "The output, or - for standard output")->required();
+  AddText(command, "--from", options.in.dtype, "DTYPE", "IN's dtype, unless its header names it");
+  AddText(command, "--to", options.out.dtype, "DTYPE", "OUT's dtype")->required();
+  AddChoice(command, "--rounding", options.rounding, kAllRoundings,
             "Default: nearest_even to a float, toward_zero to an integer");
-  AddChoice(command, "--overflow", arguments.overflow, kAllOverflows,
+  AddChoice(command, "--overflow", options.overflow, kAllOverflows,
             "What becomes of a value out of range. Without this option: error");
-  AddDecimal(command, "--count", arguments.count, "How many values of a raw IN to convert");
-  AddDecimal(command, "--seed", arguments.seed, "For stochastic rounding. Default: 0");
-  command.add_flag("--discard-imaginary", arguments.discard_imaginary, "Allow complex to real");
-  AddChoice(command, "--in-format", arguments.in.format, kFormats, "Default: by content and name");
-  AddChoice(command, "--out-format", arguments.out.format, kFormats,
+  AddDecimal(command, "--count", options.count, "How many values of a raw IN to convert");
+  AddDecimal(command, "--seed", options.seed, "For stochastic rounding. Default: 0");
+  command.add_flag("--discard-imaginary", options.discard_imaginary, "Allow complex to real");
+  AddChoice(command, "--in-format", options.in.format, kFormats, "Default: by content and name");
+  AddChoice(command, "--out-format", options.out.format, kFormats,
             "Default: npy for a name that ends in .npy; as IN for - or IN itself; else raw");
   AddChoice(
-      command, "--in-storage", arguments.in.storage, kAllStorages,
+      command, "--in-storage", options.in.storage, kAllStorages,
       "For values that do not fill whole bytes. Default: packed in raw files, padded in .npy");
-  AddChoice(command, "--out-storage", arguments.out.storage, kAllStorages, "The same for OUT");
-  AddThreads(command, arguments.num_threads);
+  AddChoice(command, "--out-storage", options.out.storage, kAllStorages, "The same for OUT");
+  AddThreads(command, options.num_threads);
   AddSchema(command, arguments.schema);
   AddJson(command, arguments.json);
   return command;

@@ -9,7 +9,9 @@ import subprocess
 import numpy as np
 import pytest
 
+from checkpoint import gguf_files
 from checkpoint.files import BF16, DTYPES, E4M3, load, normal, save, save_folder, snapshot
+from quantize.weight_reference import record
 
 
 def test_a_dry_run_gives_the_sizes_of_the_real_one(cli, tmp_path):
@@ -64,16 +66,25 @@ def test_clipped_and_refused_values_as_json(cli, tmp_path):
     assert (total["num_clipped"], total["num_nonfinite"], total["max_error"]) == (2, 1, 152)
 
 
-def test_progress_is_shown_only_on_a_terminal(cli, tmp_path):
+@pytest.mark.parametrize(
+    ("command", "sizes"),
+    [
+        ("convert IN OUT --to bfloat16", "1.05 MB of 4 MB"),
+        ("survey IN --to bfloat16", "1.05 MB of 4 MB"),
+        ("compare IN IN", "2.1 MB of 8 MB"),
+        ("info IN", "1.05 MB of 4 MB"),
+    ],
+)
+def test_progress_is_shown_only_on_a_terminal(cli, tmp_path, command, sizes):
     source = save(tmp_path / "in.safetensors", {"w": normal(1000, 1000)})
-    arguments = ["convert", source, tmp_path / "out", "--to", "bfloat16"]
+    arguments = [{"IN": source, "OUT": tmp_path / "out"}.get(w, w) for w in command.split()]
     assert cli(*arguments).stderr == ""
     screen, terminal = pty.openpty()
     subprocess.run([cli.path, *arguments], stderr=terminal, stdout=subprocess.DEVNULL, check=True)
     shown = os.read(screen, 65536).decode()
     os.close(screen)
     os.close(terminal)
-    assert re.match(r"\r\[#+ +\] +26%  1.05 MB of 4 MB  [\d.]+ .?B/s  \d+:\d\d left", shown)
+    assert re.match(rf"\r\[#+ +\] +26%  {sizes}  [\d.]+ .?B/s  \d+:\d\d left", shown)
     assert shown.endswith("\r\x1b[K")
 
 
@@ -115,5 +126,17 @@ def test_info_reads_npy(cli, tmp_path, dtype):
     assert (tensor["shape"], tensor["min"], tensor["max"]) == ([2, 2], -3, 7)
 
 
-def test_info_of_a_missing_file(cli):
-    assert "cannot open" in cli("info", "absent.safetensors", status=2).stderr
+def test_info_gives_the_values_of_gguf_records(cli, tmp_path):
+    blocks = gguf_files.random_blocks("q4_0", 8, 64)
+    values = record("q4_0", np.frombuffer(blocks[2], np.uint8).reshape(-1, 18))
+    source = gguf_files.save(tmp_path / "m.gguf", {"w": blocks, "n": np.int32([-4, 9])})
+    listed = json.loads(cli("info", source, "--json").stdout)["tensors"]
+    assert [[t[key] for key in ("dtype", "shape", "size_bytes", "min", "max")] for t in listed] == [
+        ["q4_0", [8, 64], 288, values.min(), values.max()],
+        ["int32", [2], 8, -4, 9],
+    ]
+
+
+@pytest.mark.parametrize("name", ["absent.safetensors", "absent.gguf"])
+def test_info_of_a_missing_file(cli, name):
+    assert "cannot open" in cli("info", name, status=2).stderr

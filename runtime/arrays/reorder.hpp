@@ -1,6 +1,6 @@
 // Brings a file's values into the order that a cast needs.
-#ifndef DTYPEKIT_CLI_REORDER_HPP_
-#define DTYPEKIT_CLI_REORDER_HPP_
+#ifndef DTYPEKIT_ARRAYS_REORDER_HPP_
+#define DTYPEKIT_ARRAYS_REORDER_HPP_
 
 #include <cstddef>
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 #include "dtypekit/tensor.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::arrays {
 
 // Reverses the bytes of each word in place. Words are 1, 2, 4 or 8 bytes long.
 void SwapBytes(std::byte* data, std::size_t size_bytes, int word_bytes);
@@ -29,6 +29,6 @@ class ColumnMajorArray {
   std::size_t words_per_item_;
 };
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::arrays
 
-#endif  // DTYPEKIT_CLI_REORDER_HPP_
+#endif  // DTYPEKIT_ARRAYS_REORDER_HPP_

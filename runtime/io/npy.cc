@@ -1,4 +1,4 @@
-#include "cli/npy.hpp"
+#include "io/npy.hpp"
 
 #include <fmt/ranges.h>
 
@@ -7,9 +7,9 @@
 #include <numeric>
 #include <set>
 
-#include "cli/error.hpp"
+#include "common/exception.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::io {
 namespace {
 
 constexpr std::size_t kMaxHeaderBytes = 1 << 20;
@@ -131,7 +131,7 @@ class HeaderParser {
   std::size_t size_;
 };
 
-std::string ReadExactly(io::InputFile& file, std::size_t size_bytes) {
+std::string ReadExactly(InputFile& file, std::size_t size_bytes) {
   std::string bytes(size_bytes, '\0');
   if (file.Read(bytes.data(), size_bytes) != size_bytes) {
     throw Error("{}: ends inside its .npy header; the file is cut short", file.Name());
@@ -150,7 +150,7 @@ std::uint64_t NpyHeader::NumElements() const {
   return std::reduce(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies());
 }
 
-NpyHeader ReadNpyHeader(io::InputFile& file) {
+NpyHeader ReadNpyHeader(InputFile& file) {
   if (file.Peek(kNpyMagic.size()) != kNpyMagic) {
     throw Error(
         "{}: is not a .npy file, since it does not start with \\x93NUMPY; for raw values, "
@@ -196,4 +196,4 @@ std::string NpyHeaderBytes(const NpyHeader& header) {
          static_cast<char>(text.size() >> 8) + text;
 }
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::io

@@ -1,12 +1,12 @@
-#include "cli/reorder.hpp"
+#include "arrays/reorder.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
-#include "cli/error.hpp"
+#include "common/exception.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::arrays {
 namespace {
 
 // Reversing all eight bytes also exchanges two 32-bit words, which the rotation undoes.
@@ -92,4 +92,4 @@ void ColumnMajorArray::Gather(std::uint64_t first, std::uint64_t count, std::byt
   }
 }
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::arrays

@@ -1,6 +1,6 @@
 // The header of a .npy file, versions 1 to 3, as the module numpy.lib.format defines it.
-#ifndef DTYPEKIT_CLI_NPY_HPP_
-#define DTYPEKIT_CLI_NPY_HPP_
+#ifndef DTYPEKIT_IO_NPY_HPP_
+#define DTYPEKIT_IO_NPY_HPP_
 
 #include <cstdint>
 #include <string>
@@ -9,7 +9,7 @@
 
 #include "io/input_file.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::io {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
@@ -34,11 +34,11 @@ struct NpyHeader {
 
 // Leaves `file` at the first element. Throws an Error unless it is an array of plain numbers or
 // bytes, small enough for its size in bits to fit in 63.
-NpyHeader ReadNpyHeader(io::InputFile& file);
+NpyHeader ReadNpyHeader(InputFile& file);
 
 // The bytes that numpy.save writes. Their length does not depend on a vector's length.
 std::string NpyHeaderBytes(const NpyHeader& header);
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::io
 
-#endif  // DTYPEKIT_CLI_NPY_HPP_
+#endif  // DTYPEKIT_IO_NPY_HPP_

@@ -1,6 +1,6 @@
 // The dtypes that a command works with, and their values as text.
-#ifndef DTYPEKIT_CLI_CATALOG_HPP_
-#define DTYPEKIT_CLI_CATALOG_HPP_
+#ifndef DTYPEKIT_ARRAYS_CATALOG_HPP_
+#define DTYPEKIT_ARRAYS_CATALOG_HPP_
 
 #include <optional>
 #include <string>
@@ -8,7 +8,7 @@
 
 #include "dtypekit/registry.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::arrays {
 
 class Catalog {
  public:
@@ -31,6 +31,6 @@ class Catalog {
 std::string LowestText(const Format& format);
 std::string MaxText(const Format& format);
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::arrays
 
-#endif  // DTYPEKIT_CLI_CATALOG_HPP_
+#endif  // DTYPEKIT_ARRAYS_CATALOG_HPP_

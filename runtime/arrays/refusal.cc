@@ -1,13 +1,13 @@
-#include "cli/refusal.hpp"
+#include "arrays/refusal.hpp"
 
 #include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>
 
-#include "cli/error.hpp"
+#include "common/exception.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::arrays {
 namespace {
 
 // A cast must start on a whole byte, so this converts the group of 8 that holds the element.
@@ -72,13 +72,13 @@ std::string Remedy(bool is_nan, const ArrayFile& from, const ArrayFile& to, Cast
 
 }  // namespace
 
-Refusal Refuse(const std::byte* chunk, std::uint64_t index, std::uint64_t first_element,
-               const ArrayFile& from, const ArrayFile& to, const CastOptions& options) {
+RefusedValue Refuse(const std::byte* chunk, std::uint64_t index, std::uint64_t first_element,
+                    const ArrayFile& from, const ArrayFile& to, const CastOptions& options) {
   const Format& format = from.dtype->layout.part;
   const auto [real, imaginary] =
       ElementAs<std::array<double, 2>>(DType::kComplex128, chunk, index, from);
 
-  Refusal refusal;
+  RefusedValue refusal;
   refusal.index = Unravel(first_element + index, to);
   if (format.IsInt() && format.is_signed) {
     refusal.value = fmt::to_string(ElementAs<std::int64_t>(DType::kInt64, chunk, index, from));
@@ -102,4 +102,4 @@ Refusal Refuse(const std::byte* chunk, std::uint64_t index, std::uint64_t first_
   return refusal;
 }
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::arrays

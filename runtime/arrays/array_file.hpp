@@ -1,17 +1,42 @@
 // Works out how values lie in the input and output of a cast, and refuses to guess.
-#ifndef DTYPEKIT_CLI_ARRAY_FILE_HPP_
-#define DTYPEKIT_CLI_ARRAY_FILE_HPP_
+#ifndef DTYPEKIT_ARRAYS_ARRAY_FILE_HPP_
+#define DTYPEKIT_ARRAYS_ARRAY_FILE_HPP_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "cli/catalog.hpp"
-#include "cli/commands.hpp"
+#include "arrays/catalog.hpp"
 #include "io/input_file.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::arrays {
+
+enum class FileFormat { kRaw, kNpy };
+
+// What the user said about one side of a cast.
+struct FileOptions {
+  std::string path;
+  std::optional<std::string> dtype;
+  std::optional<FileFormat> format;
+  std::optional<Storage> storage;
+};
+
+// But for the last two, the fields are those of `dtypekit cast`.
+struct FileCastOptions {
+  FileOptions in;
+  FileOptions out;
+  Rounding rounding = Rounding::kDefault;
+  Overflow overflow = Overflow::kError;
+  std::optional<std::uint64_t> count;
+  std::uint64_t seed = 0;
+  bool discard_imaginary = false;
+  int num_threads = 0;
+  bool count_events = false;  // it costs a scan
+  // Gets the input's name if it is to be mapped into memory, where a failed read raises SIGBUS.
+  std::function<void(const std::string& name)> before_mapping;
+};
 
 struct ArrayFile {
   const DTypeInfo* dtype = nullptr;
@@ -36,15 +61,15 @@ struct ArrayFile {
 };
 
 // Reads past the header, if there is one.
-ArrayFile DescribeInput(io::InputFile& file, const CastArguments& arguments,
+ArrayFile DescribeInput(io::InputFile& file, const FileCastOptions& options,
                         const Catalog& catalog);
 
 ArrayFile DescribeOutput(const ArrayFile& input, const io::InputFile& input_file,
-                         const CastArguments& arguments, const Catalog& catalog);
+                         const FileCastOptions& options, const Catalog& catalog);
 
 // What comes before the values: nothing in a raw file.
 std::string HeaderBytes(const ArrayFile& array, const Catalog& catalog);
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::arrays
 
-#endif  // DTYPEKIT_CLI_ARRAY_FILE_HPP_
+#endif  // DTYPEKIT_ARRAYS_ARRAY_FILE_HPP_

@@ -1,15 +1,17 @@
-#include "cli/array_file.hpp"
+#include "arrays/array_file.hpp"
 
 #include <algorithm>
 #include <string_view>
 
-#include "cli/error.hpp"
-#include "cli/npy.hpp"
+#include "common/exception.hpp"
 #include "io/file_kind.hpp"
+#include "io/npy.hpp"
 #include "io/output_file.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::arrays {
 namespace {
+
+using io::kNpyMagic, io::NpyHeader, io::NpyType;
 
 constexpr std::uint64_t kMaxCount = std::uint64_t{1} << 55;  // so that sizes in bits fit
 
@@ -89,15 +91,15 @@ void UnpackLastAxis(ArrayFile& array, const std::string& name) {
   array.shape.back() = row_bits / array.ElementBits();
 }
 
-ArrayFile DescribeNpy(io::InputFile& file, const CastArguments& arguments, const Catalog& catalog) {
+ArrayFile DescribeNpy(io::InputFile& file, const FileCastOptions& options, const Catalog& catalog) {
   const std::string& name = file.Name();
   const NpyHeader header = ReadNpyHeader(file);
   const auto num_long_axes = std::ranges::count_if(header.shape, [](auto n) { return n > 1; });
   ArrayFile array = {
-      .dtype = arguments.in.dtype ? &catalog.Get(*arguments.in.dtype)
-                                  : &DTypeOfHeader(header.type, name, catalog),
+      .dtype = options.in.dtype ? &catalog.Get(*options.in.dtype)
+                                : &DTypeOfHeader(header.type, name, catalog),
       .format = FileFormat::kNpy,
-      .storage = arguments.in.storage.value_or(Storage::kPadded),
+      .storage = options.in.storage.value_or(Storage::kPadded),
       .big_endian = header.type.big_endian,
       .column_major = header.fortran_order && num_long_axes > 1 && header.NumElements() > 0,
       .shape = header.shape,
@@ -107,7 +109,7 @@ ArrayFile DescribeNpy(io::InputFile& file, const CastArguments& arguments, const
   CheckHeaderCanHold(header.type, is_wide_stream ? *InfoOf(DType::kUint8) : *array.dtype, name,
                      catalog);
   if (array.dtype->layout.WidthBits() < 8 && header.type.kind != NpyType::kVoid &&
-      !arguments.in.storage) {
+      !options.in.storage) {
     throw Error(
         "{}: each of its bytes could hold one {} or several; pass --in-storage padded for "
         "one, or packed",
@@ -124,9 +126,9 @@ ArrayFile DescribeNpy(io::InputFile& file, const CastArguments& arguments, const
         "{}: its header promises {} bytes of values, but {} follow; {}", name, size_bytes, *present,
         *present < size_bytes ? "the file is cut short" : "it is damaged, or holds several arrays");
   }
-  if (arguments.count && arguments.count != array.num_elements) {
+  if (options.count && options.count != array.num_elements) {
     throw Error("{}: holds {} values, not {}; --count is for raw files", name, *array.num_elements,
-                *arguments.count);
+                *options.count);
   }
   return array;
 }
@@ -144,33 +146,33 @@ void RefuseOtherFormats(io::InputFile& file, std::uint64_t wanted_bytes) {
   }
 }
 
-ArrayFile DescribeRaw(io::InputFile& file, const CastArguments& arguments, const Catalog& catalog) {
+ArrayFile DescribeRaw(io::InputFile& file, const FileCastOptions& options, const Catalog& catalog) {
   const std::string& name = file.Name();
-  if (!arguments.in.dtype) {
+  if (!options.in.dtype) {
     throw Error("{}: is not a .npy file; for raw values, name their dtype with --from", name);
   }
   ArrayFile array;
-  array.dtype = &catalog.Get(*arguments.in.dtype);
-  array.storage = arguments.in.storage.value_or(Storage::kPacked);
+  array.dtype = &catalog.Get(*options.in.dtype);
+  array.storage = options.in.storage.value_or(Storage::kPacked);
   array.shape = {0};
-  if (!arguments.in.format) {
+  if (!options.in.format) {
     RefuseOtherFormats(file,
-                       array.SizeBytes(std::min(arguments.count.value_or(kMaxCount), kMaxCount)));
+                       array.SizeBytes(std::min(options.count.value_or(kMaxCount), kMaxCount)));
   }
   const std::optional<std::uint64_t> present = file.Remaining();
-  if (!arguments.count) {
+  if (!options.count) {
     if (present) array.SetLength(array.CountIn(*present, name));
     return array;
   }
 
-  const std::uint64_t count = *arguments.count;
+  const std::uint64_t count = *options.count;
   if (count > kMaxCount) throw Error("--count {} is over the limit of 2^55", count);
   if (present && *present < array.SizeBytes(count)) {
     throw Error("{}: holds {} values of {}, fewer than --count {}", name,
                 *present * 8 / array.ElementBits(), array.dtype->name, count);
   }
   if (present && *present > array.SizeBytes(count) &&
-      io::IsSameFile(arguments.out.path, file.Stat())) {
+      io::IsSameFile(options.out.path, file.Stat())) {
     throw Error("{}: replacing it would lose the values after the first {}; name another output",
                 name, count);
   }
@@ -200,21 +202,21 @@ void ArrayFile::SetLength(std::uint64_t count) {
   num_elements = count;
 }
 
-ArrayFile DescribeInput(io::InputFile& file, const CastArguments& arguments,
+ArrayFile DescribeInput(io::InputFile& file, const FileCastOptions& options,
                         const Catalog& catalog) {
-  std::optional<FileFormat> format = arguments.in.format;
+  std::optional<FileFormat> format = options.in.format;
   if (!format) {
     format = file.Peek(kNpyMagic.size()) == kNpyMagic
                  ? FileFormat::kNpy
-                 : FormatByName(arguments.in.path, "--in-format");
+                 : FormatByName(options.in.path, "--in-format");
   }
-  return format == FileFormat::kNpy ? DescribeNpy(file, arguments, catalog)
-                                    : DescribeRaw(file, arguments, catalog);
+  return format == FileFormat::kNpy ? DescribeNpy(file, options, catalog)
+                                    : DescribeRaw(file, options, catalog);
 }
 
 ArrayFile DescribeOutput(const ArrayFile& input, const io::InputFile& input_file,
-                         const CastArguments& arguments, const Catalog& catalog) {
-  const FileArguments& out = arguments.out;
+                         const FileCastOptions& options, const Catalog& catalog) {
+  const FileOptions& out = options.out;
   ArrayFile array = input;
   array.dtype = &catalog.Get(out.dtype.value());
   array.big_endian = false;
@@ -227,7 +229,7 @@ ArrayFile DescribeOutput(const ArrayFile& input, const io::InputFile& input_file
   array.storage = out.storage.value_or(is_npy ? Storage::kPadded : Storage::kPacked);
 
   // A raw file cannot record its order, and packing and random bits both go by row-major index.
-  if (!is_npy || array.IsPacked() || arguments.rounding == Rounding::kStochastic) {
+  if (!is_npy || array.IsPacked() || options.rounding == Rounding::kStochastic) {
     array.column_major = false;
   }
   if (input.column_major && !array.column_major && !input_file.Remaining()) {
@@ -259,4 +261,4 @@ std::string HeaderBytes(const ArrayFile& array, const Catalog& catalog) {
   return NpyHeaderBytes(header);
 }
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::arrays

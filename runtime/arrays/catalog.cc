@@ -1,9 +1,9 @@
-#include "cli/catalog.hpp"
+#include "arrays/catalog.hpp"
 
-#include "cli/error.hpp"
+#include "common/exception.hpp"
 #include "dtypekit/value_limits.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::arrays {
 
 Catalog::Catalog(const std::optional<std::string>& schema) {
   if (schema) Check(Registry::Load(schema->c_str(), &registry_));
@@ -36,4 +36,4 @@ std::string MaxText(const Format& format) {
                         : fmt::to_string(LimitsOf(format).max);
 }
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::arrays
