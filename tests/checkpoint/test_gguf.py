@@ -140,6 +140,7 @@ def layers_with(types, role, type):
 
 def test_q4_k_m_is_the_mix_of_llama_quantize(convert, source):
     tensors, metadata = language_model(16, tied=True)
+    tensors["blk.0.ffn_down.bias"] = normal(256)
     out = convert(source(dict(sorted(tensors.items())), metadata), "Q4_K_M")
     types = types_of(out)
     for role in ("attn_v", "ffn_down"):
@@ -260,6 +261,12 @@ def test_a_folder_of_several_models_is_refused(refusal, split, tmp_path):
 def test_the_examples_print_what_the_manual_shows(cli, source, tmp_path):
     source(*language_model(8, width=320)).rename(tmp_path / "tiny.gguf")
     check_console_examples("gguf.md", cli, tmp_path)
+
+
+def test_separate_scales_stay_beside_their_weights(convert, source):
+    codes, scale = normal(4, 64, dtype=files.E4M3), np.float32([0.01])
+    tensors = load(convert(source({"a.weight": codes, "a.scale": scale}), "bfloat16"))[0]
+    assert tensors == {"a.weight": stored(codes.astype(BF16)), "a.scale": stored(scale)}
 
 
 def test_scale_rules(convert, refusal, source, tmp_path):

@@ -121,6 +121,7 @@ TypeChooser::TypeChooser(const Model& model) {
   for (const auto& [name, role] : Rules().roles) {
     std::vector<const Tensor*> members = Select(model, role.tensors);
     if (members.empty()) members = Select(model, role.otherwise);
+    std::erase_if(members, [&](const Tensor* tensor) { return !CanConvert(*tensor); });
     auto& depths = roles_[name];
     for (const Tensor* tensor : members) {
       Depth depth{depths.size(), members.size()};
