@@ -32,6 +32,20 @@ def test_python_gives_the_commands_files_and_report(cli, dk, source, tmp_path):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
+def test_compare_and_survey_give_the_commands_reports(cli, dk, source, tmp_path):
+    dk.convert(source, out := tmp_path / "out", "fp8")
+    page = tmp_path / "page.html"
+    for report, command, status in [
+        (dk.compare(source, out, min_snr=90), ["compare", source, out, "--min-snr=90"], 1),
+        (dk.survey(source, ["fp8", "q4_k"], html=page), ["survey", source, "--to=fp8,q4_k"], 0),
+    ]:
+        expected = json.loads(cli(*command, "--json", status=status).stdout)
+        assert report | {"seconds": 0} == expected | {"seconds": 0}
+    assert "layers.0.mlp.fc.weight" in page.read_text()
+    with pytest.raises(TypeError, match="'threads'"):
+        dk.compare(source, out, threads=1)
+
+
 def test_progress_rises_to_the_total(dk, source, tmp_path):
     calls = []
     dk.convert(source, tmp_path / "out", "fp8", progress=lambda *sizes: calls.append(sizes))

@@ -32,7 +32,7 @@ SAMPLES = [
     "checks: [{ecosystem: dtypekit, file: a.h, enum: E, subset: true, lang: c, field: f,"
     " include_dirs: [i], defines: [D], ignore: [I], names: {U: t}}]",
 ]
-# Nearly every change to these breaks a sum of bits, so they only show which keys there are.
+# Nearly every change to these breaks a sum of bits or a reference, so they only show which keys there are.
 LAYOUTS = [
     "block_formats: {b: {id: 1000, block_size: 8, record: {q: 8}, scale: {},"
     " element: {planes: [{in: q, bits: 8, steps: [{count: 8, stride_bits: 8}]}]}}}",
@@ -40,6 +40,9 @@ LAYOUTS = [
     " element: {trits: [{in: q, per_byte: 1}]}}}",
     "block_formats: {b: {id: 1000, block_size: 8, tensors: {q: {dtype: t}}}}",
     "block_formats: {b: {id: 1000, scale_tiles: {rows: 1, columns: 1, interleave: 1}}}",
+    "checkpoint_methods: {m: {doc: D}}",
+    "checkpoint_layouts: {c: {format: f, tensors: {data: {name: N}}}}",
+    "architectures: {a: {experts: {modules: m, loaded: split}}}",
 ]
 VALUES = [None, True, -5000, 0, 9, 2**31, 1.5, "8", "010", "word", "Two words", ["t"], [[]], {}]
 
@@ -118,5 +121,8 @@ def test_both_know_the_same_keys(json_schema, tmp_path):
 def test_it_accepts_the_projects_own_schemas(json_schema, source_dir):
     paths = [*source_dir.glob("schema/*.yaml"), *source_dir.glob("examples/**/*.yaml")]
     assert len(paths) >= 2
+    # The rest of these files has keys that no user's schema can have.
+    sections = {"gguf.yaml": [], "architectures.yaml": ["architectures"]}
     for path in paths:
-        json_schema.validate(yaml.safe_load(path.read_text()))
+        document = yaml.safe_load(path.read_text())
+        json_schema.validate({key: document[key] for key in sections.get(path.name, document)})

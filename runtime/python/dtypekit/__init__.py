@@ -2,7 +2,7 @@
 
 from . import _frameworks
 from ._checkpoint import Checkpoint, open_checkpoint
-from ._convert import ConvertReport, convert
+from ._convert import ConvertReport, compare, convert, survey
 from ._formats import CustomBlockFormat, block_format, codebook_format, fixed_format, float_format
 from ._native import CastReport, DTypeInfo, QuantizeReport, available_targets, cast, gpu_count
 from ._native import version as __version__
@@ -49,6 +49,7 @@ __all__ = [
     "block_format",
     "cast",
     "codebook_format",
+    "compare",
     "convert",
     "dequantize",
     "fixed_format",
@@ -58,6 +59,7 @@ __all__ = [
     "open_checkpoint",
     "quantize",
     "round_through",
+    "survey",
 ]
 
 _frameworks.follow_imports()

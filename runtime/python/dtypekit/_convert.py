@@ -4,7 +4,7 @@ import json
 import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NotRequired, TypeAlias, TypedDict
+from typing import Any, NotRequired, TypeAlias, TypedDict, Unpack
 
 from . import _native
 from ._registry import BUILTIN, Registry
@@ -13,6 +13,14 @@ from .enums import Overflow, OverflowName, Rounding, RoundingName, ScaleRule, Sc
 Path: TypeAlias = str | bytes | os.PathLike[str]
 Patterns: TypeAlias = str | Iterable[str]
 Progress: TypeAlias = Callable[[int, int], object]
+
+
+class JobOptions(TypedDict, total=False):
+    include: Patterns
+    exclude: Patterns
+    registry: Registry | None
+    num_threads: int | None
+    progress: Progress | None
 
 
 class Errors(TypedDict, total=False):
@@ -61,16 +69,23 @@ def schema_of(registry: Registry | None) -> _native.Schema:
     return (BUILTIN if registry is None else registry)._schema
 
 
-def _job(registry: Registry | None, num_threads: int | None, progress: Progress | None) -> Any:
-    threads = operator.index(num_threads or 0)
-    return {"registry": schema_of(registry), "num_threads": threads, "progress": progress}
-
-
 def _texts(what: str, given: Patterns) -> list[str]:
     texts = [given] if isinstance(given, str) else list(given)
     if not all(isinstance(text, str) for text in texts):
         raise TypeError(f"{what} must be a name or several, not {given!r}")
     return texts
+
+
+def _job(**given: Unpack[JobOptions]) -> dict[str, Any]:
+    if unknown := given.keys() - JobOptions.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return {
+        "include": _texts("include", given.get("include", ())),
+        "exclude": _texts("exclude", given.get("exclude", ())),
+        "registry": schema_of(given.get("registry")),
+        "num_threads": operator.index(given.get("num_threads") or 0),
+        "progress": given.get("progress"),
+    }
 
 
 def _mode(members: type[Overflow | Rounding | ScaleRule], value: Any) -> int:
@@ -82,17 +97,13 @@ def convert(
     destination: Path,
     to: Patterns | Mapping[str, str],
     *,
-    include: Patterns = (),
-    exclude: Patterns = (),
     scale_rule: ScaleRule | ScaleRuleName | None = None,
     rounding: Rounding | RoundingName | None = None,
     overflow: Overflow | OverflowName | None = None,
     seed: int = 0,
     allow_unverified: bool = False,
     dry_run: bool = False,
-    registry: Registry | None = None,
-    num_threads: int | None = None,
-    progress: Progress | None = None,
+    **job: Unpack[JobOptions],
 ) -> ConvertReport:
     """Casts, dequantizes or quantizes a checkpoint, as `dtypekit convert` does.
 
@@ -103,10 +114,8 @@ def convert(
         to = [f"{key}={name}" if key != "*" else name for key, name in to.items()]
     if not 0 <= operator.index(seed) < 2**64:
         raise ValueError(f"the seed {seed} is not from 0 to 2**64 - 1")
-    options = _job(registry, num_threads, progress) | {
+    options = _job(**job) | {
         "to": ",".join(_texts("to", to)),
-        "include": _texts("include", include),
-        "exclude": _texts("exclude", exclude),
         "scale_rule": _mode(ScaleRule, scale_rule),
         "rounding": _mode(Rounding, rounding),
         "overflow": _mode(Overflow, "error" if overflow is None else overflow),
@@ -117,3 +126,28 @@ def convert(
     text = _native.convert(path_bytes(source), path_bytes(destination), options)
     report: ConvertReport = json.loads(text)
     return report
+
+
+def compare(
+    a: Path, b: Path, *, min_snr: float | None = None, **job: Unpack[JobOptions]
+) -> dict[str, Any]:
+    """How far two checkpoints are apart, as `dtypekit compare --json` reports it."""
+    options = _job(**job) | {"min_snr": None if min_snr is None else float(min_snr)}
+    return dict(json.loads(_native.compare(path_bytes(a), path_bytes(b), options)))
+
+
+def survey(
+    source: Path,
+    to: Patterns,
+    *,
+    scale_rule: ScaleRule | ScaleRuleName | None = None,
+    html: Path | None = None,
+    **job: Unpack[JobOptions],
+) -> dict[str, Any]:
+    """The size and the error in each format, as `dtypekit survey --json` reports them."""
+    options = _job(**job) | {
+        "to": ",".join(_texts("to", to)),
+        "scale_rule": _mode(ScaleRule, scale_rule),
+        "html": path_bytes(html or ""),
+    }
+    return dict(json.loads(_native.survey(path_bytes(source), options)))

@@ -1,4 +1,5 @@
-// Binds the work on whole checkpoints. Paths and patterns come as bytes, and reports go as JSON.
+// Binds the work on whole checkpoints. Paths come as bytes, and reports go as JSON.
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -6,7 +7,9 @@
 #include <exception>
 
 #include "dtypekit/checkpoint.hpp"
+#include "dtypekit/compare.hpp"
 #include "dtypekit/convert.hpp"
+#include "dtypekit/survey.hpp"
 #include "python/native/native.hpp"
 
 namespace dtypekit::python {
@@ -18,8 +21,10 @@ constexpr std::chrono::milliseconds kProgressInterval{50};
 std::string TextOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 // Runs `work` without the lock. A signal, or an exception from `progress`, cancels it.
-template <typename Work>
-void RunJob(const nb::dict& given, CheckpointOptions& options, const Work& work) {
+template <typename Options, typename Work>
+void RunJob(const nb::dict& given, Options& options, const Work& work) {
+  options.include = nb::cast<std::vector<std::string>>(given["include"]);
+  options.exclude = nb::cast<std::vector<std::string>>(given["exclude"]);
   options.num_threads = nb::cast<int>(given["num_threads"]);
   options.registry = nb::cast<const Registry*>(given["registry"]);
   const nb::object progress = given["progress"];
@@ -54,8 +59,6 @@ std::string ConvertFiles(const nb::bytes& source, const nb::bytes& destination,
                          const nb::dict& given) {
   ConvertOptions options;
   options.to = nb::cast<std::string>(given["to"]);
-  options.include = nb::cast<std::vector<std::string>>(given["include"]);
-  options.exclude = nb::cast<std::vector<std::string>>(given["exclude"]);
   options.scale_rule = Choice<ScaleRule>(given["scale_rule"]);
   options.rounding = Choice<Rounding>(given["rounding"]);
   options.overflow = Choice<Overflow>(given["overflow"]);
@@ -66,6 +69,27 @@ std::string ConvertFiles(const nb::bytes& source, const nb::bytes& destination,
   const std::string in = TextOf(source);
   const std::string out = TextOf(destination);
   RunJob(given, options, [&] { return Convert(in, out, options, &report); });
+  return report.Json();
+}
+
+std::string CompareFiles(const nb::bytes& path_a, const nb::bytes& path_b, const nb::dict& given) {
+  CompareOptions options;
+  options.min_snr = nb::cast<std::optional<double>>(given["min_snr"]);
+  CompareReport report;
+  const std::string a = TextOf(path_a);
+  const std::string b = TextOf(path_b);
+  RunJob(given, options, [&] { return Compare(a, b, options, &report); });
+  return report.Json();
+}
+
+std::string SurveyFiles(const nb::bytes& source, const nb::dict& given) {
+  SurveyOptions options;
+  options.to = nb::cast<std::string>(given["to"]);
+  options.scale_rule = Choice<ScaleRule>(given["scale_rule"]);
+  options.html = TextOf(nb::cast<nb::bytes>(given["html"]));
+  SurveyReport report;
+  const std::string in = TextOf(source);
+  RunJob(given, options, [&] { return Survey(in, options, &report); });
   return report.Json();
 }
 
@@ -107,6 +131,8 @@ void ReadWeight(const Checkpoint& checkpoint, const std::string& name,
 
 void BindCheckpoints(nb::module_& module) {
   module.def("convert", &ConvertFiles);
+  module.def("compare", &CompareFiles);
+  module.def("survey", &SurveyFiles);
   nb::class_<Checkpoint>(module, "Checkpoint")
       .def("__init__",
            [](Checkpoint* self, const nb::bytes& path, const Registry& registry) {
