@@ -1,5 +1,3 @@
-add_subdirectory(../arrays ${PROJECT_BINARY_DIR}/runtime/arrays)
-
 add_executable(dtypekit_cli
   cast_command.cc checkpoint_commands.cc checkpoint_report.cc codes.cc diff_command.cc
   format_info.cc info_command.cc json.cc main.cc progress.cc python_command.cc)

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/npy.hpp"
 #include "common/exception.hpp"
 #include "io/gguf.hpp"
+#include "io/npy.hpp"
 #include "io/safetensors.hpp"
 
 namespace dtypekit {
@@ -34,11 +34,11 @@ std::string Store(std::string_view bytes, std::size_t size_bytes) {
 #ifdef FUZZ_NPY
 void Read(std::string_view bytes) {
   io::InputFile file(Store(bytes, bytes.size()));
-  const cli::NpyHeader header = cli::ReadNpyHeader(file);
-  const std::string written = cli::NpyHeaderBytes(header);
+  const io::NpyHeader header = io::ReadNpyHeader(file);
+  const std::string written = io::NpyHeaderBytes(header);
   try {
     io::InputFile copy(Store(written, written.size()));
-    const cli::NpyHeader again = cli::ReadNpyHeader(copy);
+    const io::NpyHeader again = io::ReadNpyHeader(copy);
     Require(again.shape == header.shape && again.type.Text() == header.type.Text());
   } catch (const Error&) {
     std::abort();

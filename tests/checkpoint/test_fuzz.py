@@ -25,7 +25,7 @@ READERS = {
         "runtime/io/input_file.cc",
         "-DFUZZ_GGUF",
     ],
-    "npy": ["runtime/cli/npy.cc", "runtime/io/input_file.cc", "-DFUZZ_NPY"],
+    "npy": ["runtime/io/npy.cc", "runtime/io/input_file.cc", "-DFUZZ_NPY"],
 }
 
 
