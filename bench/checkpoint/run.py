@@ -27,6 +27,10 @@ CASES = [
     ("nvfp4", "bfloat16", False),
     ("bfloat16", "mxfp4", False),
     ("mxfp4", "bfloat16", False),
+    ("bfloat16", "int8", False),
+    ("int8", "bfloat16", False),
+    ("bfloat16", "int4", False),
+    ("int4", "bfloat16", False),
     ("bfloat16", "float16", True),
 ]
 
