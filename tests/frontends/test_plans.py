@@ -41,6 +41,9 @@ CALLS = [
     ("int8", {"rounding": "up", "overflow": "saturate", "num_threads": 1}),
     ("int8", {"rounding": "stochastic", "seed": 2**64 - 2, "first_index": 3}),
     ("int8", {"rounding": "stochastic", "seed": np.int64(4), "first_index": np.uint8(1)}),
+    ("int8", {"multiply_by_reciprocal": 0, "rounding": "down"}),
+    # As PyTorch's operator calls it.
+    ("mxfp4", {"scales": None, "zero_points": None, "tensor_scale": None, "importance": None}),
     ("nvfp4", {}),
     ("nvfp4", {"tensor_scale": 0.5}),
     ("nvfp4", {"recipe": "compressed_tensors"}),
@@ -67,6 +70,15 @@ def test_dequantize(dk, unplanned_calls, name):
         assert np.array_equal(dk.dequantize(q), floats)
         assert np.array_equal(dk.dequantize(q=q, **noisy), dk.cast(np.asarray(floats), **noisy))
     assert not unplanned_calls
+
+
+def test_given_arrays_count_despite_a_plan(dk):
+    for name, given in [("int8", {"scales": 0.5}), ("q4_k", {"importance": np.abs(X[0]) ** 8})]:
+        plain = contents(dk.quantize(X, name))
+        expected = contents(dk.quantize(X.view(Unplanned), name, **given))
+        assert contents(dk.quantize(X, name, **given)) == expected != plain
+    with pytest.raises(ValueError, match="need scales"):
+        dk.quantize(X, "int8", zero_points=1)
 
 
 def test_extras_are_read_each_time(dk):

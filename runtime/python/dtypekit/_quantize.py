@@ -208,8 +208,8 @@ def quantize_unplanned(
     buffers = [arrays.get(role) for role in spec.roles]
     if scales is None and zero_points is None and importance is None:
         key = (
-            format, scale_rule, has_given_scale or None, multiply_by_reciprocal or None, precision,
-            rounding, overflow, num_threads,
+            format, scale_rule, has_given_scale or None, bool(multiply_by_reciprocal) or None,
+            precision, rounding, overflow, num_threads,
             *map(description.get, ("block", "axis", "scale_dtype", "recipe", "registry")),
         )  # fmt: skip
         remember(key, spec, options, [x], buffers)

@@ -32,7 +32,10 @@ enum Parameter : std::uint8_t {
   kBlock,
   kAxis,
   kScaleDtype,
-  kRecipe
+  kRecipe,
+  kScales,
+  kZeroPoints,
+  kImportance
 };
 inline constexpr std::array kParameters = {"x",
                                            "dtype",
@@ -55,7 +58,10 @@ inline constexpr std::array kParameters = {"x",
                                            "block",
                                            "axis",
                                            "scale_dtype",
-                                           "recipe"};
+                                           "recipe",
+                                           "scales",
+                                           "zero_points",
+                                           "importance"};
 // Null where an argument is absent or None.
 using Arguments = std::array<PyObject*, kParameters.size()>;
 

@@ -194,6 +194,9 @@ std::optional<QuantizeOptions> OptionsOf(const Plan& plan, const Arguments& argu
 
 // The next two give None where no plan fits. Their keys are in the order of _quantize.py's.
 nb::object Quantize(const Arguments& arguments) {
+  for (const Parameter array : {kScales, kZeroPoints, kImportance}) {
+    if (arguments[array] != nullptr) return nb::none();
+  }
   const nb::handle x = arguments[kX];
   // A tensor scale may change with every call, so the key says only whether there is one.
   const nb::handle scale = arguments[kTensorScale];
@@ -202,11 +205,10 @@ nb::object Quantize(const Arguments& arguments) {
   using Limits = std::numeric_limits<float>;
   if (scale.is_valid() && !(tensor_scale >= Limits::denorm_min() && tensor_scale <= Limits::max()))
     return nb::none();
-  PyObject* const reciprocal = arguments[kMultiplyByReciprocal];
   PyObject* const key[] = {arguments[kFormat],
                            arguments[kScaleRule],
                            scale.is_valid() ? Py_True : nullptr,
-                           reciprocal != Py_False ? reciprocal : nullptr,
+                           Flag(arguments[kMultiplyByReciprocal]) ? Py_True : nullptr,
                            arguments[kPrecision],
                            arguments[kRounding],
                            arguments[kOverflow],
@@ -300,15 +302,16 @@ nb::object Dequantize(const Arguments& arguments) {
 }
 
 struct Function {
-  std::span<const Parameter> parameters;  // those that a plan allows
+  std::span<const Parameter> parameters;
   nb::object (*repeat)(const Arguments&);
   const char* unplanned;
 };
 
-constexpr std::array kOfQuantize = {
-    kX,          kFormat,   kNumThreads, kRounding,   kOverflow,    kSeed,
-    kFirstIndex, kRegistry, kReport,     kScaleRule,  kTensorScale, kMultiplyByReciprocal,
-    kPrecision,  kBlock,    kAxis,       kScaleDtype, kRecipe};
+constexpr std::array kOfQuantize = {kX,         kFormat,    kNumThreads,  kRounding,
+                                    kOverflow,  kSeed,      kFirstIndex,  kRegistry,
+                                    kReport,    kScaleRule, kTensorScale, kMultiplyByReciprocal,
+                                    kPrecision, kBlock,     kAxis,        kScaleDtype,
+                                    kRecipe,    kScales,    kZeroPoints,  kImportance};
 constexpr std::array kOfDequantize = {kQ,        kDtype, kOut,        kNumThreads, kRounding,
                                       kOverflow, kSeed,  kFirstIndex, kRegistry};
 constexpr Function kQuantize{kOfQuantize, Quantize, "quantize_unplanned"};
