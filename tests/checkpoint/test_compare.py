@@ -151,3 +151,19 @@ def test_a_limit_on_the_noise(compare):
 def test_unusable_input(cli, tmp_path, words, message):
     a = save(tmp_path / "a.safetensors", {"w": normal(4)})
     assert message in cli("compare", a, *words.split(), status=2, cwd=tmp_path).stderr
+
+
+def test_stacked_experts_meet_separate_ones(compare, tmp_path):
+    module = "model.layers.0.block_sparse_moe.experts"
+    gate_up, down = normal(3, 2 * 8, 4), normal(3, 4, 8)
+    stacked = {f"{module}.gate_up_proj": gate_up, f"{module}.down_proj": down}
+    matrices = {"w1": gate_up[:, :8], "w3": gate_up[:, 8:], "w2": down}
+    plain = {f"{module}.{i}.{name}.weight": m[i] for name, m in matrices.items() for i in range(3)}
+    rounded = {name: array.astype(BF16) for name, array in plain.items()}
+    # Only the separate ones come with a config.
+    folder = save_folder(tmp_path / "in", rounded, config={"model_type": "mixtral"})
+    report = compare(stacked, folder)
+    assert {tensor["name"] for tensor in report["tensors"]} == set(plain)
+    for tensor in report["tensors"]:
+        assert_measured(tensor, [plain[tensor["name"]]], [rounded[tensor["name"]]])
+    assert compare(folder, stacked)["total"]["max_error"] == report["total"]["max_error"]

@@ -74,6 +74,15 @@ def test_options_and_a_quantized_input(cli, survey, convert, model, tmp_path):
     assert_as_converted(cli, report, source, tmp_path / "out", *options, "--allow-unverified")
 
 
+def test_experts_are_split_as_convert_splits_them(cli, survey, tmp_path):
+    module = LAYER + "block_sparse_moe.experts"
+    stacks = {f"{module}.gate_up_proj": normal(2, 64, 32), f"{module}.down_proj": normal(2, 32, 32)}
+    source = save_folder(tmp_path / "in", stacks, config={"model_type": "mixtral"})
+    report = survey(source, "fp8,nvfp4")
+    assert len(report["tensors"]) == 6
+    assert_as_converted(cli, report, source, tmp_path / "out", "--allow-unverified")
+
+
 def test_gguf(cli, survey, tmp_path):
     source = gguf_files.save(tmp_path / "in.gguf", *gguf_files.language_model(1, experts=2))
     report = survey(source, "q4_k_m,q8_0,f16")
