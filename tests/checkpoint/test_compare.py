@@ -79,6 +79,7 @@ def test_gguf(compare, tmp_path):
     ]
     assert tensor["format_a"] == "q4_0"
     assert_measured(tensor, [values], [plain])
+    assert "renames" in compare(tmp_path / "a.gguf", {"fc.weight": plain}, status=1)["notes"][0]
 
 
 @pytest.mark.parametrize(

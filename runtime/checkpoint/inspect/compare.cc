@@ -160,6 +160,12 @@ CompareReport Run(const std::string& path_a, const std::string& path_b,
   CompareReport report;
   Select(a, b, options, report);
   Measure(Match(a, b, report), options, report);
+  if (model_a.IsGguf() != model_b.IsGguf() && !report.only_in_a.empty()) {
+    report.notes.emplace_back(
+        "llama.cpp renames and rearranges a model's tensors. Compare a GGUF file with another, "
+        "such "
+        "as that of `convert_hf_to_gguf.py --outtype bf16`.");
+  }
   model_a.CheckUnchanged();
   model_b.CheckUnchanged();
   AddFindings(options, report);

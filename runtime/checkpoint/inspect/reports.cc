@@ -12,7 +12,6 @@
 namespace dtypekit {
 namespace {
 
-using checkpoint::ErrorJson;
 using checkpoint::Json;
 
 // The `count` tensors of the lowest ranks. A tensor whose rank is none is left out.
@@ -30,41 +29,44 @@ std::vector<const Tensor*> Lowest(const std::vector<Tensor>& tensors, std::size_
   return lowest;
 }
 
-Json With(Json json, const Json& more) {
-  json.update(more);
-  return json;
+// These set members in place. One object then serves all tensors, and allocates next to nothing.
+void Describe(const QuantizeReport& error, Json& json) {
+  json["snr_db"] = error.SnrDb();
+  json["rms_error"] = error.RmsError();
+  json["max_error"] = error.max_error;
+  json["num_clipped"] = error.num_clipped;
+  json["num_zeroed"] = error.num_zeroed;
+  json["num_nonfinite"] = error.num_nonfinite;
 }
 
-Json Describe(const Difference& difference) {
-  Json json = With({{"num_values", difference.error.num_values},
-                    {"num_different", difference.num_different},
-                    {"num_different_nonfinite", difference.num_different_nonfinite}},
-                   ErrorJson(difference.error));
-  json.erase("num_clipped");
-  return json;
+void Describe(const Difference& difference, Json& json) {
+  json["num_values"] = difference.error.num_values;
+  json["num_different"] = difference.num_different;
+  json["num_different_nonfinite"] = difference.num_different_nonfinite;
+  Describe(difference.error, json);
 }
 
-Json Describe(const ComparedTensor& tensor) {
-  return With({{"name", tensor.name},
-               {"shape", tensor.shape},
-               {"format_a", tensor.format_a},
-               {"format_b", tensor.format_b}},
-              Describe(tensor.difference));
+void Describe(const ComparedTensor& tensor, Json& json) {
+  json["name"] = tensor.name;
+  json["shape"] = tensor.shape;
+  json["format_a"] = tensor.format_a;
+  json["format_b"] = tensor.format_b;
+  Describe(tensor.difference, json);
 }
 
-Json Describe(const SurveyedTensor& tensor, const std::vector<std::string>& formats) {
-  Json json = {{"name", tensor.name},
-               {"shape", tensor.shape},
-               {"from", tensor.from},
-               {"input_bytes", tensor.input_bytes}};
-  Json& results = json["results"];
+void Describe(const SurveyedTensor& tensor, const std::vector<std::string>& formats, Json& json) {
+  json["name"] = tensor.name;
+  json["shape"] = tensor.shape;
+  json["from"] = tensor.from;
+  json["input_bytes"] = tensor.input_bytes;
   for (std::size_t i = 0; i < formats.size(); ++i) {
     const SurveyResult& result = tensor.results[i];
-    results[formats[i]] =
-        With({{"to", result.to}, {"kept", result.is_kept}, {"output_bytes", result.output_bytes}},
-             ErrorJson(result.error));
+    Json& own = json["results"][formats[i]];
+    own["to"] = result.to;
+    own["kept"] = result.is_kept;
+    own["output_bytes"] = result.output_bytes;
+    Describe(result.error, own);
   }
-  return json;
 }
 
 }  // namespace
@@ -92,17 +94,22 @@ std::vector<const ComparedTensor*> CompareReport::Worst(std::size_t count) const
 }
 
 std::string CompareReport::Json() const {
-  checkpoint::Json json = {{"findings", findings},   {"notes", notes},
-                           {"seconds", seconds},     {"total", Describe(Total())},
-                           {"only_in_a", only_in_a}, {"only_in_b", only_in_b}};
+  checkpoint::Json json = {{"findings", findings}, {"notes", notes}, {"seconds", seconds}};
+  Describe(Total(), json["total"]);
+  json["only_in_a"] = only_in_a;
+  json["only_in_b"] = only_in_b;
   checkpoint::Json& mismatches = json["shape_mismatches"] = checkpoint::Json::array();
   for (const auto& [name, shape_a, shape_b] : shape_mismatches) {
     mismatches.push_back({{"name", name}, {"shape_a", shape_a}, {"shape_b", shape_b}});
   }
   checkpoint::Json& worst = json["worst"] = checkpoint::Json::array();
-  for (const ComparedTensor* tensor : Worst()) worst.push_back(Describe(*tensor));
+  for (const ComparedTensor* tensor : Worst()) Describe(*tensor, worst.emplace_back());
   checkpoint::TensorList list(json);
-  for (const ComparedTensor& tensor : tensors) list.Add(Describe(tensor));
+  checkpoint::Json entry;
+  for (const ComparedTensor& tensor : tensors) {
+    Describe(tensor, entry);
+    list.Add(entry);
+  }
   return list.Finish();
 }
 
@@ -142,16 +149,20 @@ std::string SurveyReport::Json() const {
   checkpoint::Json& totals = json["total"] = checkpoint::Json::object();
   for (std::size_t i = 0; i < formats.size(); ++i) {
     const SurveyTotal total = Total(i);
-    totals[formats[i]] = With({{"num_converted", total.num_converted},
-                               {"input_bytes", total.input_bytes},
-                               {"output_bytes", total.output_bytes},
-                               {"bits_per_weight", total.bits_per_weight}},
-                              ErrorJson(total.error));
+    totals[formats[i]] = {{"num_converted", total.num_converted},
+                          {"input_bytes", total.input_bytes},
+                          {"output_bytes", total.output_bytes},
+                          {"bits_per_weight", total.bits_per_weight}};
+    Describe(total.error, totals[formats[i]]);
   }
   checkpoint::Json& worst = json["worst"] = checkpoint::Json::array();
-  for (const SurveyedTensor* tensor : Worst()) worst.push_back(Describe(*tensor, formats));
+  for (const SurveyedTensor* tensor : Worst()) Describe(*tensor, formats, worst.emplace_back());
   checkpoint::TensorList list(json);
-  for (const SurveyedTensor& tensor : tensors) list.Add(Describe(tensor, formats));
+  checkpoint::Json entry;
+  for (const SurveyedTensor& tensor : tensors) {
+    Describe(tensor, formats, entry);
+    list.Add(entry);
+  }
   return list.Finish();
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <unordered_map>
 
 #include "checkpoint/inspect/trial.hpp"
 #include "io/file_kind.hpp"
@@ -87,7 +88,9 @@ class Surveyor {
     std::vector<std::pair<std::size_t, const Task*>> tasks;
     for (const std::size_t index : batch) {
       for (const Candidate& candidate : candidates_) {
-        const auto group = unscanned_.extract(ScaleName(candidate.tasks[index]));
+        const Task& task = candidate.tasks[index];
+        if (!task.HasTensorScale()) continue;
+        const auto group = unscanned_.extract(ScaleName(task));
         if (group) tasks.insert(tasks.end(), group.mapped().begin(), group.mapped().end());
       }
     }
@@ -103,7 +106,7 @@ class Surveyor {
           for (const Candidate& candidate : candidates_) {
             const Task& task = candidate.tasks[tasks[piece.stretch].first];
             if (!task.HasTensorScale()) continue;
-            float& largest = magnitudes_[{&candidate, ScaleName(task)}];
+            float& largest = magnitudes_[&candidate][ScaleName(task)];
             largest = std::max(largest, magnitude);
           }
           job.Advance(0);
@@ -120,7 +123,7 @@ class Surveyor {
       QuantizeReport& error = outcome.errors.emplace_back();
       if (task.is_copy) continue;
       const float magnitude =
-          task.HasTensorScale() ? magnitudes_.at({&candidate, ScaleName(task)}) : 0;
+          task.HasTensorScale() ? magnitudes_.at(&candidate).at(ScaleName(task)) : 0;
       error = candidate.users_dtype != nullptr
                   ? trial.RoundThrough(*candidate.users_dtype, table_.registry(), values, dtype,
                                        piece.count)
@@ -155,8 +158,8 @@ class Surveyor {
   const SurveyOptions& options_;
   SurveyReport& report_;
   // By the name of a tensor scale: one task for each weight that shares it in any format.
-  std::map<std::string_view, std::map<std::size_t, const Task*>> unscanned_;
-  std::map<std::pair<const Candidate*, std::string_view>, float> magnitudes_;
+  std::unordered_map<std::string_view, std::map<std::size_t, const Task*>> unscanned_;
+  std::map<const Candidate*, std::unordered_map<std::string_view, float>> magnitudes_;
 };
 
 std::uint64_t OutputBytes(const Task& task, const Candidate& candidate) {

@@ -85,6 +85,7 @@ function sizeText(bytes) {
 
 function snrText(sum) {
   if (sum.converted === 0) return "kept";
-  const text = sum.largest === 0 ? "exact" : `${sum.snr.toFixed(1)} dB`;
-  return sum.nonfinite > 0 ? `${text}, ${numberText(sum.nonfinite)} NaN/Inf` : text;
+  const parts = sum.largest > 0 ? [`${sum.snr.toFixed(1)} dB`] : [];
+  if (sum.nonfinite > 0) parts.push(`${numberText(sum.nonfinite)} NaN/Inf`);
+  return parts.join(", ") || "exact";
 }
