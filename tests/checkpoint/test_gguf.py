@@ -263,6 +263,15 @@ def test_the_examples_print_what_the_manual_shows(cli, source, tmp_path):
     check_console_examples("gguf.md", cli, tmp_path)
 
 
+def test_info_shows_types_and_the_range_of_the_values(cli, source):
+    tensors = {"a.weight": random_blocks("q6_k", 2, 3, 256), "b": stored(np.int32([-4, 7]))}
+    shown = json.loads(cli("info", source(tensors), "--json").stdout)["tensors"]
+    assert [[each[key] for key in ("name", "dtype", "shape", "min", "max")] for each in shown] == [
+        [name, tensor.type, list(tensor.shape), tensor.values().min(), tensor.values().max()]
+        for name, tensor in tensors.items()
+    ]
+
+
 def test_separate_scales_stay_beside_their_weights(convert, source):
     codes, scale = normal(4, 64, dtype=files.E4M3), np.float32([0.01])
     tensors = load(convert(source({"a.weight": codes, "a.scale": scale}), "bfloat16"))[0]
