@@ -178,7 +178,9 @@ def test_the_page_holds_names_as_data_and_needs_nothing_else(page):
     assert not any(markup in text for markup in ("<img", "<!--", "<b>", "<link", "url("))
     assert re.findall(r"https?://[^\"]*", text) == ["http://www.w3.org/2000/svg"]
     data = json.loads(re.search(r'application/json">(.*?)</script', text, re.DOTALL)[1])
-    for row, (name, values), tolerance in zip(data["tensors"], tensors.items(), (0, 0.01)):
+    for row, (name, values), tolerance in zip(
+        data["tensors"], tensors.items(), (0, 0.01), strict=True
+    ):
         assert row[0] == name
         first, counts = row[4:6]
         exponents = np.frexp(values)[1] - 1

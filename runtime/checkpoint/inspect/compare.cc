@@ -128,6 +128,7 @@ void AddFindings(const CompareOptions& options, CompareReport& report) {
                     names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : ""));
   };
   std::vector<std::string_view> reshaped;
+  reshaped.reserve(report.shape_mismatches.size());
   for (const ShapeMismatch& mismatch : report.shape_mismatches) reshaped.push_back(mismatch.name);
   std::vector<std::string_view> spoilt;
   std::vector<std::string_view> noisy;
