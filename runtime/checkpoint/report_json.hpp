@@ -35,10 +35,13 @@ class TensorList {
 };
 
 // An infinite ratio is written as null.
-inline Json ErrorJson(const QuantizeReport& error) {
-  return {{"snr_db", error.SnrDb()},        {"rms_error", error.RmsError()},
-          {"max_error", error.max_error},   {"num_clipped", error.num_clipped},
-          {"num_zeroed", error.num_zeroed}, {"num_nonfinite", error.num_nonfinite}};
+inline void SetError(const QuantizeReport& error, Json& json) {
+  json["snr_db"] = error.SnrDb();
+  json["rms_error"] = error.RmsError();
+  json["max_error"] = error.max_error;
+  json["num_clipped"] = error.num_clipped;
+  json["num_zeroed"] = error.num_zeroed;
+  json["num_nonfinite"] = error.num_nonfinite;
 }
 
 }  // namespace dtypekit::checkpoint

@@ -16,7 +16,7 @@ checkpoint::Json Describe(const ConvertedTensor& tensor, bool has_error) {
                            {"to", tensor.to},
                            {"input_bytes", tensor.input_bytes},
                            {"output_bytes", tensor.output_bytes}};
-  if (has_error) json.update(checkpoint::ErrorJson(tensor.error));
+  if (has_error) checkpoint::SetError(tensor.error, json);
   return json;
 }
 
@@ -56,7 +56,7 @@ std::string ConvertReport::Json() const {
                            {"notes", notes}};
   if (!is_dry_run) {
     json["seconds"] = seconds;
-    json["total"] = checkpoint::ErrorJson(Total());
+    checkpoint::SetError(Total(), json["total"]);
     checkpoint::Json& worst = json["worst"] = checkpoint::Json::array();
     for (const ConvertedTensor* tensor : Worst()) worst.push_back(Describe(*tensor, true));
   }

@@ -13,6 +13,7 @@ namespace dtypekit {
 namespace {
 
 using checkpoint::Json;
+using checkpoint::SetError;
 
 // The `count` tensors of the lowest ranks. A tensor whose rank is none is left out.
 template <typename Tensor, typename Rank>
@@ -30,20 +31,11 @@ std::vector<const Tensor*> Lowest(const std::vector<Tensor>& tensors, std::size_
 }
 
 // These set members in place. One object then serves all tensors, and allocates next to nothing.
-void Describe(const QuantizeReport& error, Json& json) {
-  json["snr_db"] = error.SnrDb();
-  json["rms_error"] = error.RmsError();
-  json["max_error"] = error.max_error;
-  json["num_clipped"] = error.num_clipped;
-  json["num_zeroed"] = error.num_zeroed;
-  json["num_nonfinite"] = error.num_nonfinite;
-}
-
 void Describe(const Difference& difference, Json& json) {
   json["num_values"] = difference.error.num_values;
   json["num_different"] = difference.num_different;
   json["num_different_nonfinite"] = difference.num_different_nonfinite;
-  Describe(difference.error, json);
+  SetError(difference.error, json);
 }
 
 void Describe(const ComparedTensor& tensor, Json& json) {
@@ -65,7 +57,7 @@ void Describe(const SurveyedTensor& tensor, const std::vector<std::string>& form
     own["to"] = result.to;
     own["kept"] = result.is_kept;
     own["output_bytes"] = result.output_bytes;
-    Describe(result.error, own);
+    SetError(result.error, own);
   }
 }
 
@@ -153,7 +145,7 @@ std::string SurveyReport::Json() const {
                           {"input_bytes", total.input_bytes},
                           {"output_bytes", total.output_bytes},
                           {"bits_per_weight", total.bits_per_weight}};
-    Describe(total.error, totals[formats[i]]);
+    SetError(total.error, totals[formats[i]]);
   }
   checkpoint::Json& worst = json["worst"] = checkpoint::Json::array();
   for (const SurveyedTensor* tensor : Worst()) Describe(*tensor, formats, worst.emplace_back());
