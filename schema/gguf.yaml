@@ -9,6 +9,7 @@ quantization_version: 2
 # The types that llama.cpp computes with.
 #   file_type  general.file_type of a file that is mostly of this type
 #   fallback   serves for rows that are not whole blocks, and may in turn fall back
+#   searches   as a fallback it takes the rule min_error, which here gains much for little time
 #   aliases    other names that --to takes for a GGUF file
 #   needs      what a note says of the llama.cpp that runs it
 types:
@@ -16,9 +17,9 @@ types:
   float16:       {file_type: 1, aliases: f16}
   bfloat16:      {file_type: 32, aliases: bf16}
   float8_e4m3fn: {file_type: 42, aliases: f8_e4m3, needs: a build later than 9222}
-  q4_0:          {file_type: 2, fallback: float16}
+  q4_0:          {file_type: 2, fallback: float16, searches: true}
   q4_1:          {file_type: 3, fallback: float16}
-  q5_0:          {file_type: 8, fallback: float16}
+  q5_0:          {file_type: 8, fallback: float16, searches: true}
   q5_1:          {file_type: 9, fallback: float16}
   q8_0:          {file_type: 7, fallback: float16}
   iq4_nl:        {file_type: 25, fallback: float16}

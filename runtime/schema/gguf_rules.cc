@@ -38,10 +38,10 @@ GgufRules Read(const Value& root) {
   GgufRules rules;
   rules.quantization_version = Count(root["quantization_version"]);
   for (const Value& entry : root["types"].Entries()) {
-    entry.Expect({"file_type"}, {"fallback", "aliases", "needs"});
-    rules.types[std::string(entry.key())] = {Count(entry["file_type"]),
-                                             NameIn(root["types"], entry["fallback"]),
-                                             entry["aliases"].Texts(), entry["needs"].Prose()};
+    entry.Expect({"file_type"}, {"fallback", "searches", "aliases", "needs"});
+    rules.types[std::string(entry.key())] = {
+        Count(entry["file_type"]), NameIn(root["types"], entry["fallback"]),
+        entry["searches"].Bool().value_or(false), entry["aliases"].Texts(), entry["needs"].Prose()};
   }
   for (const Value& entry : root["models"].Entries()) {
     auto& tests = rules.models[std::string(entry.key())];

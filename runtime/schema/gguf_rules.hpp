@@ -19,6 +19,7 @@ struct GgufRules {
   struct Type {
     std::uint32_t file_type = 0;
     std::string fallback;
+    bool searches = false;
     Strings aliases;
     std::string needs;
   };

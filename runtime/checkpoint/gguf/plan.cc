@@ -116,17 +116,16 @@ class TaskMaker {
     if (type == weight.FormatName()) return MakeCopy(weight);
     // Encoders take these three as they are, and float32 holds all but float64 exactly.
     const DType source = weight.ValueDType();
-    return MakeTask(weight, TargetOf(type, wanted),
+    return MakeTask(weight, TargetOf(type, type != wanted),
                     WidthBits(source) == 16 ? source : DType::kFloat32, options_);
   }
 
   // From the built-in names, since a user's schema may give one of them to a format of its own.
-  Target TargetOf(std::string_view type, std::string_view wanted) const {
+  Target TargetOf(std::string_view type, bool is_fallback) const {
     const BlockFormatInfo* const format = FormatOfType(type);
     if (format == nullptr) return Target::Of(DTypeOfType(type));
     Target target = Target::Of(*format, table_.registry());
-    // Whoever asks for a type whose scales are searched gets that in its fallback too.
-    if (FormatOfType(wanted)->encoder == ScaleRule::kMinError) {
+    if (is_fallback && Rules().types.find(type)->second.searches) {
       target.scale_rule = ScaleRule::kMinError;
     }
     return target;
