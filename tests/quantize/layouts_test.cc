@@ -89,6 +89,28 @@ TEST_CASE("random bytes decode alike on every target") {
   });
 }
 
+TEST_CASE("planes that are unpacked and scaled in one loop decode as the reference does") {
+  Registry registry;
+  REQUIRE(Registry::Parse(R"(
+extends: builtin
+block_formats:
+  three: {id: 1000, block_size: 128, record: {a: 48, b: 32, c: 16, d: 8, m: 8},
+          element: {dtype: int6, planes: [{in: a, bits: 3}, {in: b, bits: 2, run: 8}, {in: c, bits: 1}]},
+          scale: {per: 32, in: d, dtype: float16}, min: {per: 32, in: m, dtype: bfloat16}}
+  cell: {id: 1001, block_size: 768, record: {z: 3, d: 6, a: 288, b: 96},
+         element: {planes: [{in: b, bits: 1, run: 32}, {in: a, bits: 3}]},
+         zero: {per: 256, in: z, bits: 8}, scale: {per: 256, in: d, dtype: float16}}
+dtypes: {int6: {id: 1000, kind: int, bits: 6, signed: true}}
+)",
+                          &registry) == Status::kSuccess);
+  std::mt19937 random(5);
+  for (const char* name : {"three", "cell"}) {
+    Stored stored(*registry.FindBlockFormat(name), 50, 768);
+    stored.FillAtRandom(random);
+    CHECK(FirstDifference(stored.Values(), stored.Values({.target = "REFERENCE"})) == -1);
+  }
+}
+
 TEST_CASE("encoders write the same bytes on every target, and all of them") {
   const Floats values = Weights(6300);
   Floats importance = values;

@@ -218,83 +218,133 @@ void Fit(const Sheet& sheet, const Levels& elements, std::span<const Trial> tria
   loop(sheet.weights != nullptr, has_offset)(sheet, elements, trials, num_refits, zeros, fits);
 }
 
-template <Kind kKind, bool kWeighted, bool kHasOffset>
-HWY_NOINLINE VF SquaredError(const Sheet& sheet, const Levels& HWY_RESTRICT elements,
-                             std::size_t block, VF scale, VF offset) {
-  const float* const values = sheet.values + StartOf(block, sheet.length);
-  const float* const weights = kWeighted ? sheet.weights + StartOf(block, sheet.length) : nullptr;
-  const VF reciprocal = Reciprocal(scale);
-  VF sum = Splat(0);
-  for (std::size_t i = 0; i < sheet.length * kSheetLanes; i += kSheetLanes) {
-    const VF x = kHasOffset ? hn::Sub(Get(values + i), offset) : Get(values + i);
-    const VF error = hn::Sub(x, hn::Mul(Nearest<kKind>(elements, hn::Mul(x, reciprocal)), scale));
-    sum = hn::Add(sum, Weigh<kWeighted>(hn::Mul(error, error), weights, i));
+// One candidate for some blocks. A candidate takes long to work out, so that is done for many
+// blocks before any of them is measured.
+struct Proposals {
+  static constexpr std::size_t kMaxBlocks = 256;
+
+  std::size_t first = 0;
+  std::size_t count = 0;
+  alignas(64) float scale_levels[kMaxBlocks];
+  alignas(64) float scales[kMaxBlocks];
+  alignas(64) float offset_levels[kMaxBlocks];
+  alignas(64) float offsets[kMaxBlocks];
+  // These are in the units of the sheet.
+  alignas(64) float steps[kMaxBlocks];
+  alignas(64) float reciprocals[kMaxBlocks];
+  alignas(64) float origins[kMaxBlocks];
+  alignas(64) float errors[kMaxBlocks];
+};
+
+void Propose(const Sheet& sheet, const Storable& storable, const Fits& fits,
+             const Candidate& candidate, Proposals& p) {
+  for (std::size_t i = 0, block = p.first; i < p.count; i += kLanes, block += kLanes) {
+    const VF unit = Get(storable.scale_units + block);
+    const VF bias = Splat(storable.scale_bias);
+    const VF wanted = Get(fits.scales + block);
+    const VF moved = Finite(hn::Sub(hn::Mul(wanted, Splat(candidate.ratio)), bias));
+    const VF scale_level =
+        NearestOfAnyKind(*storable.scale_levels,
+                         hn::Add(hn::Mul(moved, Reciprocal(unit)), Splat(candidate.scale_steps)));
+    const VF scale = Finite(hn::Add(hn::Mul(scale_level, unit), bias));
+    VF offset_level = Splat(0);
+    VF offset = Splat(0);
+    if (storable.offset_kind != OffsetKind::kNone) {
+      const VF pivot = Finite(hn::Mul(Finite(hn::Sub(wanted, scale)), Get(fits.centres + block)));
+      const VF target = Finite(hn::Add(Get(fits.offsets + block), pivot));
+      const VF offset_unit = storable.offset_kind == OffsetKind::kZero
+                                 ? hn::Neg(scale)
+                                 : Get(storable.offset_units + block);
+      offset_level = NearestOfAnyKind(
+          *storable.offset_levels,
+          hn::Add(hn::Mul(target, Reciprocal(offset_unit)), Splat(candidate.offset_steps)));
+      offset = Finite(hn::Mul(offset_level, offset_unit));
+    }
+    Put(scale_level, p.scale_levels + i);
+    Put(scale, p.scales + i);
+    Put(offset_level, p.offset_levels + i);
+    Put(offset, p.offsets + i);
   }
-  return sum;
+  for (std::size_t i = 0; i < p.count && sheet.values != nullptr; i += kLanes) {
+    const VF norm = Get(sheet.norms + p.first + i);
+    const VF scale = Get(p.scales + i);
+    // Under a scale without a reciprocal, all that is left is the offset.
+    const VF step =
+        hn::IfThenElseZero(hn::Ge(hn::Abs(scale), Splat(FLT_MIN)), Finite(hn::Mul(scale, norm)));
+    Put(step, p.steps + i);
+    Put(Reciprocal(step), p.reciprocals + i);
+    Put(Finite(hn::Mul(Get(p.offsets + i), norm)), p.origins + i);
+  }
+}
+
+template <Kind kKind, bool kWeighted, bool kHasOffset>
+HWY_NOINLINE void Measure(const Sheet& sheet, const Levels& HWY_RESTRICT elements,
+                          Proposals& HWY_RESTRICT p) {
+  for (std::size_t own = 0; own < p.count; own += kLanes) {
+    const std::size_t start = StartOf(p.first + own, sheet.length);
+    const float* const values = sheet.values + start;
+    const float* const weights = kWeighted ? sheet.weights + start : nullptr;
+    const VF step = Get(p.steps + own);
+    const VF reciprocal = Get(p.reciprocals + own);
+    const VF origin = Get(p.origins + own);
+    VF sum = Splat(0);
+    for (std::size_t i = 0; i < sheet.length * kSheetLanes; i += kSheetLanes) {
+      const VF x = kHasOffset ? hn::Sub(Get(values + i), origin) : Get(values + i);
+      const VF error = hn::Sub(x, hn::Mul(Nearest<kKind>(elements, hn::Mul(x, reciprocal)), step));
+      sum = hn::Add(sum, Weigh<kWeighted>(hn::Mul(error, error), weights, i));
+    }
+    // An error that overflows or is NaN still beats having no choice.
+    Put(hn::IfThenElse(hn::Le(sum, Splat(FLT_MAX)), sum, Splat(FLT_MAX)), p.errors + own);
+  }
 }
 
 template <Kind kKind>
-auto ErrorLoop(bool is_weighted, bool has_offset) {
-  if (is_weighted) return SquaredError<kKind, true, true>;
-  return has_offset ? SquaredError<kKind, false, true> : SquaredError<kKind, false, false>;
+auto MeasuringLoop(bool is_weighted, bool has_offset) {
+  if (is_weighted) return Measure<kKind, true, true>;
+  return has_offset ? Measure<kKind, false, true> : Measure<kKind, false, false>;
+}
+
+void KeepBetter(const Proposals& p, bool is_measured, const Choices choices) {
+  for (std::size_t i = 0, block = p.first; i < p.count; i += kLanes, block += kLanes) {
+    auto is_better = hn::FirstN(DF(), kLanes);
+    const auto keep = [&](const float* own, float* numbers) HWY_ATTR {
+      Put(hn::IfThenElse(is_better, Get(own + i), Get(numbers + block)), numbers + block);
+    };
+    if (is_measured) {
+      is_better = hn::Lt(Get(p.errors + i), Get(choices.errors + block));
+      keep(p.errors, choices.errors);
+    }
+    keep(p.scale_levels, choices.scale_levels);
+    keep(p.scales, choices.scales);
+    keep(p.offset_levels, choices.offset_levels);
+    keep(p.offsets, choices.offsets);
+  }
 }
 
 float Choose(const Sheet& sheet, const Storable& storable, const Fits& fits,
              std::span<const Candidate> candidates, const Choices& choices) {
   const Kind kind = storable.elements->kind;
-  const bool has_offset = storable.offset_kind != OffsetKind::kNone;
-  const auto squared_error =
-      (kind == Kind::kIntegers  ? ErrorLoop<Kind::kIntegers>
-       : kind == Kind::kFloats  ? ErrorLoop<Kind::kFloats>
-       : kind == Kind::kSixteen ? ErrorLoop<Kind::kSixteen>
-                                : ErrorLoop<Kind::kTable>)(sheet.weights != nullptr, has_offset);
+  const auto measure =
+      (kind == Kind::kIntegers ? MeasuringLoop<Kind::kIntegers>
+       : kind == Kind::kFloats ? MeasuringLoop<Kind::kFloats>
+       : kind == Kind::kSixteen
+           ? MeasuringLoop<Kind::kSixteen>
+           : MeasuringLoop<Kind::kTable>)(sheet.weights != nullptr,
+                                          storable.offset_kind != OffsetKind::kNone);
+  Proposals proposals;
+  for (; proposals.first < sheet.num_blocks; proposals.first += Proposals::kMaxBlocks) {
+    proposals.count = std::min(Proposals::kMaxBlocks, sheet.num_blocks - proposals.first);
+    for (const Candidate& candidate : candidates) {
+      Propose(sheet, storable, fits, candidate, proposals);
+      if (sheet.values != nullptr) measure(sheet, *storable.elements, proposals);
+      KeepBetter(proposals, sheet.values != nullptr, choices);
+    }
+  }
   const VF reach = Splat(std::max(std::fabs(storable.elements->FarEnd()), 1.0F));
   VF bound = Splat(0);
-  // Candidates come outermost, so that one block's long chain overlaps the next one's.
-  for (const Candidate& candidate : candidates) {
-    for (std::size_t block = 0; block < sheet.num_blocks; block += kLanes) {
-      const VF unit = Get(storable.scale_units + block);
-      const VF bias = Splat(storable.scale_bias);
-      const VF wanted = Get(fits.scales + block);
-      const VF moved = Finite(hn::Sub(hn::Mul(wanted, Splat(candidate.ratio)), bias));
-      const VF scale_level =
-          NearestOfAnyKind(*storable.scale_levels,
-                           hn::Add(hn::Mul(moved, Reciprocal(unit)), Splat(candidate.scale_steps)));
-      const VF scale = Finite(hn::Add(hn::Mul(scale_level, unit), bias));
-      VF offset_level = Splat(0);
-      VF offset = Splat(0);
-      if (has_offset) {
-        const VF pivot = Finite(hn::Mul(Finite(hn::Sub(wanted, scale)), Get(fits.centres + block)));
-        const VF target = Finite(hn::Add(Get(fits.offsets + block), pivot));
-        const VF offset_unit = storable.offset_kind == OffsetKind::kZero
-                                   ? hn::Neg(scale)
-                                   : Get(storable.offset_units + block);
-        offset_level = NearestOfAnyKind(
-            *storable.offset_levels,
-            hn::Add(hn::Mul(target, Reciprocal(offset_unit)), Splat(candidate.offset_steps)));
-        offset = Finite(hn::Mul(offset_level, offset_unit));
-      }
-      bound = hn::Max(bound, hn::Add(hn::Mul(hn::Abs(scale), reach), hn::Abs(offset)));
-      auto is_better = hn::FirstN(DF(), kLanes);
-      const auto keep = [&](VF v, float* numbers) HWY_ATTR {
-        Put(hn::IfThenElse(is_better, v, Get(numbers + block)), numbers + block);
-      };
-      if (sheet.values != nullptr) {
-        const VF norm = Get(sheet.norms + block);
-        // Under a scale without a reciprocal, all that is left is the offset.
-        const VF used = hn::IfThenElseZero(hn::Ge(hn::Abs(scale), Splat(FLT_MIN)), scale);
-        const VF error = squared_error(sheet, *storable.elements, block,
-                                       Finite(hn::Mul(used, norm)), Finite(hn::Mul(offset, norm)));
-        // An error that overflows or is NaN still beats having no choice.
-        const VF held = hn::IfThenElse(hn::Le(error, Splat(FLT_MAX)), error, Splat(FLT_MAX));
-        is_better = hn::Lt(held, Get(choices.errors + block));
-        keep(held, choices.errors);
-      }
-      keep(scale_level, choices.scale_levels);
-      keep(scale, choices.scales);
-      keep(offset_level, choices.offset_levels);
-      keep(offset, choices.offsets);
-    }
+  for (std::size_t block = 0; block < sheet.num_blocks; block += kLanes) {
+    const VF product = hn::Mul(hn::Abs(Get(choices.scales + block)), reach);
+    bound = hn::Max(bound, hn::Add(product, hn::Abs(Get(choices.offsets + block))));
   }
   return hn::ReduceMax(DF(), bound);
 }

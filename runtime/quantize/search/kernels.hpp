@@ -104,7 +104,7 @@ struct SearchKernels {
   void (*fit)(const Sheet& sheet, const Levels& elements, std::span<const Trial> trials,
               int num_refits, bool has_offset, ZeroRange zeros, const Fits& fits);
   // Keeps each candidate that has less error. Given no sheet's values, it takes the first one.
-  // Returns a bound on every product and sum that decoding any of them forms.
+  // Returns a bound on every product and sum that decoding the choices forms.
   float (*choose)(const Sheet& sheet, const Storable& storable, const Fits& fits,
                   std::span<const Candidate> candidates, const Choices& choices);
   // Turns scales into reciprocals. Where there is none, both it and the offset become 0.

@@ -17,6 +17,18 @@ HWY_BEFORE_NAMESPACE();
 namespace dtypekit::HWY_NAMESPACE {
 namespace blocks {
 
+// Not even aligned to its lanes.
+template <class D>
+HWY_INLINE hn::VFromD<D> LoadUnaligned(D d, const std::uint8_t* bytes) {
+#if HWY_TARGET == HWY_SCALAR
+  hn::TFromD<D> lane;
+  std::memcpy(&lane, bytes, sizeof lane);
+  return hn::Set(d, lane);
+#else
+  return hn::BitCast(d, hn::LoadU(hn::Repartition<std::uint8_t, D>(), bytes));
+#endif
+}
+
 // The codes from `index` on of a line, where `index` is a multiple of the lanes. The pattern starts
 // afresh at a byte after kUnit codes, and each place in it has its own shuffle.
 template <const BlockLayout& kLayout, int kOperand, std::size_t kUnit, std::size_t kFirst = 0,
@@ -39,13 +51,13 @@ class ColumnReader {
   HWY_INLINE ColumnReader(const BlockTensors& stored, const MatrixShape& shape,
                           std::size_t first_row)
       : bytes_(static_cast<const std::uint8_t*>(stored.tensors[kOwn.tensor])),
-        lines_(kLayout, kOperand, shape),
+        lines_(shape),
         first_row_(first_row) {}
 
   // After so many columns, the elements of a transposed tensor are at the same bits of a word.
   static constexpr std::size_t Step() {
     if (!kIsTransposedRows) return 1;
-    return std::lcm<std::size_t>(kOwn.planes[0].Period(), kWordBits / std::gcd(kBits, kWordBits));
+    return std::lcm(kPeriod, kWordBits / std::gcd(kBits, kWordBits));
   }
 
   // Those of the column base + offset, less the constant zero. `base` is a multiple of Step(), and
@@ -78,27 +90,42 @@ class ColumnReader {
   static constexpr bool kRunsDown = kTensor.along == Along::kColumn && !kTensor.is_transposed;
   static constexpr bool kIsTransposedRows = kTensor.along == Along::kRow && kTensor.is_transposed;
 
+  static constexpr std::size_t kPeriod = kOwn.planes[0].Period();
+  struct Pattern {
+    std::uint16_t bits[kPeriod] = {};
+
+    constexpr Pattern() {
+      for (std::size_t i = 0; i < kPeriod; ++i)
+        bits[i] = static_cast<std::uint16_t>(kOwn.planes[0].BitOf(static_cast<std::int64_t>(i)));
+    }
+  };
+
+  // As BitPlane::BitOf, whose loop a compiler may not fold.
+  HWY_INLINE static std::size_t BitOf(std::size_t index) {
+    static constexpr Pattern kPattern;
+    return kPattern.bits[index % kPeriod] + (index / kPeriod * kPeriod * kBits);
+  }
+
   template <class DU>
   HWY_INLINE hn::VFromD<DU> Words(DU du, std::size_t word) const {
     using Word = hwy::UnsignedFromSize<kWordBits / 8>;
-    Word words[hn::MaxLanes(DU())];
-    std::memcpy(words, bytes_ + lines_.OffsetOf(first_row_, word * sizeof(Word)), sizeof words);
+    const hn::Rebind<Word, DU> dw;
+    const auto words = LoadUnaligned(dw, bytes_ + lines_.OffsetOf(first_row_, word * sizeof(Word)));
     if constexpr (kWordBits == 32) {
-      return hn::LoadU(du, words);
+      return words;
     } else {
-      return hn::PromoteTo(du, hn::LoadU(hn::Rebind<Word, DU>(), words));
+      return hn::PromoteTo(du, words);
     }
   }
 
   template <class DU>
   HWY_INLINE hn::VFromD<DU> Codes(DU du, std::size_t base, std::size_t offset) const {
     constexpr std::size_t kLanes = hn::MaxLanes(DU());
-    constexpr BitPlane kPlane = kOwn.planes[0];
-    constexpr std::size_t kUnit = std::lcm(
-        std::lcm<std::size_t>(kPlane.Period(), 8 / std::gcd<std::size_t>(kBits, 8)), kLanes);
+    constexpr std::size_t kUnit =
+        std::lcm(std::lcm(kPeriod, 8 / std::gcd<std::size_t>(kBits, 8)), kLanes);
     const std::size_t column = base + offset;
     if constexpr (kIsTransposedRows) {
-      const std::size_t bit = kPlane.BitOf(static_cast<std::int64_t>(lines_.IndexOf(0, offset)));
+      const std::size_t bit = BitOf(lines_.IndexOf(0, offset));
       const std::size_t word = (base / Step() * (Step() * kBits / kWordBits)) + (bit / kWordBits);
       const int shift = static_cast<int>(bit % kWordBits);
       auto codes = hn::ShiftRightSame(Words(du, word), shift);
@@ -112,8 +139,7 @@ class ColumnReader {
       std::uint32_t codes[kLanes];
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
         const std::size_t line = lines_.LineOf(first_row_ + lane, column);
-        const std::size_t bit =
-            kPlane.BitOf(static_cast<std::int64_t>(lines_.IndexOf(first_row_ + lane, column)));
+        const std::size_t bit = BitOf(lines_.IndexOf(first_row_ + lane, column));
         std::uint32_t window = bytes_[lines_.OffsetOf(line, bit / 8)];
         if ((bit % 8) + kBits > 8) window |= bytes_[lines_.OffsetOf(line, (bit / 8) + 1)] << 8;
         codes[lane] = (window >> (bit % 8)) & ((1U << kBits) - 1);
@@ -123,7 +149,7 @@ class ColumnReader {
   }
 
   const std::uint8_t* bytes_;
-  OperandLines lines_;
+  OperandLines<kLayout, kOperand> lines_;
   std::size_t first_row_;
 };
 
@@ -152,9 +178,14 @@ HWY_INLINE float TermOfRow(const BlockTensors& stored, const MatrixShape& shape,
   return hn::GetLane(TermOfRows<kLayout, kOperand>(d, stored, shape, row, column));
 }
 
-template <class Visit, std::size_t... kIndex>
-HWY_INLINE void Unrolled(const Visit& visit, std::index_sequence<kIndex...> /*unused*/) {
-  (visit(kIndex), ...);
+// The columns base + offset + kOffset, which share their operands.
+template <const BlockLayout& kLayout, class D, class V, class Visit, std::size_t... kOffset>
+HWY_INLINE void VisitColumns(D d, const ColumnReader<kLayout, 0>& elements, std::size_t base,
+                             std::size_t offset, V zero, V scale, V bias, const Visit& visit,
+                             std::index_sequence<kOffset...> /*unused*/) {
+  (visit(Apply<kLayout, 0>(d, elements.Numbers(d, base, offset + kOffset), zero, scale, bias),
+         base + offset + kOffset),
+   ...);
 }
 
 }  // namespace blocks
@@ -180,7 +211,7 @@ HWY_INLINE void DecodeBlock(D d, const BlockTensors& stored, const MatrixShape& 
     const std::size_t column = block * kLayout.block_size;
     BlockTensors of_row{};
     of_row.tensors[kOwn.tensor] = static_cast<const std::uint8_t*>(stored.tensors[kOwn.tensor]) +
-                                  OperandLines(kLayout, 0, shape).OffsetOf(row, 0);
+                                  OperandLines<kLayout, 0>(shape).OffsetOf(row, 0);
     const blocks::Terms<kLayout, 0> terms(
         blocks::TermOfRow<kLayout, kOwn.zero>(stored, shape, row, column),
         blocks::TermOfRow<kLayout, kOwn.scale>(stored, shape, row, column),
@@ -230,18 +261,16 @@ HWY_INLINE void DecodeColumns(D d, const BlockTensors& stored, const MatrixShape
     const auto zero = blocks::TermOfRows<kLayout, kOwn.zero>(d, stored, shape, first_row, leader);
     const auto scale = blocks::TermOfRows<kLayout, kOwn.scale>(d, stored, shape, first_row, leader);
     const auto bias = blocks::TermOfRows<kLayout, kOwn.bias>(d, stored, shape, first_row, leader);
-    std::size_t base = 0;
-    const auto decode = [&](std::size_t offset) HWY_ATTR {
-      visit(blocks::Apply<kLayout, 0>(d, elements.Numbers(d, base, offset), zero, scale, bias),
-            base + offset);
-    };
     while (column < stop) {
-      base = column / kStep * kStep;
-      if (base == column && column + kStep <= stop) {
-        blocks::Unrolled(decode, std::make_index_sequence<kStep>());
-        column += kStep;
+      if (column % kStep == 0 && column + kStep <= stop) {
+        for (; column + kStep <= stop; column += kStep) {
+          blocks::VisitColumns(d, elements, column, 0, zero, scale, bias, visit,
+                               std::make_index_sequence<kStep>());
+        }
       } else {
-        decode(column++ - base);
+        blocks::VisitColumns(d, elements, column / kStep * kStep, column % kStep, zero, scale, bias,
+                             visit, std::index_sequence<0>());
+        ++column;
       }
     }
   }

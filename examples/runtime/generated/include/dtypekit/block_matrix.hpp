@@ -36,53 +36,62 @@ constexpr std::size_t WordsOfLine(const StoredTensor& tensor, std::size_t num_co
 }
 
 // The tensor of one operand. Not for records.
+template <const BlockLayout& kLayout, int kOperand>
 class OperandLines {
  public:
-  constexpr OperandLines(const BlockLayout& layout, int operand, const MatrixShape& shape)
-      : along_(layout.tensors[layout.operands[operand].tensor].along),
-        is_transposed_(layout.tensors[layout.operands[operand].tensor].is_transposed),
-        word_bytes_(layout.tensors[layout.operands[operand].tensor].word.width_bits / 8),
-        columns_(shape.columns) {
-    const BlockOperand& own = layout.operands[operand];
-    const std::size_t group = shape.group_size != 0 ? shape.group_size : layout.block_size;
-    values_per_ = layout.ValuesPer(operand, static_cast<std::int64_t>(group));
-    const std::size_t length = along_ == Along::kAll ? shape.rows * shape.columns : shape.columns;
-    const std::size_t per_row = values_per_ == 0 ? 1 : (length + values_per_ - 1) / values_per_;
-    num_lines_ = along_ == Along::kAll ? 1 : along_ == Along::kColumn ? per_row : shape.rows;
-    num_codes_ = along_ == Along::kColumn ? shape.rows : per_row;
-    num_words_ = WordsOfLine(layout.tensors[own.tensor], num_codes_, group, own.number.width_bits,
-                             8 * word_bytes_);
-  }
+  constexpr explicit OperandLines(const MatrixShape& shape)
+      : rows_(shape.rows),
+        columns_(shape.columns),
+        group_size_(shape.group_size != 0 ? shape.group_size : kLayout.block_size) {}
 
-  constexpr std::size_t num_lines() const { return num_lines_; }
-  constexpr std::size_t num_codes() const { return num_codes_; }  // of a line
-  constexpr std::size_t line_bytes() const { return num_words_ * word_bytes_; }
+  constexpr std::size_t num_lines() const {
+    return kAlong == Along::kAll ? 1 : kAlong == Along::kColumn ? PerRow() : rows_;
+  }
+  // These are of one line.
+  constexpr std::size_t num_codes() const { return kAlong == Along::kColumn ? rows_ : PerRow(); }
+  constexpr std::size_t line_bytes() const {
+    return kWordBytes * WordsOfLine(kTensor, num_codes(), group_size_,
+                                    kLayout.operands[kOperand].number.width_bits, 8 * kWordBytes);
+  }
 
   // The line and the index in it of the code that serves a value.
   constexpr std::size_t LineOf(std::size_t row, std::size_t column) const {
-    return along_ == Along::kAll ? 0 : along_ == Along::kColumn ? column / values_per_ : row;
+    return kAlong == Along::kAll ? 0 : kAlong == Along::kColumn ? NumberAt(column) : row;
   }
   constexpr std::size_t IndexOf(std::size_t row, std::size_t column) const {
-    if (along_ == Along::kColumn) return row;
-    if (values_per_ == 0) return 0;
-    return ((along_ == Along::kAll ? row * columns_ : 0) + column) / values_per_;
+    if (kAlong == Along::kColumn) return row;
+    return NumberAt((kAlong == Along::kAll ? row * columns_ : 0) + column);
   }
 
   // Where a byte of a line lies in the tensor.
   constexpr std::size_t OffsetOf(std::size_t line, std::size_t byte) const {
-    if (!is_transposed_) return (line * line_bytes()) + byte;
-    return (((byte / word_bytes_ * num_lines_) + line) * word_bytes_) + (byte % word_bytes_);
+    if (!kTensor.is_transposed) return (line * line_bytes()) + byte;
+    return (((byte / kWordBytes * num_lines()) + line) * kWordBytes) + (byte % kWordBytes);
   }
 
  private:
-  Along along_;
-  bool is_transposed_;
-  std::size_t word_bytes_;
+  static constexpr StoredTensor kTensor = kLayout.tensors[kLayout.operands[kOperand].tensor];
+  static constexpr Along kAlong = kTensor.along;
+  static constexpr std::size_t kWordBytes = kTensor.word.width_bits / 8;
+  // How many groups share a number, but for the elements. 0 is all of them.
+  static constexpr std::size_t kGroupsPer = kLayout.ValuesPer(kOperand, 1);
+
+  // Which of a row's numbers serves its value `index`.
+  constexpr std::size_t NumberAt(std::size_t index) const {
+    if constexpr (kOperand == 0 || kGroupsPer == 0) {
+      return index * kGroupsPer;
+    } else {
+      return index / (kGroupsPer * group_size_);
+    }
+  }
+  constexpr std::size_t PerRow() const {
+    const std::size_t length = kAlong == Along::kAll ? rows_ * columns_ : columns_;
+    return length == 0 && kGroupsPer != 0 ? 0 : NumberAt(length - 1) + 1;
+  }
+
+  std::size_t rows_;
   std::size_t columns_;
-  std::size_t values_per_ = 0;
-  std::size_t num_lines_ = 0;
-  std::size_t num_codes_ = 0;
-  std::size_t num_words_ = 0;
+  std::size_t group_size_;
 };
 
 }  // namespace dtypekit

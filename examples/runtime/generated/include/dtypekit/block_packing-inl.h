@@ -123,7 +123,7 @@ void PackTensor(const void* codes, const MatrixShape& shape, void* tensor) {
   constexpr std::size_t kAtOnce = UnitsAtOnce(kUnitCodes * kCodeBytes);
   const auto* const src = static_cast<const std::uint8_t*>(codes);
   auto* const dst = static_cast<std::uint8_t*>(tensor);
-  const OperandLines lines(kLayout, kOperand, shape);
+  const OperandLines<kLayout, kOperand> lines(shape);
   std::uint8_t plain[(kAtOnce * kUnitCodes * kCodeBytes) + kSlack];
   std::uint8_t packed[(kAtOnce * kUnitBytes) + kSlack];
   for (std::size_t byte = 0; byte < lines.line_bytes(); byte += kAtOnce * kUnitBytes) {
