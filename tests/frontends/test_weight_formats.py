@@ -494,6 +494,24 @@ def test_an_invented_format_appears_in_every_language(dk, python, cli, jar, tmp_
     assert printed.split() == ["1000", "27", expected]
 
 
+@pytest.mark.parametrize(
+    ("rest", "members"),
+    [
+        ("extends: builtin", ["Q40 = 1000", "Q4_1 = 21"]),  # C++ spells q4_0 as it does q40
+        ("enums: {block_format: {members: {mine: {value: 1}}}}", ["MINE = 1"]),
+    ],
+)
+def test_the_enum_of_formats_gives_way_to_a_users_names(cli, tmp_path, rest, members):
+    (tmp_path / "own.yaml").write_text(
+        "dtypes: {e: {id: 1000, like: int4}, s: {id: 1001, like: float16}}\n"
+        f"block_formats: {{q40: {{id: 1000, element: e, scale: s, block_size: 4}}}}\n{rest}"
+    )
+    cli("generate", "--schema", "own.yaml", "--lang", "python", "--out", ".", cwd=tmp_path)
+    text = (tmp_path / "python/own/enums.py").read_text()
+    assert text.count("class BlockFormat(") == 1 and "Q4_0" not in text
+    assert all(member in text for member in members)
+
+
 STANDALONE = """
 #include <cstdio>
 #include "dtypekit/block_layouts.hpp"
