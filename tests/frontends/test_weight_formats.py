@@ -214,6 +214,23 @@ def test_min_error_beats_min_max_on_lopsided_groups(dk, name):
         assert searched <= 1.01 * plain + 2**-11 * np.linalg.norm(values)
 
 
+@pytest.mark.parametrize(("name", "lowest"), [("q4_0", -8), ("q5_0", -16)])
+def test_ties_go_up_as_in_ggml(dk, name, lowest):
+    x = np.float32([lowest, *(np.arange(31) % 14 - 7.5)])
+    for sign in (1, -1):
+        up = dk.quantize(sign * x, name).dequantize()
+        np.testing.assert_array_equal(sign * up, np.floor(x + 0.5))
+    even = dk.quantize(x, name, rounding="nearest_even").dequantize()
+    np.testing.assert_array_equal(even, np.rint(x))
+
+
+def test_the_report_counts_clipped_values_and_no_padding(dk):
+    x = np.float32(np.random.default_rng(5).uniform(-2, 2, (9, 75))) * 8 * 65504
+    q = dk.quantize(x, "ct_int4", block=20, scale_rule="symmetric", report=True)
+    assert (q.scales == 65504).all()
+    assert q.report.num_clipped == ((x < -8.5 * 65504) | (x > 7.5 * 65504)).sum()
+
+
 @pytest.mark.parametrize("name", ["tq1_0", "tq2_0", "q2_0"])
 def test_ternary_weights_are_exact(dk, name):
     x = np.float32(np.random.default_rng(2).integers(-1, 2, (4, 512)) * 0.375)

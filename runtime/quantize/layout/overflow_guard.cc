@@ -63,6 +63,11 @@ std::optional<std::size_t> OverflowGuard::Shrink(const SearchKernels& kernels, c
       levels[2 * i] = (batch.lows[i] - offsets[i]) * reciprocals[i];
       levels[(2 * i) + 1] = (batch.highs[i] - offsets[i]) * reciprocals[i];
     }
+    // Without an offset, a tie may be rounded up, and the level of larger magnitude is the risk.
+    if (storable.offset_kind == OffsetKind::kNone &&
+        storable.elements->kind == Levels::Kind::kIntegers) {
+      for (float& level : levels) level += std::copysign(0x1p-15F, level);
+    }
     kernels.round(*storable.elements, levels.data(), levels.size());
 
     overflowing.clear();

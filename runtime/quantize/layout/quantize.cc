@@ -25,6 +25,7 @@ struct Job {
   Importance importance = {};
   std::array<const Program*, kMaxOperands> narrow{};  // from float32 to each wide operand
   float scale_bias = 0;
+  Ties ties = Ties::kEven;
   // A whole batch, at the start of the tensor.
   Stretch shape = {};
 
@@ -103,7 +104,7 @@ class BatchEncoder {
     if (rival_) TakeWhereBetter(*rival_);
     float* const reciprocals = choices.scales;
     fitter_.kernels().invert(reciprocals, choices.offsets, blocks_.count);
-    fitter_.kernels().encode(fitter_.LevelsOf(0), batch_.spread_from, job_.BlockLength(),
+    fitter_.kernels().encode(fitter_.LevelsOf(0), job_.ties, batch_.spread_from, job_.BlockLength(),
                              blocks_.count, reciprocals, choices.offsets, writer_.CodesOf(0));
     if (report != nullptr) report->num_clipped += CountClipped(reciprocals);
     SetCodes(fitter_.scale(), choices.scale_levels, outer_.of_scale.data());
@@ -201,30 +202,21 @@ class BatchEncoder {
         return CastRun(*narrow, numbers, 0, writer_.CodesOf(index), 0, count);
       static constexpr float kOne = 1;
       static constexpr float kZero = 0;
-      fitter_.kernels().encode(fitter_.LevelsOf(index), numbers, count, 1, &kOne, &kZero,
-                               writer_.CodesOf(index));
+      fitter_.kernels().encode(fitter_.LevelsOf(index), Ties::kEven, numbers, count, 1, &kOne,
+                               &kZero, writer_.CodesOf(index));
     };
     set(operand, levels, blocks_.count);
     if (const int own = geometry.layout->operands[operand].scale; own != kNoOperand)
       set(own, outer, DivideUp(blocks_.count, geometry.operands[own].per));
   }
 
-  // Values that lie further beyond the outermost levels than rounding would have moved them.
   std::uint64_t CountClipped(const float* reciprocals) const {
-    const Levels& levels = fitter_.LevelsOf(0);
-    const float* const top = std::ranges::find(levels.table, levels.highest);
-    const float low = levels.lowest - ((levels.table[1] - levels.lowest) / 2);
-    const float high = levels.highest + ((levels.highest - top[-1]) / 2);
     std::uint64_t count = 0;
     for (std::size_t row = 0; row < stretch_.num_rows; ++row) {
-      for (std::size_t i = row * stretch_.stride, end = i + stretch_.num_columns; i < end;) {
-        const std::size_t block = i / job_.BlockLength();
-        for (const std::size_t stop = std::min(end, i + job_.BlockLength()); i < stop; ++i) {
-          const float x =
-              (batch_.spread_from[i] - batch_.choices.offsets[block]) * reciprocals[block];
-          count += reciprocals[block] != 0 && (x < low || x > high) ? 1 : 0;
-        }
-      }
+      const std::size_t block = row * blocks_.stride;
+      count += fitter_.kernels().count_clipped(
+          fitter_.LevelsOf(0), batch_.spread_from + (row * stretch_.stride), job_.BlockLength(),
+          stretch_.num_columns, reciprocals + block, batch_.choices.offsets + block);
     }
     return count;
   }
@@ -351,6 +343,9 @@ Status QuantizeLayout(const Source& source, std::span<const Buffer> read,
   status =
       fitter.SetRule(options.scale_rule == ScaleRule::kDefault ? own_rule : options.scale_rule);
   if (status != Status::kSuccess) return status;
+  // As in ggml. A 16-bit source has many ties, and which way they go shows in a model's perplexity.
+  if (fitter.rule() == ScaleRule::kExtreme && options.rounding == Rounding::kDefault)
+    job.ties = Ties::kUp;
   std::optional<Fitter> rival;
   if (fitter.rule() == ScaleRule::kMinError && dst.format->encoder != ScaleRule::kMinError &&
       rival.emplace(context, source.dtype()).SetRule(dst.format->encoder) == Status::kSuccess) {

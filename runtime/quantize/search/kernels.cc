@@ -362,7 +362,7 @@ void Round(const Levels& levels, float* numbers, std::size_t count) {
     Put(NearestOfAnyKind(levels, Get(numbers + i)), numbers + i);
 }
 
-template <Kind kKind>
+template <Kind kKind, Ties kTies = Ties::kEven>
 HWY_NOINLINE void EncodeBlocks(const Levels& HWY_RESTRICT levels, const float* src,
                                std::size_t length, std::size_t num_blocks, const float* reciprocals,
                                const float* offsets, std::uint8_t* HWY_RESTRICT codes) {
@@ -377,7 +377,11 @@ HWY_NOINLINE void EncodeBlocks(const Levels& HWY_RESTRICT levels, const float* s
       __builtin_prefetch(reinterpret_cast<const void*>(next_batch + (i * sizeof(float))));
       const VF x = hn::Mul(hn::Sub(Get(src + i), offset), reciprocal);
       hn::VFromD<DI> code;
-      if constexpr (kKind == Kind::kIntegers) {
+      if constexpr (kTies == Ties::kUp) {
+        const VF held = hn::Min(hn::Max(x, Splat(levels.lowest)), Splat(levels.highest));
+        code = hn::Add(hn::ConvertInRangeTo(di, hn::Add(held, Splat(0.5F - levels.lowest))),
+                       hn::Set(di, static_cast<int>(levels.lowest) + levels.code_offset));
+      } else if constexpr (kKind == Kind::kIntegers) {
         // The sum's lowest bits are the rounded integer's.
         const VF held = hn::Min(hn::Max(x, Splat(levels.lowest)), Splat(levels.highest));
         code = hn::Add(hn::BitCast(di, hn::Add(held, Splat(0x1.8p23F))),
@@ -391,17 +395,41 @@ HWY_NOINLINE void EncodeBlocks(const Levels& HWY_RESTRICT levels, const float* s
   }
 }
 
-void Encode(const Levels& levels, const float* src, std::size_t length, std::size_t num_blocks,
-            const float* reciprocals, const float* offsets, std::uint8_t* codes) {
-  const auto loop = levels.kind == Kind::kIntegers  ? EncodeBlocks<Kind::kIntegers>
+void Encode(const Levels& levels, Ties ties, const float* src, std::size_t length,
+            std::size_t num_blocks, const float* reciprocals, const float* offsets,
+            std::uint8_t* codes) {
+  const auto to_integers =
+      ties == Ties::kUp ? EncodeBlocks<Kind::kIntegers, Ties::kUp> : EncodeBlocks<Kind::kIntegers>;
+  const auto loop = levels.kind == Kind::kIntegers  ? to_integers
                     : levels.kind == Kind::kSixteen ? EncodeBlocks<Kind::kSixteen>
                                                     : EncodeBlocks<Kind::kTable>;
   loop(levels, src, length, num_blocks, reciprocals, offsets, codes);
 }
 
+std::size_t CountClipped(const Levels& levels, const float* src, std::size_t length,
+                         std::size_t count, const float* reciprocals, const float* offsets) {
+  const float* const top = std::ranges::find(levels.table, levels.highest);
+  const VF low = Splat(levels.lowest - ((levels.table[1] - levels.lowest) / 2));
+  const VF high = Splat(levels.highest + ((levels.highest - top[-1]) / 2));
+  std::size_t num_clipped = 0;
+  for (std::size_t first = 0; first < count; first += length, ++reciprocals, ++offsets) {
+    if (*reciprocals == 0) continue;
+    const auto is_clipped = [&](std::size_t i) HWY_ATTR {
+      const VF x = hn::Mul(hn::Sub(Get(src + i), Splat(*offsets)), Splat(*reciprocals));
+      return hn::Or(hn::Lt(x, low), hn::Gt(x, high));
+    };
+    const std::size_t end = std::min(count, first + length);
+    std::size_t i = first;
+    for (; i + kLanes <= end; i += kLanes) num_clipped += hn::CountTrue(DF(), is_clipped(i));
+    if (i < end)
+      num_clipped += hn::CountTrue(DF(), hn::And(is_clipped(i), hn::FirstN(DF(), end - i)));
+  }
+  return num_clipped;
+}
+
 const SearchKernels* GetSearchKernels() {
-  static constexpr SearchKernels kKernels{Spread, Multiply, FillLevels, Fit,
-                                          Choose, Invert,   Round,      Encode};
+  static constexpr SearchKernels kKernels{Spread, Multiply, FillLevels, Fit,         Choose,
+                                          Invert, Round,    Encode,     CountClipped};
   return &kKernels;
 }
 

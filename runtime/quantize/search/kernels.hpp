@@ -89,6 +89,8 @@ struct Choices {
   float* offsets;
 };
 
+enum class Ties : std::uint8_t { kEven, kUp };
+
 struct SearchKernels {
   // From blocks one after the other, with a vector to spare after them. Also gives each block's
   // lowest and highest value, and returns whether all are finite.
@@ -113,9 +115,14 @@ struct SearchKernels {
   void (*round)(const Levels& levels, float* numbers, std::size_t count);
   // The code of each (value - offset) * reciprocal, for blocks one after the other. It reads and
   // writes up to a vector past them. Bits above a code's width may be set. An offset must be 0
-  // where its reciprocal is.
-  void (*encode)(const Levels& levels, const float* src, std::size_t length, std::size_t num_blocks,
-                 const float* reciprocals, const float* offsets, std::uint8_t* codes);
+  // where its reciprocal is. `ties` is for integers.
+  void (*encode)(const Levels& levels, Ties ties, const float* src, std::size_t length,
+                 std::size_t num_blocks, const float* reciprocals, const float* offsets,
+                 std::uint8_t* codes);
+  // How many of `count` such quotients lie further beyond the outermost levels than rounding would
+  // move them. The last block may be short, and one with a reciprocal of 0 has none.
+  std::size_t (*count_clipped)(const Levels& levels, const float* src, std::size_t length,
+                               std::size_t count, const float* reciprocals, const float* offsets);
 };
 
 // `target` is that of a Catalog.
