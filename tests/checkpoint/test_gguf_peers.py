@@ -17,13 +17,13 @@ MIXES = ["q3_k_s", "q3_k_m", "q3_k_l", "q4_k_s", "q4_k_m", "q5_k_s", "q5_k_m", "
 RUN = sorted(RECORDS.keys() - {"q2_0"})
 WRITTEN = [name for name in RUN if not name.startswith("ggml_")]
 MODELS = {
-    "dense": dict(layers=18),
-    "tied": dict(layers=5, tied=True),
-    "ragged": dict(layers=9, width=320),
-    "four_experts": dict(layers=9, experts=4),
-    "eight_experts": dict(layers=9, experts=8),
-    "falcon": dict(layers=18, architecture="falcon"),
-    "70b": dict(layers=80, architecture="qwen2"),
+    "dense": {"layers": 18},
+    "tied": {"layers": 5, "tied": True},
+    "ragged": {"layers": 9, "width": 320},
+    "four_experts": {"layers": 9, "experts": 4},
+    "eight_experts": {"layers": 9, "experts": 8},
+    "falcon": {"layers": 18, "architecture": "falcon"},
+    "70b": {"layers": 80, "architecture": "qwen2"},
 }
 
 
