@@ -1,6 +1,6 @@
 add_executable(dtypekit_cli
-  cast_command.cc checkpoint_commands.cc checkpoint_report.cc codes.cc diff_command.cc
-  format_info.cc info_command.cc json.cc main.cc progress.cc python_command.cc)
+  cast_command.cc checkpoint_commands.cc checkpoint_report.cc diff_command.cc
+  format_info.cc info_command.cc json.cc main.cc progress.cc python_command.cc table.cc)
 add_executable(dtypekit::cli ALIAS dtypekit_cli)
 set_target_properties(dtypekit_cli PROPERTIES OUTPUT_NAME dtypekit)
 # Static, because `diff` needs the schema model, which the shared library does not export.
@@ -11,7 +11,7 @@ add_dependencies(dtypekit_cli dtypekit_schema_tool)
 
 # These run for microseconds, and optimizing their libraries takes many seconds.
 set_source_files_properties(format_info.cc json.cc main.cc PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(cast_command.cc checkpoint_commands.cc checkpoint_report.cc
+set_source_files_properties(cast_command.cc checkpoint_commands.cc checkpoint_report.cc table.cc
                             PROPERTIES COMPILE_OPTIONS -O1)
 
 # The command finds the generator in the build tree as it does in an installed prefix.

@@ -4,39 +4,17 @@
 #include <map>
 
 #include "cli/progress.hpp"
+#include "cli/table.hpp"
 
 namespace dtypekit::cli {
 namespace {
 
-using Row = std::vector<std::string>;
-
-constexpr std::size_t kMaxAlignedWidth = 100;
 constexpr std::size_t kNumListed = 10;  // without --all
 
 // A name from a file must not steer the terminal.
 std::string Printable(const std::string& name) {
   std::string quoted = fmt::format("{:?}", name);
   return quoted.size() == name.size() + 2 ? name : quoted;
-}
-
-// The first `num_text_columns` are aligned left, and the numbers after them right.
-std::string Table(const std::vector<Row>& rows, std::size_t num_text_columns) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], std::min(row[i].size(), kMaxAlignedWidth));
-    }
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      text += i < num_text_columns ? fmt::format("{:<{}}", row[i], widths[i])
-                                   : fmt::format("{:>{}}", row[i], widths[i]);
-      text += "  ";
-    }
-    text.replace(text.find_last_not_of(' ') + 1, std::string::npos, "\n");
-  }
-  return text;
 }
 
 std::string SnrText(const QuantizeReport& error) {

@@ -2,49 +2,21 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
 #include <span>
 #include <vector>
 
+#include "arrays/block_facts.hpp"
+#include "checkpoint/report_json.hpp"
 #include "cli/error.hpp"
+#include "cli/table.hpp"
 #include "dtypekit/quantize.hpp"
 #include "io/console.hpp"
 
 namespace dtypekit::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// A square matrix of about 4096 by 4096, in whole blocks.
-QuantizedTensor Example(const BlockFormatInfo& format) {
-  const std::int64_t sizes[] = {4096, std::max(4096 / format.block_size, 1) * format.block_size};
-  QuantizedTensor tensor;
-  Check(MakeQuantizedTensor(format, 2, sizes, &tensor));
-  return tensor;
-}
-
-QuantizedParts ExampleParts(const BlockFormatInfo& format) {
-  QuantizedParts parts;
-  Check(PartsOf(Example(format), &parts));
-  return parts;
-}
-
-// Without what a tensor has only once, or once for each column.
-double BitsPerWeight(const BlockFormatInfo& format, const Registry& registry) {
-  if (format.layout == nullptr) {
-    const auto bits = [&](DType dtype) { return registry.Find(dtype)->layout.WidthBits(); };
-    return bits(format.element) + (static_cast<double>(bits(format.scale)) / format.block_size);
-  }
-  const BlockLayout& layout = *format.layout;
-  if (layout.IsRecord()) return 8.0 * layout.record_bytes / layout.block_size;
-  double bits = 0;
-  for (int i = 0; i < layout.num_operands; ++i) {
-    const auto per = static_cast<double>(layout.ValuesPer(i, layout.block_size));
-    if (per != 0) bits += layout.operands[i].number.width_bits / per;
-  }
-  return bits;
-}
+using arrays::BitsPerWeight, arrays::ExampleParts, arrays::Owner;
+using checkpoint::Json;
 
 // q, z, s and m for the element, zero, scale and bias or min. Their own operands are in capitals.
 char LetterOf(const BlockLayout& layout, int operand) {
@@ -77,11 +49,6 @@ std::string Formula(const BlockLayout& layout, int index) {
   return text;
 }
 
-template <typename Value>
-void PrintFact(std::string_view label, const Value& value) {
-  io::Print("  {:<20}{}\n", label, value);
-}
-
 void PrintOperands(const BlockLayout& layout) {
   io::Print("\nValue = {}\n", Formula(layout, 0));
   for (int i = 0; i < layout.num_operands; ++i) {
@@ -98,33 +65,6 @@ void PrintOperands(const BlockLayout& layout) {
     io::Print("  {}  {}\n", LetterOf(layout, i), text);
     if (operand.table != nullptr && bits <= 4 && Formula(layout, i).find("table") <= 1)
       io::Print("     table: {:.4g}\n", fmt::join(std::span(operand.table, 1U << bits), " "));
-  }
-}
-
-// Which code has each bit: an operand and an index, or for trits the first index of the byte.
-struct Owner {
-  int operand = kNoOperand;
-  std::int64_t index = 0;
-  int bit = 0;
-};
-
-void Claim(const BlockOperand& operand, int number, std::int64_t count,
-           std::vector<Owner>& owners) {
-  std::int64_t first = 0;
-  for (const TritRun& run : std::span(operand.trit_runs, operand.num_trit_runs)) {
-    for (int bit = 0; bit < 8 * run.num_bytes; ++bit)
-      owners[(8 * run.first_byte) + bit] = {number, first + (bit / 8), bit % 8};
-    first += std::int64_t{run.num_bytes} * run.per_byte;
-  }
-  int low = 0;
-  for (const BitPlane& plane : std::span(operand.planes, first != 0 ? 0 : operand.num_planes)) {
-    for (std::int64_t index = 0; index < count; ++index) {
-      for (int bit = 0; bit < plane.bits; ++bit) {
-        const std::size_t place = plane.BitOf(index) + bit;
-        if (place < owners.size()) owners[place] = {number, index, low + bit};
-      }
-    }
-    low += plane.bits;
   }
 }
 
@@ -164,10 +104,13 @@ void PrintBytes(const BlockLayout& layout, std::span<const Owner> owners, const 
   }
 }
 
+void PrintFirstElements(const BlockLayout& layout, const char* name) {
+  constexpr int kNumBytes = 4;
+  PrintBytes(layout, arrays::OwnersOfFirstElements(layout, kNumBytes), name, 0, kNumBytes);
+}
+
 void PrintRecord(const BlockLayout& layout) {
-  std::vector<Owner> owners(8 * static_cast<std::size_t>(layout.record_bytes));
-  for (int i = 0; i < layout.num_operands; ++i)
-    Claim(layout.operands[i], i, layout.block_size / layout.ValuesPer(i, 0), owners);
+  const std::vector<Owner> owners = arrays::OwnersOfRecord(layout);
   io::Print("\nA record of {} bytes, each from its highest bit down\n", layout.record_bytes);
   for (const RecordField& field : std::span(layout.fields, layout.num_fields))
     PrintBytes(layout, owners, field.name, field.first_byte, field.size_bytes);
@@ -175,19 +118,17 @@ void PrintRecord(const BlockLayout& layout) {
 
 void PrintTensors(const BlockFormatInfo& format) {
   const BlockLayout& layout = *format.layout;
-  io::Print("\nThe tensors of a matrix of 4096 rows and {} columns\n", Example(format).sizes[1]);
+  io::Print("\nThe tensors of a matrix of 4096 rows and {} columns\n",
+            arrays::ExampleMatrix(format).sizes[1]);
   for (const QuantizedPart& part : ExampleParts(format)) {
     PrintFact(part.name, fmt::format("{} [{}]{}", InfoOf(part.dtype)->name,
                                      fmt::join(std::span(part.sizes, part.rank), ", "),
                                      part.is_optional ? ", optional" : ""));
   }
-  constexpr int kNumBytes = 4;
   const StoredTensor& tensor = layout.tensors[layout.operands[0].tensor];
-  std::vector<Owner> owners(std::size_t{8} * kNumBytes);
-  Claim(layout.operands[0], 0, std::int64_t{8} * kNumBytes, owners);
   io::Print("\nThe first elements of a {}, each byte from its highest bit down\n",
             tensor.along == Along::kColumn ? "column" : "row");
-  PrintBytes(layout, owners, tensor.name, 0, kNumBytes);
+  PrintFirstElements(layout, tensor.name);
 }
 
 void PrintPlain(const BlockFormatInfo& format, const Registry& registry) {
@@ -199,14 +140,8 @@ void PrintPlain(const BlockFormatInfo& format, const Registry& registry) {
             format.block_size);
   if (const ScaleTiles& tiles = format.scale_tiles; tiles.rows != 0)
     io::Print("     in tiles of {} by {}\n", tiles.rows, tiles.columns);
-  BlockLayout layout;
-  BlockOperand& operand = layout.operands[layout.num_operands++];
-  operand.number = element.layout.part;
-  operand.planes[operand.num_planes++].bits = operand.number.width_bits;
-  std::vector<Owner> owners(32);
-  Claim(operand, 0, 32, owners);
   io::Print("\nThe first elements, each byte from its highest bit down\n");
-  PrintBytes(layout, owners, "data", 0, 4);
+  PrintFirstElements(arrays::PackedLayout(element.layout.part), "data");
 }
 
 const ForeignEntry* EntryOf(const ForeignFormat& foreign, const Registry& registry) {
@@ -249,9 +184,7 @@ Json Describe(const BlockFormatInfo& format, const Registry& registry) {
   return json;
 }
 
-void PrintJson(const Json& json) {
-  io::Print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
-}
+void PrintJson(const Json& json) { io::Print("{}\n", checkpoint::ReportText(json)); }
 
 void PrintAll(const Registry& registry, bool json) {
   Json all = Json::array();

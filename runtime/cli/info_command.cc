@@ -9,16 +9,19 @@
 #include <vector>
 
 #include "arrays/catalog.hpp"
-#include "cli/codes.hpp"
+#include "arrays/codes.hpp"
 #include "cli/commands.hpp"
 #include "cli/error.hpp"
 #include "cli/format_info.hpp"
 #include "cli/json.hpp"
+#include "cli/table.hpp"
 #include "dtypekit/value_limits.hpp"
 #include "io/console.hpp"
 
 namespace dtypekit::cli {
 namespace {
+
+using arrays::AllCodes, arrays::Code, arrays::EventName, arrays::Fate, arrays::FateOf;
 
 void PrintList(const Registry& registry) {
   std::size_t name_width = std::strlen("name");
@@ -39,11 +42,6 @@ void PrintList(const Registry& registry) {
         format.IsOpaque() ? "" : arrays::MaxText(format),
         fmt::to_string(fmt::join(dtype.aliases, ", ")));
   }
-}
-
-template <typename Value>
-void PrintFact(std::string_view label, const Value& value) {
-  io::Print("  {:<20}{}\n", label, value);
 }
 
 // Such as `s eeee mmm`, from the highest bit down.
@@ -123,20 +121,8 @@ void PrintOne(const DTypeInfo& dtype, const Registry& registry) {
   PrintForeignCodes(dtype, registry);
 }
 
-using Row = std::vector<std::string>;
-
 void PrintTable(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) text += fmt::format("  {:<{}}", row[i], widths[i]);
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  io::Print("{}", text);
+  io::Print("{}", Table(rows, rows.front().size(), "  "));
 }
 
 std::string HexText(const Code& code, const DTypeInfo& dtype) {

@@ -1,14 +1,13 @@
 #include "cli/json.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "checkpoint/report_json.hpp"
 #include "dtypekit/value_limits.hpp"
 
 namespace dtypekit::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using arrays::Code, arrays::EventName, arrays::Fate;
+using checkpoint::Json;
 
 std::string Dump(const Json& json) { return checkpoint::ReportText(json) + '\n'; }
 

@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
+#include "arrays/codes.hpp"
 #include "arrays/contents.hpp"
 #include "arrays/file_cast.hpp"
-#include "cli/codes.hpp"
 #include "dtypekit/registry.hpp"
 #include "schema/diff.hpp"
 
@@ -17,8 +17,8 @@ namespace dtypekit::cli {
 // Each ends in a newline.
 std::string DTypeJson(const DTypeInfo& dtype, const Registry& registry);
 std::string DTypesJson(const Registry& registry);
-std::string CodesJson(std::span<const Code> codes);
-std::string FatesJson(std::span<const Fate> fates);
+std::string CodesJson(std::span<const arrays::Code> codes);
+std::string FatesJson(std::span<const arrays::Fate> fates);
 std::string CastJson(const arrays::FileCastReport& report);
 std::string ContentsJson(const arrays::Contents& contents);
 std::string DiffJson(std::span<const schema::Change> changes, bool breaking);

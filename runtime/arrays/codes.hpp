@@ -1,6 +1,6 @@
 // A dtype's codes and their values, and what becomes of a number in it.
-#ifndef DTYPEKIT_CLI_CODES_HPP_
-#define DTYPEKIT_CLI_CODES_HPP_
+#ifndef DTYPEKIT_ARRAYS_CODES_HPP_
+#define DTYPEKIT_ARRAYS_CODES_HPP_
 
 #include <cstdint>
 #include <optional>
@@ -10,7 +10,7 @@
 #include "dtypekit/dtype_info.hpp"
 #include "dtypekit/reference.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::arrays {
 
 struct Code {
   std::uint64_t bits;
@@ -39,6 +39,6 @@ Fate FateOf(const std::string& text, const DTypeInfo& dtype, reference::Modes mo
 // "" for Event::kNone.
 const char* EventName(reference::Event event);
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::arrays
 
-#endif  // DTYPEKIT_CLI_CODES_HPP_
+#endif  // DTYPEKIT_ARRAYS_CODES_HPP_

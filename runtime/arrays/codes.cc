@@ -1,14 +1,14 @@
-#include "cli/codes.hpp"
+#include "arrays/codes.hpp"
 
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
 
-#include "cli/error.hpp"
+#include "common/exception.hpp"
 #include "dtypekit/dtype.hpp"
 #include "dtypekit/scalars/decimal.hpp"
 
-namespace dtypekit::cli {
+namespace dtypekit::arrays {
 namespace {
 
 constexpr int kMaxListedBits = 16;
@@ -121,4 +121,4 @@ const char* EventName(reference::Event event) {
   return "";
 }
 
-}  // namespace dtypekit::cli
+}  // namespace dtypekit::arrays
