@@ -148,16 +148,27 @@ def test_a_format_that_fits_no_tensor_is_left_out(cli, survey, tmp_path):
         ("--to fp8 --include typo", "matches no tensor"),
         ("--to float16 --scale-rule min_error", "no scales"),
         ("--to fp8 --html in/config.json", "this is the input"),
+        ("--to fp8 --html in/tokenizer.model", "not a survey's page"),
+        ("--to fp8 --html old.html", "not a survey's page"),
         ("--to fp8 --html out.gguf", "web page"),
         ("--to fp8 --html absent/page.html", "absent/page.html"),
         ("--to fp9 --html old.html", "fp9"),
     ],
 )
 def test_refusals_change_nothing(cli, model, tmp_path, words, message):
-    (tmp_path / "old.html").write_text("old")
+    (tmp_path / "old.html").write_text("<!DOCTYPE html>old")
+    (model / "tokenizer.model").write_text("tokens")
     before = snapshot(tmp_path)
     assert message in cli("survey", "in", *words.split(), status=2, cwd=tmp_path).stderr
     assert snapshot(tmp_path) == before
+
+
+def test_a_page_replaces_an_empty_file_or_an_earlier_page(cli, model):
+    (path := model / "page.html").touch()
+    for to in ("mxfp4", "mxfp8"):
+        cli("survey", model, "--to", to, "--html", path)
+        assert f'"formats":["{to}"]' in path.read_text()
+    assert cli("survey", model, "--to", "mxfp8", "--html", "-").stdout == path.read_text()
 
 
 EVIL = """</script><!--<img src=x onerror="document.write('run')">&amp;\\"""

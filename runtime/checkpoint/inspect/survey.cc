@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -189,6 +190,16 @@ void Foresee(const Weights& weights, const std::vector<Candidate>& candidates,
   }
 }
 
+// Whether replacing it would lose more than a survey can make again.
+bool HoldsOtherData(const std::string& path) {
+  constexpr std::size_t kHeadBytes = 1024;
+  std::error_code ignored;  // opening it for writing gives the reason
+  if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
+  io::InputFile file(path);
+  const std::string_view head = file.Peek(kHeadBytes);
+  return !head.empty() && head.find("<title>dtypekit survey</title>") == std::string_view::npos;
+}
+
 void CheckPageName(const std::string& page, const Model& model) {
   const auto is_page = [&](const auto& file) { return io::IsSameFile(page, file->Stat()); };
   if (std::ranges::any_of(model.files, is_page)) {
@@ -197,6 +208,10 @@ void CheckPageName(const std::string& page, const Model& model) {
   if (const std::string extension = io::KnownExtension(page); !extension.empty()) {
     throw Error("{}: --html writes a web page, not a {} file; choose another name", page,
                 extension);
+  }
+  if (HoldsOtherData(page)) {
+    throw Error("{}: this file exists and is not a survey's page; name another, or remove it",
+                page);
   }
 }
 
