@@ -1,6 +1,7 @@
 #include "cli/checkpoint_report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "cli/progress.hpp"
@@ -18,7 +19,9 @@ std::string Printable(const std::string& name) {
 }
 
 std::string SnrText(const QuantizeReport& error) {
-  return error.max_error == 0 ? "exact" : fmt::format("{:.1f} dB", error.SnrDb());
+  if (error.max_error == 0) return "exact";
+  // It is infinite or NaN if the squares of float64 values leave its range.
+  return error.SnrDb() < HUGE_VAL ? fmt::format("{:.1f} dB", error.SnrDb()) : "unknown";
 }
 
 std::string ErrorText(double error) { return fmt::format("{:.3g}", error); }
@@ -99,9 +102,9 @@ std::string ErrorsText(const ConvertReport& report) {
   std::vector<Row> rows = {{"Worst errors", "SNR", "RMS", "Largest", "Clipped", "Zeroed"}};
   for (const ConvertedTensor* tensor : report.Worst()) {
     const QuantizeReport& error = tensor->error;
-    rows.push_back({Printable(tensor->name), fmt::format("{:.1f} dB", error.SnrDb()),
-                    ErrorText(error.RmsError()), ErrorText(error.max_error),
-                    fmt::to_string(error.num_clipped), fmt::to_string(error.num_zeroed)});
+    rows.push_back({Printable(tensor->name), SnrText(error), ErrorText(error.RmsError()),
+                    ErrorText(error.max_error), fmt::to_string(error.num_clipped),
+                    fmt::to_string(error.num_zeroed)});
   }
   std::string text = rows.size() > 1 ? Table(rows, 1) : "No finite value was rounded.\n";
   if (const std::uint64_t count = report.Total().num_nonfinite; count > 0) {

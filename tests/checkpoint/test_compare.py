@@ -1,6 +1,7 @@
 """`dtypekit compare`, against NumPy and Python's integers."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -140,11 +141,21 @@ def test_a_limit_on_the_noise(compare):
     assert compare(a, b, "--min-snr", "30", status=1)["findings"] == ['Below 30 dB: "loud".']
 
 
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_a_ratio_that_float64_cannot_give_meets_no_limit(cli, tmp_path, size):
+    a, b = (
+        save(tmp_path / f"{sign}.safetensors", {"w": np.float64([sign * size])}) for sign in (1, -1)
+    )
+    text = cli("compare", a, b, "--min-snr", "40", status=1).stdout
+    assert re.search(r"w +float64 +float64 +unknown", text)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ("absent", "cannot open"),
         ("a.safetensors --include typo", "matches no tensor"),
+        ("a.safetensors --exclude * --min-snr inf", "no tensor to compare"),
         ("a.safetensors --min-snr nan", "--min-snr"),
         ("a.safetensors --min-snr high", "--min-snr"),
     ],

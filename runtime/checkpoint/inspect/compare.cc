@@ -54,6 +54,10 @@ void Select(Weights& a, Weights& b, const CompareOptions& options, CompareReport
   for (Weights* weights : {&a, &b}) {
     std::erase_if(weights->all, [&](auto& w) { return RuleFor(w, any, patterns) == nullptr; });
   }
+  // Status 0 would say that they agree.
+  if (!both.all.empty() && a.all.empty() && b.all.empty()) {
+    throw Error("--include and --exclude leave no tensor to compare");
+  }
 }
 
 // Fills all of the report's lists. There is one pair for each of its tensors.
@@ -120,6 +124,13 @@ void Measure(const std::vector<Pair>& pairs, const CompareOptions& options, Comp
   job.Complete();
 }
 
+// For a tensor that differs. The squares of float64 values may all be 0, which makes the ratio
+// infinite, or overflow, which makes it NaN.
+bool Reaches(const QuantizeReport& error, double min_snr) {
+  const bool is_lost = error.max_error != 0 && !std::isnormal(error.sum_squares);
+  return min_snr != HUGE_VAL && !is_lost && error.SnrDb() >= min_snr;
+}
+
 void AddFindings(const CompareOptions& options, CompareReport& report) {
   const auto add = [&](auto&& names, std::string_view what) {
     if (names.empty()) return;
@@ -134,9 +145,7 @@ void AddFindings(const CompareOptions& options, CompareReport& report) {
   std::vector<std::string_view> noisy;
   for (const ComparedTensor* tensor : report.Worst(report.tensors.size())) {
     if (tensor->difference.num_different_nonfinite != 0) spoilt.push_back(tensor->name);
-    // The square of a tiny difference may be 0, and the ratio of huge ones NaN.
-    if (options.min_snr &&
-        (*options.min_snr == HUGE_VAL || !(tensor->difference.error.SnrDb() >= *options.min_snr))) {
+    if (options.min_snr && !Reaches(tensor->difference.error, *options.min_snr)) {
       noisy.push_back(tensor->name);
     }
   }
@@ -164,8 +173,7 @@ CompareReport Run(const std::string& path_a, const std::string& path_b,
   if (model_a.IsGguf() != model_b.IsGguf() && !report.only_in_a.empty()) {
     report.notes.emplace_back(
         "llama.cpp renames and rearranges a model's tensors. Compare a GGUF file with another, "
-        "such "
-        "as that of `convert_hf_to_gguf.py --outtype bf16`.");
+        "such as that of `convert_hf_to_gguf.py --outtype bf16`.");
   }
   model_a.CheckUnchanged();
   model_b.CheckUnchanged();
