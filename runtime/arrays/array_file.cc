@@ -55,9 +55,8 @@ const DTypeInfo& DTypeOfHeader(const NpyType& type, const std::string& name,
         "float64",
         name, type.Text());
   }
-  throw Error(
-      "{}: its header gives the elements' size ('{}') but not their dtype; name it with "
-      "--from",
+  throw UnnamedDType(
+      "{}: its header gives the elements' size ('{}') but not their dtype; name it with --from",
       name, type.Text());
 }
 

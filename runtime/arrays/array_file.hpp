@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "arrays/catalog.hpp"
+#include "common/exception.hpp"
 #include "io/input_file.hpp"
 
 namespace dtypekit::arrays {
@@ -58,6 +59,11 @@ struct ArrayFile {
   // How many values `size_bytes` of the file `name` hold. Throws if it ends inside one.
   std::uint64_t CountIn(std::uint64_t size_bytes, const std::string& name) const;
   void SetLength(std::uint64_t count);
+};
+
+// For a .npy file of void items, if no dtype is given.
+struct UnnamedDType : Error {
+  using Error::Error;
 };
 
 // Reads past the header, if there is one.

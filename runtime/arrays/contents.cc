@@ -7,6 +7,7 @@
 #include "checkpoint/job.hpp"
 #include "checkpoint/layouts/hints.hpp"
 #include "checkpoint/model/reader.hpp"
+#include "io/npy.hpp"
 
 namespace dtypekit::arrays {
 namespace {
@@ -57,6 +58,13 @@ std::vector<TensorSummary> Summarize(const std::vector<Weight>& weights, bool bi
 
 Weight AsStored(const io::Tensor& tensor) { return {tensor.name, tensor.shape, &tensor}; }
 
+bool IsNpy(const std::string& path) {
+  std::error_code ignored;  // opening it gives the reason
+  return path.ends_with(".npy") ||
+         (std::filesystem::is_regular_file(path, ignored) &&
+          io::InputFile(path).Peek(io::kNpyMagic.size()) == io::kNpyMagic);
+}
+
 Contents ReadNpy(const std::string& path, const CheckpointOptions& options) {
   io::InputFile file(path);
   const Catalog catalog(std::nullopt);
@@ -73,7 +81,12 @@ Contents ReadNpy(const std::string& path, const CheckpointOptions& options) {
 }  // namespace
 
 Contents ReadContents(const std::string& path, const CheckpointOptions& options) {
-  if (path.ends_with(".npy")) return ReadNpy(path, options);
+  try {
+    if (IsNpy(path)) return ReadNpy(path, options);
+  } catch (const UnnamedDType& error) {
+    throw Error("{} in a cast: `dtypekit cast --from DTYPE --to float32` gives a file for info",
+                error.what());
+  }
   const checkpoint::LayoutTable table(options.registry);
   const checkpoint::Model model = checkpoint::OpenModel(path, table);
   std::vector<Weight> weights;

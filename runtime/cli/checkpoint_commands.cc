@@ -65,11 +65,14 @@ int RunSurvey(const SurveyArguments& arguments) {
   return kExitSuccess;
 }
 
-int RunContents(const std::string& path, bool json) {
+int RunContents(const std::string& path, const Registry& registry, bool json) {
   arrays::Contents contents;
   {
     Progress progress;
-    contents = arrays::ReadContents(path, {.progress = std::ref(progress)});
+    CheckpointOptions options;
+    options.registry = &registry;
+    options.progress = std::ref(progress);
+    contents = arrays::ReadContents(path, options);
   }
   io::Print("{}", json ? ContentsJson(contents) : ContentsText(contents));
   return kExitSuccess;

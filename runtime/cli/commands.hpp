@@ -28,7 +28,7 @@ struct InfoArguments {
 };
 int RunInfo(const InfoArguments& arguments);
 // What RunInfo does when it is given a file or a folder in place of a dtype.
-int RunContents(const std::string& path, bool json);
+int RunContents(const std::string& path, const Registry& registry, bool json);
 
 struct CastArguments {
   std::optional<std::string> schema;

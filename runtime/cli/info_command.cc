@@ -195,7 +195,7 @@ int RunInfo(const InfoArguments& arguments) {
   if (arguments.dtype && registry.Find(*arguments.dtype) == nullptr && IsPath(*arguments.dtype)) {
     if (arguments.codes || has_numbers)
       throw Error("{} is read as a file; numbers and --codes go with a dtype", *arguments.dtype);
-    return RunContents(*arguments.dtype, arguments.json);
+    return RunContents(*arguments.dtype, registry, arguments.json);
   }
   const DTypeInfo* const dtype = arguments.dtype ? &catalog.Get(*arguments.dtype) : nullptr;
   if (dtype != nullptr && arguments.codes) {

@@ -126,6 +126,27 @@ def test_info_reads_npy(cli, tmp_path, dtype):
     assert (tensor["shape"], tensor["min"], tensor["max"]) == ([2, 2], -3, 7)
 
 
+def test_info_knows_npy_by_its_content(cli, tmp_path):
+    with (tmp_path / "w.bin").open("wb") as file:
+        np.save(file, np.int16([4, -2]))
+    assert re.search(r"w +int16 +\[2\] +-2 +4", cli("info", tmp_path / "w.bin").stdout)
+
+
+def test_info_sends_npy_of_an_unnamed_dtype_to_cast(cli, tmp_path):
+    np.save(tmp_path / "w.npy", normal(4, dtype=BF16))
+    assert "dtypekit cast --from" in cli("info", tmp_path / "w.npy", status=2).stderr
+
+
+def test_info_names_a_users_method(cli, tmp_path):
+    source = save_folder(tmp_path / "in", {"w": normal(4)}, config={})
+    (source / "acme.json").write_text('{"acme_bits": 4}')
+    schema = tmp_path / "own.yaml"
+    schema.write_text(
+        "extends: builtin\ncheckpoint_methods: {acme: {files: acme.json, marks: acme_bits}}"
+    )
+    assert "quantized by acme" in cli("info", source, "--schema", schema).stdout
+
+
 def test_info_gives_the_values_of_gguf_records(cli, tmp_path):
     blocks = gguf_files.random_blocks("q4_0", 8, 64)
     values = record("q4_0", np.frombuffer(blocks[2], np.uint8).reshape(-1, 18))
