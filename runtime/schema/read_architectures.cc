@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxArchitectures = 256;  // in a user's schema
 constexpr std::size_t kMaxNames = 1024;         // in one list, with the braces written out
-constexpr std::size_t kMaxLineBytes = 512;
+constexpr std::size_t kMaxLineBytes = 2048;
 constexpr std::string_view kSectionLine = "\narchitectures:\n";
 
 // Adds each of the choices in "a,b>c" to each name.

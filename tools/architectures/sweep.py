@@ -27,6 +27,11 @@ _CAUSES = {
     "initializes": r"not implemented for 'Float8",
     "cannot_split": r"ValueError in __init__: source keys=",
     "expert_scales": r"experts\S* is wrong after loading|cannot convert \S*experts",
+    "misses_experts": r"missing \S*experts",
+    "drops_plain": r"cannot convert \S*\.weight$",
+    "splits_scales": r"cannot convert \S*\.weight_|mismatched \S*\.weight_|missing \S*_proj$",
+    "mixes_dtypes": r"the same dtype|expected scalar type|mixed dtype",
+    "untried": r"nothing to quantize",
 }
 
 
@@ -117,8 +122,9 @@ class _Trial:
             return
         for name, arguments in _partial_runs(modules, passed):
             self.passes(name, source, arguments, self.classes if name == "exclude" else head)
-        for leaf in sorted(reshaped & {module.rpartition(".")[2] for module in modules})[:1]:
-            self.passes("exclude", source, ["--to", passed[-1], "--exclude", leaf], head)
+        if leaves := reshaped & {module.rpartition(".")[2] for module in modules}:
+            excluded = [word for leaf in sorted(leaves) for word in ("--exclude", leaf)]
+            self.passes("exclude", source, ["--to", passed[-1], *excluded], head)
         if re.search(r">|experts", json.dumps(self.outcome.entry)):
             source = self.save(model, choice, "renamed", save_original_format=False)
             self.passes("renamed", source, ["--to", passed[0]], head)

@@ -76,6 +76,8 @@ def variants_of(model_type: str) -> list[Settings]:
 def build(model_type: str, changes: Settings) -> Model:
     """In bfloat16, with weights large enough that every layer shows in the outputs."""
     config_class = transformers.CONFIG_MAPPING[model_type]
+    if config_class.model_type != model_type:
+        raise ValueError(f"it is another name for {config_class.model_type}")
     defaults = config_class(**copy.deepcopy(changes.get("defaults", {}))).to_dict()
     settings = override(shrink(defaults), {k: v for k, v in changes.items() if k != "defaults"})
     config = config_class.from_dict(copy.deepcopy(settings))

@@ -83,17 +83,23 @@ class Source:
             except Exception as error:
                 raise Wrong(_describe(error)) from error
 
-    def _load(self, model_class: Any, folder: Path) -> tiny.Model:
-        """A class without the head finds that unexpected in the source too."""
+    def _load_source(self, model_class: Any) -> None:
         if model_class not in self._loaded:
             original, problems = tiny.load(model_class, self.folder)
             self._loaded[model_class] = original.state_dict(), _modules(problems)
+
+    def _load(self, model_class: Any, folder: Path) -> tiny.Model:
+        """A class without the head finds that unexpected in the source too."""
         model, problems = tiny.load(model_class, folder)
         if new := _modules(problems) - self._loaded[model_class][1]:
             raise Wrong(f"the loader reports {min(new)}")
         return model
 
     def _compare(self, quantized: Path, model_class: Any, runs: bool) -> None:
+        self._load_source(model_class)
+        original, problems = self._loaded[model_class]
+        if not runs and any(re.match(r"missing .*\.\d+\.", problem) for problem in problems):
+            return  # this class does not find the source's layers either
         model = self._load(model_class, quantized)
         if not runs:
             model.hf_quantizer.compressor.decompress_model(model)
@@ -102,7 +108,6 @@ class Source:
 
         dtype = str(model.config.dtype).removeprefix("torch.")
         reference = self._load(model_class, self.convert(quantized, "plain", ["--to", dtype]))
-        original, problems = self._loaded[model_class]
         actual = model.state_dict()
         for name, expected in reference.state_dict().items():
             if _modules({f"missing {name}"}) <= problems:

@@ -31,6 +31,19 @@ bool NamesArchitecture(const Model& model) {
   return std::ranges::any_of(std::array{"architectures/0", "architecture", "_class_name"}, is_set);
 }
 
+// Whether a quantized weight comes from a file that has it as the loaded model does.
+bool HasLoadedNames(std::span<const Outcome> outcomes, const schema::ArchitectureSpec& spec) {
+  std::vector<schema::NameSpec> names;
+  for (const schema::NameSpec& name : spec.linear) {
+    if (name.loaded != name.stored) names.push_back({name.loaded, name.loaded});
+  }
+  const NameTable renamed(names, spec.prefix);
+  return std::ranges::any_of(outcomes, [&](const Outcome& outcome) {
+    const Weight& weight = *outcome.weight;
+    return outcome.layout != nullptr && (!weight.slabs.empty() || renamed.Has(Module(weight.name)));
+  });
+}
+
 bool HasFloat8Elements(const CheckpointLayout* layout) {
   const Encoding& encoding = layout->encodings.front();
   return encoding.Layout() == nullptr && WidthBits(encoding.element) == 8 &&
@@ -85,9 +98,9 @@ void Architecture::CheckVerified() const {
 void Architecture::CheckFailures(std::span<const Outcome> outcomes) const {
   const auto check = [&](std::string_view run, std::string_view how, std::string_view remedy) {
     if (const std::string* const cause = CauseOfFailure(run)) {
-      Refuse(
-          fmt::format("{} {} would not load rightly in transformers: {}", spec_->name, how, *cause),
-          remedy);
+      Refuse(fmt::format("{} {} would not load correctly in transformers: {}", spec_->name, how,
+                         *cause),
+             remedy);
     }
   };
   const std::vector<const CheckpointLayout*> layouts = LayoutsOf(outcomes);
@@ -99,6 +112,9 @@ void Architecture::CheckFailures(std::span<const Outcome> outcomes) const {
     }
   }
   if (layouts.size() > 1) check("mix", "in several formats", "One format for all loads.");
+  if (CauseOfFailure("renamed") != nullptr && HasLoadedNames(outcomes, *spec_)) {
+    check("renamed", "with the loaded model's names", "Save it with save_original_format=True.");
+  }
   for (const auto& [weight, layout, dtype] : outcomes) {
     if (layout != nullptr && dtype == DType::kFloat32) {
       check("float32", "from float32", "Cast it to bfloat16 first, and quantize that.");

@@ -27,16 +27,18 @@ struct Unit {
 template <typename IsChosen, typename IsOther>
 std::set<std::string> Patterns(const std::vector<Unit>& units, const std::string& prefix,
                                const IsChosen& is_chosen, const IsOther& is_other) {
+  // Only modules that end alike can be mistaken for each other.
+  const auto kind = [](std::string_view name) { return IsNumber(Leaf(name)) ? "#" : Leaf(name); };
   std::set<std::string_view> leaves;
   for (const Unit& unit : units) {
     if (!is_chosen(unit)) continue;
-    for (const std::string& name : unit.names) leaves.insert(Leaf(name));
+    for (const std::string& name : unit.names) leaves.insert(kind(name));
   }
   PatternWriter writer(prefix);
   for (const Unit& unit : units) {
     if (is_chosen(unit) || !is_other(unit)) continue;
     for (const std::string& name : unit.names) {
-      if (leaves.contains(Leaf(name))) writer.Avoid(name);
+      if (leaves.contains(kind(name))) writer.Avoid(name);
     }
   }
   std::set<std::string> patterns;
