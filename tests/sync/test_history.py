@@ -57,6 +57,7 @@ def test_a_change_fails_until_it_is_committed(scan, file, old, new, expected):
         ("src/m.cc", "B::INT64;", "B::INT32;  // all that the device has"),
         ("src/m.cc", "B::INT64", "index_type"),
         ("src/m.cc", "A::I8", "A::S8"),
+        ("src/m.cc", I8, "case A::Int8: return B::S8;"),
         ("src/m.cc", ARMS, "".join(reversed(ARMS.splitlines(keepends=True)))),
         ("src/m.cc", MAP, ""),
         ("src/t.py", "INT32 = 6", "# INT32 is no longer served."),
@@ -76,6 +77,41 @@ def test_a_stand_in_may_go(scan):
     commit()
     change("src/m.cc", stand_in, "")
     scan()
+
+
+@pytest.mark.parametrize("helper", ["new.cc", "old.cc"])
+def test_an_arm_may_move_to_another_file(scan, helper):
+    Path("old.cc").write_text("bool is_small(A a) { return a == A::I8; }\n")
+    commit()
+    change("src/m.cc", I8, "")
+    with Path(helper).open("a") as stream:
+        stream.write("A smallest() { return A::I8; }\n")
+    assert scan(status=1) == LOST_ARM
+    with Path(helper).open("a") as stream:
+        stream.write("B rest(A a) {\n  if (a == A::I8)\n    return B::INT8;\n}\n")
+    scan()
+
+
+def test_a_submodule_does_not_hide_a_loss(scan):
+    shutil.copytree("src", "vendor")
+    commit("vendor")
+    commit()
+    change("src/m.cc", I8, "")
+    assert scan(status=1) == LOST_ARM
+
+
+def test_an_arm_goes_with_its_member(scan):
+    Path("a.hpp").write_text("enum class A {\n  I64,\n  U16,\n  F32,\n  I8,\n};\n")
+    commit()
+    change("src/m.cc", I8, "")
+    assert scan(status=1) == LOST_ARM
+    change("a.hpp", "  I8,\n", "")
+    scan()
+
+
+def test_a_file_that_is_named_twice_is_one_place(scan):
+    change("src/m.cc", I8, "")
+    assert scan(".", Path("src").absolute(), status=1) == LOST_ARM
 
 
 def test_a_removal_must_reach_every_mirror(scan):
@@ -137,6 +173,33 @@ def test_the_repositorys_programs_do_not_run(scan):
     change("src/m.cc", I8, "")
     assert scan(status=1) == LOST_ARM
     assert not Path("ran").exists()
+
+
+def test_a_partial_clone_fetches_nothing(dtypekit, scan):
+    change("src/m.cc", I8, "")
+    commit()
+    run("git", "config", "uploadpack.allowFilter", "true")
+    run("git", "clone", "--quiet", "--filter=blob:none", Path.cwd().as_uri(), "clone")
+    run("git", "-C", "clone", "config", "remote.origin.uploadpack", "touch ran; git-upload-pack")
+    assert "partial clone" in dtypekit("scan", "clone", "--since", "HEAD~", status=2).err
+    assert not Path("clone/ran").exists()
+
+
+def test_an_ignored_file_hides_no_longer_name(scan):
+    Path(".gitignore").write_text("m\n")
+    Path("src/m").touch()
+    change("src/m.cc", I8, "")
+    assert scan(status=1) == LOST_ARM
+
+
+def test_ignored_files_are_skipped_unless_they_are_all(scan):
+    Path("src/out").mkdir()
+    Path("src/out/t.py").write_text(ENUM.replace("BOOL = 9", "BOOL = 8"))
+    for pattern in ("out/", "**/out/*.py"):
+        Path(".gitignore").write_text(pattern)
+        Path("src/out/README").touch()
+        scan("src")
+        assert scan("src/out", status=1) == [("wrong", "BOOL")]
 
 
 def test_history_is_needed_only_if_asked_for(dtypekit, scan):

@@ -110,6 +110,22 @@ def test_a_hole_among_kin(dtypekit):
     scan("int8 int16 int64 sin cos tan")
 
 
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [
+        ("y = {ARMS}.get(t, y.float32)", 0),
+        ("M: dict = {ARMS}\ndef f(t):\n    return M.get(str(t), y.float32)", 0),
+        ("M = {ARMS}\ndef f(t):\n    return OTHER.get(t, y.float32)", 1),
+        ("M = {ARMS **COMMON}", 0),
+        ("M = {ARMS  # float32 is served elsewhere\n}", 0),
+    ],
+)
+def test_a_hole_that_is_filled_elsewhere(dtypekit, source, status):
+    arms = "".join(f"\nx.{name}: y.{name}," for name in ("float16", "float64", "int8"))
+    Path("m.py").write_text(source.replace("ARMS", arms))
+    dtypekit("scan", ".", status=status)
+
+
 def test_swapped_built_in_types(dtypekit):
     Path("m.py").write_text("M = {int: t.f32, float: t.i64, bool: t.bool}")
     found = dtypekit("scan", ".", "--json", status=1).findings()

@@ -125,7 +125,7 @@ def add_scan_arguments(parser: ArgumentParser) -> None:
     add("--write-schema", metavar="F", type=Path, help="write a new schema that checks the mirrors")
     past = parser.add_mutually_exclusive_group().add_argument
     past("--since", metavar="REV", help="report what was lost since this commit; default: HEAD")
-    past("--no-history", action="store_true", help="judge the files alone, without asking git")
+    past("--no-history", action="store_true", help="judge the files alone, without their past")
     add("-v", "--verbose", action="store_true", help="also list each mirror, and the notes")
     _add_report_arguments(parser)
 
@@ -145,8 +145,10 @@ def _scan(args: Namespace, report: Report) -> None:
         raise UsageError(f"{taken}: exists already; move it away, or choose another name")
     vocabulary = Vocabulary(load_model(args.schema))
     by_path = {path: source_files(path, args.exclude) for path in args.paths}
-    files = list(dict.fromkeys(file for own in by_path.values() for file in own))
+    # A file that two paths lead to would be its own mirror.
+    files = list({f.resolve(): f for own in by_path.values() for f in own}.values())
     former = {} if args.no_history else _former_texts(by_path, args.since, report)
+    former = {file: former[file] for file in files if file in former}
     surveyed = survey(vocabulary, files)
     result = scan(vocabulary, surveyed)
     # A folder may hold anything, but a file that was named must be read.

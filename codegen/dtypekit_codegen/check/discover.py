@@ -23,7 +23,7 @@ from ..readers import (
 )
 from ..readers.tables import Table, read_tables
 from .findings import Finding
-from .git import ignored
+from .git import without_ignored
 from .naming import MIN_DTYPES, Vocabulary, prefixes, words
 
 _BATCH = 200  # files for one task of a worker
@@ -77,13 +77,11 @@ def source_files(root: Path, exclude: Sequence[str]) -> list[Path]:
         if "pyvenv.cfg" in names and Path(folder) != root:
             folders.clear()
         found += [path for name in names if language_of(path := Path(folder, name))]
-    skipped = ignored(root)
     patterns = [*exclude, *(f"{pattern.rstrip('/')}/*" for pattern in exclude)]
     return sorted(
         path
-        for path in found
-        if not (name := os.path.relpath(path, root)).startswith(skipped)
-        and not any(fnmatchcase(name, pattern) for pattern in patterns)
+        for path in without_ignored(root, found)
+        if not any(fnmatchcase(os.path.relpath(path, root), pattern) for pattern in patterns)
         and path.is_file()
         and not path.is_symlink()
     )

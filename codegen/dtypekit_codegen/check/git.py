@@ -6,6 +6,7 @@ import os
 import subprocess
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UsageError
@@ -37,25 +38,30 @@ def _git(folder: Path, *arguments: str, request: str = "") -> bytes:
         raise GitError(cause or "no commit in common with HEAD; is the clone shallow?") from None
 
 
-def ignored(root: Path) -> tuple[str, ...]:
-    """The paths that git ignores, if `root` is the top of a work tree."""
-    if not (root / ".git").exists():
-        return ()
+def _rows(folder: Path, *arguments: str) -> list[str]:
+    return os.fsdecode(_git(folder, *arguments)).split("\0")[:-1]
+
+
+def without_ignored(root: Path, files: Sequence[Path]) -> Sequence[Path]:
+    """If git ignores them all, they stay: `root` is then a build folder or the like."""
     options = "-z", "--others", "--ignored", "--exclude-standard", "--directory"
     try:
-        return tuple(os.fsdecode(_git(root, "ls-files", *options)).split("\0")[:-1])
+        ignored = set(_rows(root, "ls-files", *options))
     except GitError:
-        return ()
+        return files
+    folders = tuple(name for name in ignored if name.endswith("/"))
+    names = ((file, os.path.relpath(file, root)) for file in files)
+    return [f for f, name in names if name not in ignored and not name.startswith(folders)] or files
 
 
 def former_texts(folder: Path, files: Sequence[Path], revision: str) -> dict[Path, str]:
-    """The text that each changed file had where HEAD parted from `revision`.
+    """The text that each changed file had where HEAD parted from `revision`; "" for a new one.
 
     Files are hashed here, since `git diff` would run the filters that the repository names.
     """
     base = _git(folder, "merge-base", "--end-of-options", revision, "HEAD").decode().strip()
-    rows = os.fsdecode(_git(folder, "ls-tree", "-rz", base)).split("\0")[:-1]
-    parts = (row.partition("\t") for row in rows)
+    parts = [row.partition("\t") for row in _rows(folder, "ls-tree", "-rz", base)]
+    submodules = tuple(f"{folder / name}/" for head, _, name in parts if head.startswith("160"))
     blobs = {folder / name: head.split()[2] for head, _, name in parts if head.startswith("100")}
     # A new file has moved here, if just one of its name is gone.
     new = {file.name: file for file in files if file not in blobs}
@@ -64,12 +70,14 @@ def former_texts(folder: Path, files: Sequence[Path], revision: str) -> dict[Pat
     blobs |= {new[path.name]: blobs[path] for path in gone if counts[path.name] == 1}
     changed = [file for file in files if file in blobs and _differs(file, blobs[file])]
     request = "".join(f"{blobs[file]}\n" for file in changed)
-    reply = io.BytesIO(_git(folder, "cat-file", "--batch", request=request))
-    texts = {}
+    reply = io.BytesIO()
+    with suppress(GitError):  # some versions fail on an absent text, and others say "missing"
+        reply = io.BytesIO(_git(folder, "cat-file", "--batch", request=request))
+    texts = {f: "" for f in files if f not in blobs and not str(f).startswith(submodules)}
     for file in changed:
-        size = reply.readline().split()[-1]
+        size = reply.readline().rpartition(b" ")[2].strip()
         if not size.isdigit():
-            raise GitError(f"this clone lacks the earlier text of {file}")
+            raise GitError("git lacks the earlier text of the files; is this a partial clone?")
         data = reply.read(int(size) + 1)[:-1]
         if len(data) <= MAX_FILE_BYTES:
             texts[file] = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()

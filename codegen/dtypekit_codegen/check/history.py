@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from ..readers import Enum, Member, ReadError, Request, language_of, read_enum, read_text
@@ -28,13 +29,25 @@ class _Edit:
     def __init__(self, old: str, new: str) -> None:
         self.text = new
         self._rows = [row.strip() for row in old.split("\n")]
-        before, after = Counter(self._rows), Counter(row.strip() for row in new.split("\n"))
-        self._removed = before - after
-        self._written = set(re.findall(r"[^\W\d]\w*", " ".join(after - before)))
+        rows = [row.strip() for row in new.split("\n")]
+        before, after = Counter(self._rows), Counter(rows)
+        self._removed, added = before - after, after - before
+        self._new_rows = [row if row in added else "" for row in rows]
+        self._written = set(re.findall(r"[^\W\d]\w*", " ".join(added)))
 
     def has_dropped(self, line: int, *names: str) -> bool:
         """Whether the line that had the names is gone, and no new one has any of them."""
         return self._rows[line - 1] in self._removed and self._written.isdisjoint(names)
+
+    def has_gained(self, arm: Arm) -> bool:
+        """Whether a new line, or two in a row, spell both sides of the arm."""
+        words = _words(*(f"{term.qualifier} {term.name}" for term in (arm.key, arm.value)))
+        pairs = pairwise([*self._new_rows, ""])
+        return any(arm.key.name in "".join(two) and words <= _words(*two) for two in pairs)
+
+
+def _words(*rows: str) -> set[str]:
+    return set(re.findall(r"\w+", " ".join(rows)))
 
 
 @dataclass(frozen=True)
@@ -44,25 +57,42 @@ class _Change:
     dtypes: frozenset[str]  # and the name as written, which may be all that is known of it
     is_explained: bool
     is_left_behind: bool = False  # whether another enum of the repository is still as this one was
+    lost_arm: Arm | None = None
 
 
 def regressions(
     vocabulary: Vocabulary, now: Survey, former: Mapping[Path, str], known: Sequence[Finding]
 ) -> list[Finding]:
     """`former` has the earlier text of each changed file. `known` findings are not repeated."""
-    changes = list(_changes(vocabulary, now, former))
+    changes = list(_changes(vocabulary, now, {file: old for file, old in former.items() if old}))
     faults = [finding for finding in known if finding.kind != "note"]
-    found = []
+    suspects = []
     for change in changes:
-        finding = change.finding
         is_carried_through = not change.is_left_behind and any(
             other.place != change.place and other.dtypes & change.dtypes for other in changes
         )
         if not (change.is_explained or is_carried_through or _repeats(change, faults)):
-            remedy = f"; if that is meant, name {finding.name} in a comment there"
-            is_excusable = finding.kind != "wrong"  # no comment makes two codes agree
-            found.append(replace(finding, message=finding.message + remedy * is_excusable))
-    return list(dict.fromkeys(found))
+            suspects.append(change)
+    moved = _moved({change.lost_arm for change in suspects if change.lost_arm}, former)
+    return list(dict.fromkeys(_with_remedy(c.finding) for c in suspects if c.lost_arm not in moved))
+
+
+def _with_remedy(finding: Finding) -> Finding:
+    if finding.kind == "wrong":  # no comment makes two codes agree
+        return finding
+    remedy = f"if that is meant, name {finding.name} in a comment there"
+    return replace(finding, message=f"{finding.message}; {remedy}")
+
+
+def _moved(arms: set[Arm], former: Mapping[Path, str]) -> set[Arm]:
+    """Those that some changed or new file has gained."""
+    moved = set[Arm]()
+    for file, old in former.items() if arms else ():
+        with suppress(ReadError):
+            text = read_text(file)
+            if named := [arm for arm in arms if arm.key.name in text]:
+                moved.update(filter(_Edit(old, text).has_gained, named))
+    return moved
 
 
 def _repeats(change: _Change, faults: Sequence[Finding]) -> bool:
@@ -92,8 +122,13 @@ def _changes(vocabulary: Vocabulary, now: Survey, former: Mapping[Path, str]) ->
             if (place := (found.file, found.enum.name)) not in present:
                 with suppress(ReadError):  # it may be gone, or only have too few dtypes left
                     present[place] = read_enum(Request(*place))
-        for family in sort_into_families(vocabulary, Survey(enums, tables)):
+        families = sort_into_families(vocabulary, Survey(enums, tables))
+        for family in families:
             yield from _member_changes(family, present, edits)
+        mirrors = {found.enum for family in families for found in family.enums}
+        for found in past.enums:
+            if found.enum not in mirrors and (enum := present.get((found.file, found.enum.name))):
+                yield from _lone_losses(vocabulary, found.enum, enum)
     every_enum = [found.enum for found in enums]
     faults, checked = check_tables(vocabulary, every_enum, past.tables)
     faulty = {(fault.file, fault.line) for fault in faults if fault.actual is not None}
@@ -135,7 +170,19 @@ def _arm_changes(
             is_explained = not is_another or successor.comment not in ("", arm.comment)
         else:
             is_explained = not edit.has_dropped(arm.line, arm.key.name, arm.value.name)
-        yield _Change(finding, (old.file, arm.line), dtypes | {arm.key.name}, is_explained)
+        names = dtypes | {arm.key.name}
+        lost_arm = None if successor else arm
+        yield _Change(finding, (old.file, arm.line), names, is_explained, lost_arm=lost_arm)
+
+
+def _lone_losses(vocabulary: Vocabulary, old: Enum, new: Enum) -> Iterator[_Change]:
+    """An enum that mirrors nothing is free to lose a member, and its maps then lose the arm."""
+    meanings = vocabulary.meanings([member.name for member in old.members])
+    names = {member.name for member in new.members}
+    for lost in (member for member in old.members if member.name not in names):
+        dtypes = meanings.get(lost.name, frozenset()) | {lost.name}
+        finding = _member_finding(new, lost, None)
+        yield _Change(finding, (lost.file, lost.line), dtypes, is_explained=True)
 
 
 def _member_changes(

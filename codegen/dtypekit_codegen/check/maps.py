@@ -299,7 +299,8 @@ class Maps:
             for arm in self.right_arms(table)
         ]
         served = {min(meaning) for meaning in meanings if len(meaning) == 1}
-        if 2 * len(meanings) <= len(table.arms):  # it is about something else
+        is_about_dtypes = 2 * len(meanings) > len(table.arms)
+        if table.has_spread or not is_about_dtypes:
             return
         for dtype, kin in _IMPLIED.items():
             if dtype in served or not kin <= served:
@@ -307,7 +308,10 @@ class Maps:
             named = [self._vocabulary.meanings(table.mentioned), *(s.meanings for s in sides)]
             is_named = any(dtype in meaning for known in named for meaning in known.values())
             if not is_named and all(not s.members or s.offers(frozenset([dtype])) for s in sides):
-                message = f"this map lacks {dtype}, but has {', '.join(sorted(kin))}"
+                message = (
+                    f"this map lacks {dtype}, but has {', '.join(sorted(kin))}; "
+                    f"if that is meant, name {dtype} in a comment in it"
+                )
                 yield Finding("map", str(table.file), table.line, message, dtype)
 
     def _inverses(self, table: Table) -> Iterator[Table]:

@@ -54,7 +54,10 @@ def arm_changes(vocabulary: Vocabulary, before: frozenset[Pair], table: Table) -
     keys, values = (vocabulary.meanings({p[side] for p in before | after}) for side in (0, 1))
     old_keys, old_values = ({pair[side] for pair in before} for side in (0, 1))
     added = [arm for arm in table.arms if (arm.key.name, arm.value.name) not in before]
-    renamed = {arm.value.name for arm in added if arm.key.name not in old_keys}
+    fresh = [arm for arm in added if arm.key.name not in old_keys]
+    # A renamed key still has its value, or still names its dtype.
+    renamed = {arm.value.name for arm in fresh}
+    respelt = {keys[arm.key.name] for arm in fresh if keys.get(arm.key.name)}
     for key, value in sorted(before - after):
         if arm := next((arm for arm in added if arm.key.name == key), None):
             now = arm.value.name
@@ -64,6 +67,6 @@ def arm_changes(vocabulary: Vocabulary, before: frozenset[Pair], table: Table) -
             if not (is_fitting or IGNORE_MARK in arm.comment):
                 message = f"{key} maps to {now}, but mapped to {value}"
                 yield Finding("map", str(table.file), arm.line, message, key, now, value)
-        elif key not in table.other_keys and value not in renamed:
+        elif key not in table.other_keys and value not in renamed and keys.get(key) not in respelt:
             message = f"this map has lost {key}, which mapped to {value}"
             yield Finding("map", str(table.file), table.line, message, key, None, value)

@@ -40,9 +40,10 @@ class Table:
     file: Path
     line: int
     arms: tuple[Arm, ...]
-    mentioned: frozenset[str]  # every word between its brackets, comments included
+    mentioned: frozenset[str]  # every word between its brackets or in its fallback, comments too
     other_keys: frozenset[str]  # of arms whose result is more than a name, such as a call
     is_whole: bool  # whether it is one statement or literal, to which no other place can add
+    has_spread: bool = False  # whether it takes in another's arms, as by `**other`
 
 
 _STRING = r""""(?:[^"\\\n]|\\.)*\""""
@@ -78,6 +79,9 @@ _ANY_KEYS = re.compile(
 _JUNCTION = re.compile(r"\b(?:or|and)\b|\|\||&&")
 _BRACKET = re.compile(r"[{}()\[\]]")
 _NEXT_TABLE = re.compile(r"\b(?:switch|match|def|func|fun|fn)\b")
+_SPREAD = re.compile(r"[{,]\s*+(?:\*\*|\.\.\.)\w")
+_ASSIGNMENT = re.compile(r"\b(\w++)\s*+(?::[^=\n]*+)?=\s*+\Z")
+_LOOKUP = re.compile(r"\.get\((.*)")
 _MAX_GAP = 1000  # characters between two arms of one table
 
 
@@ -149,10 +153,19 @@ def _table(
                 Arm(_term(key[0]), _term(found["value"]), line, value_line, is_shared, comment)
             )
     start, stop = _extent(code, run[0].start(), run[-1].start())
-    mentioned = frozenset(re.findall(r"\w+", source[start:stop]))
-    is_whole = run[0].re not in (_IF, _INDEX)
+    mentioned = frozenset(re.findall(r"\w+", f"{source[start:stop]} {_lookups(code, start, stop)}"))
+    has_spread = run[0].re is _COLON and bool(_SPREAD.search(code, start, stop))
+    is_whole = run[0].re not in (_IF, _INDEX) and not has_spread
     others = _other_keys(code, run, start, stop)
-    return Table(file, arms[0].line, tuple(arms), mentioned, others, is_whole)
+    return Table(file, arms[0].line, tuple(arms), mentioned, others, is_whole, has_spread)
+
+
+def _lookups(code: str, start: int, stop: int) -> str:
+    """The arguments of each `get` on the dictionary between `start` and `stop`: its fallbacks."""
+    ends = [stop + 1]
+    if name := _ASSIGNMENT.search(code, max(start - 120, 0), start):
+        ends += [use.end() for use in re.finditer(rf"{name[1]}(?=\.get\()", code)]
+    return " ".join(found[1] for end in ends if (found := _LOOKUP.match(code, end)))
 
 
 def _other_keys(code: str, run: list[re.Match[str]], start: int, stop: int) -> frozenset[str]:
