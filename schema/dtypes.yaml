@@ -805,6 +805,7 @@ kernels:
 # Other systems' enums, each in its own order and spelling. An entry without a dtype is reserved:
 # its code is recognised, and converts to nothing. A secondary entry converts to its dtype, but
 # the dtype converts to the primary one. A sentinel marks a place in the enum and is not a type.
+# An unreleased entry is newer than the system's last package, so a checked enum may end before it.
 ecosystems:
   pytorch:
     doc: PyTorch's c10::ScalarType.
@@ -1469,8 +1470,8 @@ ecosystems:
       GGML_TYPE_MXFP4:   {code: 39, note: a block format}
       GGML_TYPE_NVFP4:   {code: 40, note: a block format}
       GGML_TYPE_Q1_0:    {code: 41, note: a block format}
-      GGML_TYPE_Q2_0:    {code: 42, note: a block format}
-      GGML_TYPE_F8_E4M3: {code: 43, dtype: float8_e4m3fn}
+      GGML_TYPE_Q2_0:    {code: 42, note: a block format, unreleased: true}
+      GGML_TYPE_F8_E4M3: {code: 43, dtype: float8_e4m3fn, unreleased: true}
       GGML_TYPE_COUNT:   {code: 44, role: sentinel}
 
   tensorrt:

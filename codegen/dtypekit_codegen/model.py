@@ -124,6 +124,8 @@ class Entry:
     role: Role
     note: str
     location: Location
+    is_unreleased: bool = False
+    """Whether it is newer than the ecosystem's last release."""
 
     @property
     def dtype(self) -> str | None:

@@ -90,6 +90,7 @@ struct EntrySpec {
   ForeignRole role = ForeignRole::kPrimary;
   std::string note;
   Location location;
+  bool is_unreleased = false;
 };
 
 struct EcosystemSpec {

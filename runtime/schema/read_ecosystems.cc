@@ -108,9 +108,10 @@ void Reader::ReadEcosystems(const Value& section) {
       }
     }
     for (const Value& item : value["entries"].Entries()) {
-      if (!item.Expect({}, {"code", "dtype", "role", "note"})) continue;
+      if (!item.Expect({}, {"code", "dtype", "role", "note", "unreleased"})) continue;
       EntrySpec entry;
       entry.name = item.key();
+      entry.is_unreleased = item["unreleased"].Bool().value_or(false);
       const std::vector<Value> names = item["dtype"].Items();
       for (const Value& name : names) {
         if (const DTypeSpec* dtype = ResolveDType(name)) entry.dtypes.push_back(dtype->name);

@@ -111,9 +111,10 @@ void to_json(json& out, const KernelSpec& kernel) {
 }
 
 void to_json(json& out, const EntrySpec& entry) {
-  out = {{"name", entry.name},     {"code", entry.code ? json(*entry.code) : json()},
-         {"dtypes", entry.dtypes}, {"role", NameIn(kRoleNames, entry.role)},
-         {"note", entry.note},     {"location", entry.location}};
+  out = {{"name", entry.name},        {"code", entry.code ? json(*entry.code) : json()},
+         {"dtypes", entry.dtypes},    {"role", NameIn(kRoleNames, entry.role)},
+         {"note", entry.note},        {"is_unreleased", entry.is_unreleased},
+         {"location", entry.location}};
 }
 
 void to_json(json& out, const EcosystemSpec& ecosystem) {

@@ -176,6 +176,42 @@ def test_tensorflow_has_all_its_twins_or_none(dtypekit, model):
     assert run(lacking, status=1).findings() == [("missing", "DT_HALF_REF")]
 
 
+def test_an_enum_may_end_before_the_unreleased_entries(dtypekit):
+    Path("s.yaml").write_text(
+        SCHEMA.replace("{code: 4", "{unreleased: true, code: 4").replace(
+            "{code: 5", "{unreleased: true, code: 5"
+        )
+    )
+
+    def run(members, *options, status=0):
+        source = f"enum T {{ FLOAT(1), INT8(2){members}; T(int code) {{}} }}"
+        result = against(
+            dtypekit, "acme", "T.java", source, "--schema=s.yaml", *options, status=status
+        )
+        assert Path("T.java").read_text() == source
+        return result
+
+    assert run(", UINT8(3)", "--fix").findings("notes") == [
+        ("note", "ACME_TEXT"),
+        ("note", "ACME_BRAIN"),
+    ]
+    run(", UINT8(3), TEXT(4)")
+    assert run("", status=1).findings() == [("missing", "ACME_UINT_8")]
+    assert run(", UINT8(3), BRAIN(5)", status=1).findings() == [("missing", "ACME_TEXT")]
+    assert run(", UINT8(3), TEXT(7)", status=1).findings() == [("wrong", "TEXT")]
+
+
+def test_ggmls_last_release_passes_but_not_without_a_reserved_entry(dtypekit, model):
+    def run(last, status):
+        entries = [entry for entry in model.ecosystem("ggml").entries if entry.code <= last]
+        members = ", ".join(f"{entry.name}({entry.code})" for entry in entries)
+        source = f"enum T {{ {members}; T(int code) {{}} }}"
+        return against(dtypekit, "ggml", "T.java", source, status=status).findings()
+
+    run(41, status=0)
+    assert run(40, status=1) == [("missing", "GGML_TYPE_Q1_0")]
+
+
 def test_a_reserved_name_may_have_one_more_word(dtypekit):
     source = "enum T: Int { case none = 0, float32, tfString = 5, tfResource = 14, tfVariant }"
     against(dtypekit, "tflite", "t.swift", source, "--subset")

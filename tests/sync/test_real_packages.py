@@ -69,6 +69,7 @@ CUDA = "nvidia/cu13/include/library_types.h"
             26,
             ("executorch==1.6.0", "executorch/exir/scalar_type.py"),
         ),
+        ("ggml", "GGMLQuantizationType", 34, ("gguf==0.19.0", "gguf/constants.py")),
         (
             "tensorflow",
             "DataType",
@@ -118,9 +119,6 @@ def test_an_older_release_lacks_only_the_newest(dtypekit):
     found = dtypekit("check", "--ecosystem", "pytorch", *target, status=1).findings()
     # Its Undefined has the code that the newest type took.
     assert found == [("wrong", "Undefined"), ("missing", "Float8_e5m3fnu")]
-    target = ("--enum", "GGMLQuantizationType", from_wheel("gguf==0.19.0", "gguf/constants.py"))
-    found = dtypekit("check", "--ecosystem", "ggml", *target, "--json", status=1).findings()
-    assert found == [("missing", "GGML_TYPE_Q2_0"), ("missing", "GGML_TYPE_F8_E4M3")]
 
 
 def test_llama_cpp_passes(dtypekit):

@@ -51,7 +51,7 @@ class Checker:
     def check_enum(self, check: Check, ecosystem: Ecosystem | None = None) -> None:
         ecosystem = ecosystem or find_ecosystem(self._vocabulary.model, check.ecosystem)
         request = request_for(check, check.lang)
-        allowances = Allowances(check.subset, dict(check.names), check.ignore)
+        allowances = Allowances(check.subset, dict(check.names), check.ignore, follows_release=True)
 
         def compare(text: str | None = None) -> Comparison:
             enum = read_enum(request, text)

@@ -23,6 +23,8 @@ class Allowances:
     """From the file's names to entries or dtypes."""
     ignore: Sequence[str] = ()
     """Shell patterns, for members that are not checked and entries that may be missing."""
+    follows_release: bool = False
+    """Whether it may end before the unreleased entries."""
 
 
 class Comparison:
@@ -40,6 +42,7 @@ class Comparison:
         self.enum = enum
         self._vocabulary = vocabulary
         self._subset, self._ignore = allowances.subset, allowances.ignore
+        self._follows_release = allowances.follows_release
         names = [member.name for member in enum.members]
         self._names = Names(names)
         self._meanings = vocabulary.meanings(names)
@@ -186,7 +189,13 @@ class Comparison:
             if code not in present and not (self._subset or self._is_ignored(entry.name)):
                 meaning = ", ".join(entry.dtypes) or "reserved"
                 message = f"{self.enum.name} lacks {entry.name} = {code!r} ({meaning})"
-                yield self._at_enum("missing", message, entry)
+                if self._follows_release and entry.is_unreleased and self._ends_before(entry):
+                    yield self._at_enum("note", f"{message}, which is marked unreleased", entry)
+                else:
+                    yield self._at_enum("missing", message, entry)
+
+    def _ends_before(self, entry: Entry) -> bool:
+        return all((held.code or 0) <= (entry.code or 0) for _, held in self.pairs())
 
     def _as_wrapper(self, missing: list[Finding]) -> list[Finding]:
         """An enum that a map converts has picked its types. A lone gap among them is a slip."""
