@@ -316,6 +316,11 @@ def test_merged_experts_share_one_scheme(refusal, folder, arguments, cause):
     assert cause in refusal(folder("mixtral", mixture("mixtral")), *arguments)
 
 
+def test_a_layers_experts_are_not_quantized_in_part(refusal, folder):
+    source = folder("llama4", stacked_model(LLAMA4, True)[0])
+    assert "by one scheme" in refusal(source, "fp8", "--exclude", "experts.1")
+
+
 def test_a_layer_of_experts_may_stay_plain_in_fp8(convert, folder):
     out = convert(folder("mixtral", mixture("mixtral")), "fp8", "--exclude", "layers.1")
     names = layers("model.layers", "block_sparse_moe.experts.0.gate_proj")  # as vLLM asks

@@ -77,7 +77,7 @@ class Architecture {
   // The steps of CheckLoads.
   void CheckVerified() const;
   void CheckFailures(std::span<const Outcome> outcomes) const;
-  void CheckMergedExperts(std::span<const Outcome> outcomes) const;
+  void CheckExperts(std::span<const Outcome> outcomes) const;
   void CheckFused(std::span<const Outcome> outcomes) const;
   // Null if the run is not known to fail.
   const std::string* CauseOfFailure(std::string_view run) const;

@@ -125,15 +125,16 @@ void Architecture::CheckFailures(std::span<const Outcome> outcomes) const {
   }
 }
 
-// transformers decodes the experts of all layers by one scheme, as it stacks them. Only its decoder
-// for float8 lets plain matrices through.
-void Architecture::CheckMergedExperts(std::span<const Outcome> outcomes) const {
+// vLLM has one scheme for a layer's experts. Where transformers merges them, it has one for all
+// layers, and only its decoder for float8 lets plain matrices through.
+void Architecture::CheckExperts(std::span<const Outcome> outcomes) const {
   const auto merges = [](const schema::ArchitectureSpec& spec) {
     return !spec.experts.modules.empty() && spec.experts.loading == Loading::kMerged;
   };
   const bool other_part_merges = std::ranges::any_of(other_parts_, merges);
-  if (!merges(*spec_) && !other_part_merges) return;
-  const bool takes_plain = std::ranges::all_of(LayoutsOf(outcomes), HasFloat8Elements);
+  const bool is_merged = merges(*spec_) || other_part_merges;
+  const bool takes_plain =
+      !is_merged || std::ranges::all_of(LayoutsOf(outcomes), HasFloat8Elements);
   const Outcome* first_quantized = nullptr;
   std::map<std::string_view, const Outcome*> first_of_module;
   for (const Outcome& outcome : outcomes) {
@@ -150,7 +151,8 @@ void Architecture::CheckMergedExperts(std::span<const Outcome> outcomes) const {
     }
     if (first_quantized == nullptr && outcome.layout != nullptr) first_quantized = &outcome;
     const Outcome* const sibling = first_of_module.emplace(module, &outcome).first->second;
-    for (const Outcome* other : {sibling, outcome.layout != nullptr ? first_quantized : sibling}) {
+    for (const Outcome* other :
+         {sibling, is_merged && outcome.layout != nullptr ? first_quantized : sibling}) {
       if (other->layout == outcome.layout) continue;
       Refuse(fmt::format("{} would be {} and {} {}, but loaders decode experts by one scheme",
                          Quoted(other->weight->name), FormatOf(*other), Quoted(weight.name),
@@ -192,7 +194,7 @@ void Architecture::CheckLoads(std::span<const Outcome> outcomes) const {
   }
   if (!quantizes) return;
   CheckFailures(outcomes);
-  CheckMergedExperts(outcomes);
+  CheckExperts(outcomes);
   CheckFused(outcomes);
 }
 
