@@ -29,6 +29,10 @@ Status Reported(const Body& body) noexcept {
     } catch (const std::filesystem::filesystem_error& error) {
       return internal::Fail(Status::kIoError, "{}: {}", error.path1().string(),
                             error.code().message());
+    } catch (const std::exception&) {
+      throw;
+    } catch (...) {
+      return internal::Fail(Status::kRuntimeError, "a callback threw an exception");
     }
   });
 }

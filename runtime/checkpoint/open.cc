@@ -10,12 +10,26 @@ namespace dtypekit {
 namespace checkpoint {
 namespace {
 
+// Whether a format's name, or a dtype and a block, says all about its values.
+bool IsUsual(const Coding& coding) {
+  const Encoding& encoding = coding.encoding;
+  const BlockFormatInfo* const format = encoding.format;
+  if (coding.factor != 1) return false;
+  if (const Tensor* const scale = coding.tensor_scale) {
+    if (scale->NumElements() != 1 || format == nullptr || !format->has_tensor_scale) return false;
+  }
+  if (format == nullptr || encoding.Layout() != nullptr) return true;
+  const auto size = static_cast<std::uint64_t>(format->block_size);
+  return encoding.block.rows == 1 &&
+         std::min(encoding.block.columns, coding.columns) == std::min(size, coding.columns);
+}
+
 // The whole stack of matrices as one tensor, if that can say all.
 std::optional<QuantizedTensor> DescribeWhole(const Weight& weight) {
   const Coding* const coding = weight.coding.get();
   const int rank = static_cast<int>(weight.shape.size());
-  if (coding == nullptr || coding->factor != 1 || rank < 1 || rank > kMaxRank ||
-      (coding->tensor_scale != nullptr && coding->tensor_scale->NumElements() != 1)) {
+  if (coding == nullptr || !IsUsual(*coding) || rank < 1 || rank > kMaxRank ||
+      weight.NumElements() == 0) {
     return std::nullopt;
   }
   const Encoding& encoding = coding->encoding;
@@ -125,9 +139,10 @@ Status Checkpoint::ReadQuantized(std::string_view name,
     for (int slot = 0; slot < kMaxStoredTensors; ++slot) {
       const io::Tensor* const part = weight.coding->parts[slot];
       const std::optional<float>& constant = weight.coding->constants[slot];
-      if (!constant && (part == nullptr || part->SizeBytes() == 0)) continue;
-      if (tensor.Buffer(slot) == nullptr)
+      if (!constant && part == nullptr) continue;
+      if (tensor.Buffer(slot) == nullptr) {
         throw Error("buffer {} of {} is null", slot, Quoted(name));
+      }
       if (part != nullptr) part->Read(0, part->NumElements(), tensor.Buffer(slot));
       if (constant) std::memcpy(tensor.Buffer(slot), &*constant, sizeof(float));
     }

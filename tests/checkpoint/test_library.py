@@ -46,6 +46,14 @@ def test_compare_and_survey_give_the_commands_reports(cli, dk, source, tmp_path)
         dk.compare(source, out, threads=1)
 
 
+def test_a_dtype_may_be_an_object(dk, source, tmp_path):
+    def format_of(to):
+        return dk.convert(source, tmp_path / "out", to, num_threads=2**40, dry_run=True)["format"]
+
+    assert format_of(np.float16) == format_of(dk.DType.FLOAT16) == "float16"
+    assert format_of({"mlp": "fp8", "*": BF16}) == "mlp=fp8_dynamic,bfloat16"
+
+
 def test_progress_rises_to_the_total(dk, source, tmp_path):
     calls = []
     dk.convert(source, tmp_path / "out", "fp8", progress=lambda *sizes: calls.append(sizes))
@@ -123,6 +131,11 @@ def test_plain_weights_of_every_dtype(dk, tmp_path):
     assert_same(read, tensors)
 
 
+def test_an_empty_quantized_weight(dk, tmp_path):
+    tensors = {"weight": np.zeros((8, 0), DTYPES["F8_E4M3"]), "weight_scale": normal(8, 1)}
+    assert dk.open_checkpoint(save(tmp_path / "in", tensors))["weight"].shape == (8, 0)
+
+
 def test_a_checkpoint_is_a_lazy_mapping(dk, source):
     with dk.open_checkpoint(source) as checkpoint:
         assert (len(checkpoint), "steps" in checkpoint, checkpoint.get(1)) == (3, True, None)
@@ -134,22 +147,40 @@ def test_a_checkpoint_is_a_lazy_mapping(dk, source):
         checkpoint["steps"]
 
 
+THROWS = """#include <dtypekit/convert.hpp>
+int main() {
+  dtypekit::ConvertOptions options;
+  options.to = "fp8";
+  options.progress = [](auto, auto) -> bool { throw 1; };
+  return dtypekit::Convert("in.safetensors", "out", options) != dtypekit::Status::kRuntimeError;
+}
+"""
+
+
+def compile_program(file, build_dir, source_dir):
+    roots = "runtime/include", "generated/cpp", "generated/c"
+    compiler = {".c": ["cc", "-std=c99"], ".cpp": ["c++", "-std=c++17"]}[file.suffix]
+    flags = [*(f"-I{source_dir / root}" for root in roots), "-Wall", "-Wextra", "-Werror"]
+    library = [f"-L{build_dir}/lib", f"-Wl,-rpath,{build_dir}/lib", "-ldtypekit"]
+    subprocess.run([*compiler, file, *flags, *library], cwd=file.parent, check=True)
+    return file.with_name("a.out")
+
+
+def test_a_callback_may_throw_anything(build_dir, source_dir, source, tmp_path):
+    (file := tmp_path / "throws.cpp").write_text(THROWS)
+    subprocess.run([compile_program(file, build_dir, source_dir)], cwd=tmp_path, check=True)
+    assert {path.name for path in tmp_path.iterdir()} == {source.name, file.name, "a.out"}
+
+
 @pytest.mark.parametrize("language", ["python", "cpp", "c"])
 def test_the_manuals_programs(build_dir, source_dir, tmp_path, language):
     weight = np.linspace(-1, 1, 8192, dtype=np.float32).reshape(64, 128)
     save(tmp_path / "model.safetensors", {"fc.weight": weight})
     (program,) = blocks(PAGE, language)
-    (tmp_path / f"example.{language}").write_text(program)
-    command = [sys.executable, "example.python"]
+    (file := tmp_path / f"example.{language}").write_text(program)
+    command = [sys.executable, file]
     if language != "python":
-        roots = "runtime/include", "generated/cpp", "generated/c"
-        compiler = {"c": ["cc", "-std=c99"], "cpp": ["c++", "-std=c++17"]}[language]
-        flags = [*(f"-I{source_dir / root}" for root in roots), "-Wall", "-Wextra", "-Werror"]
-        library = [f"-L{build_dir}/lib", f"-Wl,-rpath,{build_dir}/lib", "-ldtypekit"]
-        subprocess.run(
-            [*compiler, f"example.{language}", *flags, *library], cwd=tmp_path, check=True
-        )
-        command = ["./a.out"]
+        command = [compile_program(file, build_dir, source_dir)]
     environment = os.environ | {"PYTHONPATH": str(build_dir / "python")}
     printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
     assert printed == blocks(PAGE, "text")[["python", "cpp", "c"].index(language)]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NotRequired, TypeAlias, TypedDict, Unpack
 
 from . import _native
-from ._registry import BUILTIN, Registry
+from ._registry import BUILTIN, Registry, info
 from .enums import Overflow, OverflowName, Rounding, RoundingName, ScaleRule, ScaleRuleName
 
 Path: TypeAlias = str | bytes | os.PathLike[str]
@@ -73,7 +73,23 @@ def _texts(what: str, given: Patterns) -> list[str]:
     texts = [given] if isinstance(given, str) else list(given)
     if not all(isinstance(text, str) for text in texts):
         raise TypeError(f"{what} must be a name or several, not {given!r}")
+    "".join(texts).encode()  # a lone surrogate fails here, with a clear message
     return texts
+
+
+def _format_name(format: Any) -> str:
+    return format if isinstance(format, str) else info(format).name
+
+
+def _formats(to: Any) -> str:
+    """As `--to` spells them."""
+    if isinstance(to, Mapping):
+        names = {key: _format_name(format) for key, format in to.items()}
+        items = [name if key == "*" else f"{key}={name}" for key, name in names.items()]
+    else:
+        is_one = isinstance(to, str) or not isinstance(to, Iterable)
+        items = [_format_name(format) for format in ([to] if is_one else to)]
+    return ",".join(_texts("to", items))
 
 
 def _job(**given: Unpack[JobOptions]) -> dict[str, Any]:
@@ -83,7 +99,7 @@ def _job(**given: Unpack[JobOptions]) -> dict[str, Any]:
         "include": _texts("include", given.get("include", ())),
         "exclude": _texts("exclude", given.get("exclude", ())),
         "registry": schema_of(given.get("registry")),
-        "num_threads": operator.index(given.get("num_threads") or 0),
+        "num_threads": min(operator.index(given.get("num_threads") or 0), 2**31 - 1),
         "progress": given.get("progress"),
     }
 
@@ -95,7 +111,7 @@ def _mode(members: type[Overflow | Rounding | ScaleRule], value: Any) -> int:
 def convert(
     source: Path,
     destination: Path,
-    to: Patterns | Mapping[str, str],
+    to: Any,
     *,
     scale_rule: ScaleRule | ScaleRuleName | None = None,
     rounding: Rounding | RoundingName | None = None,
@@ -107,15 +123,13 @@ def convert(
 ) -> ConvertReport:
     """Casts, dequantizes or quantizes a checkpoint, as `dtypekit convert` does.
 
-    `to` is a format, or maps patterns to formats. `progress(done_bytes, total_bytes)` may be called
-    on any thread. An exception from it, or Ctrl-C, cancels the work and leaves nothing behind.
+    `to` is a format or a dtype, or maps patterns to those. `progress(done_bytes, total_bytes)` may
+    be called on any thread. An exception from it, or Ctrl-C, cancels and leaves nothing behind.
     """
-    if isinstance(to, Mapping):
-        to = [f"{key}={name}" if key != "*" else name for key, name in to.items()]
     if not 0 <= operator.index(seed) < 2**64:
         raise ValueError(f"the seed {seed} is not from 0 to 2**64 - 1")
     options = _job(**job) | {
-        "to": ",".join(_texts("to", to)),
+        "to": _formats(to),
         "scale_rule": _mode(ScaleRule, scale_rule),
         "rounding": _mode(Rounding, rounding),
         "overflow": _mode(Overflow, "error" if overflow is None else overflow),
@@ -138,7 +152,7 @@ def compare(
 
 def survey(
     source: Path,
-    to: Patterns,
+    to: Any,
     *,
     scale_rule: ScaleRule | ScaleRuleName | None = None,
     html: Path | None = None,
@@ -146,7 +160,7 @@ def survey(
 ) -> dict[str, Any]:
     """The size and the error in each format, as `dtypekit survey --json` reports them."""
     options = _job(**job) | {
-        "to": ",".join(_texts("to", to)),
+        "to": _formats(to),
         "scale_rule": _mode(ScaleRule, scale_rule),
         "html": path_bytes(html or ""),
     }
