@@ -15,9 +15,10 @@ checkpoint_methods:
     group_size: config_groups/*/weights/group_size
     tile_size: config_groups/*/weights/block_structure
     bits: config_groups/*/weights/num_bits
-    run_time: [input_scale, input_global_scale, input_zero_point, output_scale, output_zero_point,
-               q_scale, k_scale, v_scale, kv_scale, prob_scale, q_zero_point, k_zero_point,
-               v_zero_point]
+    run_time: &activations [input_scale, input_global_scale, input_zero_point, input_scale_ub,
+                            output_scale, output_zero_point, q_scale, k_scale, v_scale, kv_scale,
+                            prob_scale, q_zero_point, k_zero_point, v_zero_point, activation_scale,
+                            qscale_act, "*proj_input_scale", "*proj_activation_scale"]
     all_zeros: weight_zero_point  # older versions store them for symmetric weights too
     refused: {weight_g_idx: compressed-tensors with reordered groups}
     config:
@@ -31,22 +32,24 @@ checkpoint_methods:
 
   modelopt:
     aliases: modelopt*
-    marks: [quant_algo, quantization/quant_algo]
+    marks: [quant_algo, quantization/quant_algo, quantization/kv_cache_quant_algo]
     files: hf_quant_config.json
     known:
       quant_algo: &algorithms [nvfp4, w4a16_nvfp4, fp8, fp8_per_channel_per_token, mxfp8, mixed_precision]
       quantization/quant_algo: *algorithms
-    run_time: "*_input_scale"
+    run_time: *activations
     refused: {pre_quant_scale: Model Optimizer AWQ}
 
   # DeepSeek, transformers' own FP8, and Mistral's.
   fp8:
     aliases: [mxfp8, mxfp4]
     marks: qformat_weight
+    # GPTQModel's FP8 has DeepSeek's names, but its scales divide.
+    known: {weight_scale_semantics: []}
     tile_size: weight_block_size
-    run_time: ["*activation_scale", qscale_act]
+    run_time: *activations
 
-  fbgemm_fp8: {run_time: input_scale_ub}
+  fbgemm_fp8: {tile_size: weight_block_size, run_time: *activations}
 
   comfyui:
     run_time: [scale_input, scaled_fp8]
@@ -54,7 +57,7 @@ checkpoint_methods:
 
   gptq:
     files: quantize_config.json
-    marks: desc_act
+    marks: [desc_act, damp_percent, true_sequential]
     known:
       checkpoint_format: &versions [gptq, gptq_v2]
       format: *versions
@@ -62,18 +65,27 @@ checkpoint_methods:
       is_marlin_format: ["false"]
       rotation: []
     group_size: group_size
-    bits: bits
-    refused: &which {qweight: "GPTQ or AWQ, without the config that says which"}
+    transposes: &conv1d
+      gpt2: &conv1d_modules [c_attn, q_attn, c_proj, c_fc]
+      openai-gpt: *conv1d_modules
+      imagegpt: *conv1d_modules
+      decision_transformer: *conv1d_modules
+    refused:
+      qweight: GPTQ or AWQ, without the config that says which
+      qzeros: GPTQ or AWQ with some of its tensors missing
 
   awq:
     files: quant_config.json
     marks: w_bit
     known: {version: &gemm [gemm], format: *gemm, checkpoint_format: *gemm}
     group_size: [group_size, q_group_size]
-    refused: *which
+    transposes: *conv1d
+    # They divide the input of the next layer, and a plain model has no place for them.
+    refused: {act.scales: &scaled AWQ with scaled activation functions, gelu_impl.scales: *scaled}
 
   bitsandbytes:
     marks: [load_in_4bit, load_in_8bit]
+    transposes: *conv1d
     all_zeros: weight_format  # 0 is row-major
     refused:
       quant_map: &state bitsandbytes with some of its tensors missing
@@ -175,11 +187,14 @@ checkpoint_layouts:
 
   # With zero points first: the same tensors without them would fit the other entry.
   int_with_zero_points:
+    # Under the same names, ChatGLM and others have two 4-bit codes in each int8.
+    when: &compressed {method: compressed-tensors}
     element: int8
     tensors: {<<: *unpacked, zero_points: {name: "{weight}_zero_point", dtype: int8}}
   w8a8:
     <<: *fp8
     aliases: int8
+    when: *compressed
     element: int8
     config:
       targets: $targets
@@ -226,7 +241,13 @@ checkpoint_layouts:
     tensors: {data: {name: "{weight}", dtype: int8}, scales: {name: "{module}.scale", dtype: uint8}}
   comfyui_fp8: {<<: *scaled_fp8, tensors: {data: "{weight}", scales: "{module}.scale_weight"}}
   mistral_fp8: {<<: *scaled_fp8, tensors: {data: "{weight}", scales: "{module}.qscale_weight"}}
-  modelopt_experts: {<<: *scaled_fp8, tensors: {data: "{weight}", scales: "{weight}_weight_scale"}}
+  modelopt_expert_columns:
+    doc: The outputs of stacked experts are their columns. In a square, the scales fit the rows too.
+    element: float8_e4m3fn
+    rank: 3
+    read_block: [0, 1]
+    tensors: &modelopt_stack {data: "{weight}", scales: "{weight}_weight_scale"}
+  modelopt_experts: {<<: *scaled_fp8, tensors: *modelopt_stack}
   modelopt_nvfp4:
     format: nvfp4
     recipe: model_optimizer
@@ -271,13 +292,11 @@ checkpoint_layouts:
     tensors: {data: "{weight}", scales: "{module}.SCB"}
 
   mlx_affine: {when: {method: mlx}, format: [mlx4, mlx2, mlx3, mlx5, mlx6, mlx8]}
-  mlx_mx:
-    when: {method: mlx}
-    format: [mxfp4, mxfp8]
-    tensors: &mlx_floats {data: {name: "{weight}", dtype: uint32}, scales: {name: "{module}.scales", dtype: uint8}}
+  # Each module may have its own mode, which the number of its scales tells.
   mlx_nvfp4:
-    when: {method: mlx, mode: nvfp4}
+    when: {method: mlx}
     element: float4_e2m1fn
     scale: float8_e4m3fn
     read_block: [1, 16]
-    tensors: *mlx_floats
+    tensors: &mlx_floats {data: {name: "{weight}", dtype: uint32}, scales: {name: "{module}.scales", dtype: uint8}}
+  mlx_mx: {when: {method: mlx}, format: [mxfp4, mxfp8], tensors: *mlx_floats}

@@ -36,6 +36,8 @@ struct ConfigSpec {
 struct BlockShape {
   std::uint64_t rows = 1;
   std::uint64_t columns = 1;
+
+  bool operator==(const BlockShape&) const = default;
 };
 
 // A library that quantizes checkpoints. A setting is a path into its config, with / between keys.
@@ -50,6 +52,8 @@ struct CheckpointMethodSpec {
   Strings group_size;
   Strings tile_size;
   Strings bits;
+  // For each model type, the last parts of the modules that are transposed before quantization.
+  std::vector<std::pair<std::string, Strings>> transposes;
   // The last parts of tensor names.
   Strings run_time;
   Strings all_zeros;

@@ -35,6 +35,12 @@ StringPairs ReadPairs(const Value& map) {
   return pairs;
 }
 
+auto ReadLists(const Value& map) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> lists;
+  for (const Value& entry : map.Entries()) lists.emplace_back(entry.key(), entry.Texts());
+  return lists;
+}
+
 std::optional<BlockShape> ReadBlock(const Value& value) {
   if (!value) return {};
   const std::vector<Value> sides = value.Items();
@@ -70,8 +76,9 @@ CheckpointPartSpec ReadPart(const Value& entry) {
 void Reader::ReadCheckpointMethods(const Value& section) {
   for (const Value& plain : section.Entries()) {
     const Value entry = plain.About(plain.key());
-    if (!entry.Expect({}, {"doc", "aliases", "marks", "files", "known", "group_size", "tile_size",
-                           "bits", "run_time", "all_zeros", "refused", "config", "mixed"})) {
+    if (!entry.Expect(
+            {}, {"doc", "aliases", "marks", "files", "known", "group_size", "tile_size", "bits",
+                 "transposes", "run_time", "all_zeros", "refused", "config", "mixed"})) {
       continue;
     }
     CheckpointMethodSpec& method = model_.checkpoint_methods.emplace_back();
@@ -83,9 +90,8 @@ void Reader::ReadCheckpointMethods(const Value& section) {
       if (file.find('/') == std::string::npos) continue;
       entry["files"].Error("'{}' is a path; name a file of the model's folder", Printable(file));
     }
-    for (const Value& known : entry["known"].Entries()) {
-      method.known.emplace_back(known.key(), known.Texts());
-    }
+    method.known = ReadLists(entry["known"]);
+    method.transposes = ReadLists(entry["transposes"]);
     method.group_size = entry["group_size"].Texts();
     method.tile_size = entry["tile_size"].Texts();
     method.bits = entry["bits"].Texts();

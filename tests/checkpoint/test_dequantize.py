@@ -191,6 +191,7 @@ def test_values_out_of_range_are_placed_in_the_output_tensor(refusal, convert, t
 FP8 = normal(4, 32, dtype=E4M3)
 BYTES = random_bytes(4, 16)
 WORDS = np.ones((4, 4), np.int32)
+SCALED = {"weight": FP8, "weight_scale": positive()}
 
 
 @pytest.mark.parametrize(
@@ -224,12 +225,93 @@ WORDS = np.ones((4, 4), np.int32)
         ({"weight_packed": BYTES, "weight_scale": FP8[:, :2]}, None, "weight_global_scale"),
         ({"weight_packed": BYTES, "weight_scale": BYTES[:, :2]}, None, "uint8 [4, 2]"),
         ({"w_blocks": BYTES.reshape(2, 2, 16)}, None, "w_scales"),
+        (  # GPTQModel's scales divide
+            {"weight": FP8, "weight_scale_inv": positive(4)},
+            {"quant_method": "fp8", "weight_scale_semantics": "inverse"},
+            "weight_scale_semantics",
+        ),
+        (  # in tiles for a GPU
+            {"weight": BYTES.view(np.int8), "SCB": positive(4), "weight_format": np.uint8([2])},
+            {"load_in_8bit": True},
+            "a.weight_format",
+        ),
+        (  # ChatGLM's pairs of 4-bit codes
+            {"weight": BYTES.view(np.int8), "weight_scale": positive(4)},
+            None,
+            "int8 codes",
+        ),
+        (  # 7-bit codes in 8 bits each
+            {
+                "weight_packed": np.ones((4, 8), np.int32),
+                "weight_scale": positive(4, 1),
+                "weight_shape": np.int64([4, 32]),
+            },
+            compressed("pack-quantized", type="int", num_bits=7),
+            "fits no layout",
+        ),
+        (  # 4 bits in groups of 64, which would pass for 8 in groups of 32
+            {"weight": np.ones((4, 16), np.uint32), "scales": normal(4, 2), "biases": normal(4, 2)},
+            {"bits": 4, "group_size": 32},
+            "fits no layout",
+        ),
+        ({"mlp.act.scales": positive(1, 1, 8)}, {"quant_method": "awq"}, "scaled activation"),
+        ({"qzeros": WORDS[0], "scales": normal(4)}, {"quant_method": "gptq"}, "tensors missing"),
+        (SCALED | {"b.w": BYTES, "b.w_weight_scale": BYTES[:, :1]}, None, "b.w_weight_scale"),
+        (SCALED | {"b.weight": normal(4, 4), "b.scale_weight": f32(2)}, None, "b.scale_weight"),
+        (
+            {"weight": FP8, "weight_scale": FP8[:, :1], "weight_scale_scale": positive()},
+            None,
+            "scales that have scales",
+        ),
     ],
 )
 def test_codes_are_never_cast_as_values(refusal, tmp_path, tensors, quantization, message):
     tensors = {f"a.{name}": array for name, array in tensors.items()}
     config = {"quantization_config": quantization}
     assert message in refusal(save_folder(tmp_path / "in", tensors, config=config))
+
+
+@pytest.mark.parametrize(
+    ("quantization", "own"),
+    [
+        (compressed(), {"attn.q_scale": normal(64), "altup.router_input_scale": normal()}),
+        ({"quant_method": "bitsandbytes"}, {"attn.output_scale": normal()}),
+    ],
+)
+def test_parameters_are_not_taken_for_run_time_scales(dequantize, quantization, own):
+    tensors = {f"a.{name}": array for name, array in SCALED.items()}
+    own = {name: array.astype(np.float16) for name, array in own.items()}
+    dequantize(tensors | own, quantization, {"a.weight": f32(FP8) * positive()} | own)
+
+
+def test_model_optimizer_with_only_a_quantized_cache(convert, tmp_path):
+    tensors = {"k.weight": normal(4, 4)}
+    source = save_folder(tmp_path / "in", tensors | {"k.k_scale": positive()}, config={})
+    config = {"quantization": {"quant_algo": None, "kv_cache_quant_algo": "FP8"}}
+    (source / "hf_quant_config.json").write_text(json.dumps(config))
+    assert_same(load(convert(source, "float32")), tensors)
+
+
+def test_very_many_groups_in_a_config(convert, refusal, tmp_path):
+    def folder(name, sizes):
+        groups = {f"g{i}": {"weights": {"block_structure": [2, n]}} for i, n in enumerate(sizes)}
+        config = {"quantization_config": compressed() | {"config_groups": groups}}
+        return save_folder(tmp_path / name, SCALED, config=config)
+
+    assert "more than 256 different" in refusal(folder("different", range(1, 258)))
+    assert list(load(convert(folder("alike", [8] * 1000), "float32"))) == ["weight"]
+
+
+def test_a_config_that_repeats_its_quantization(convert, tmp_path):
+    source = save_folder(tmp_path / "in", SCALED)
+    repeated = '"quantization_config": {"quant_method": "fp8"}, ' * 3
+    (source / "config.json").write_text(f'{{{repeated}"quantization_config": null}}')
+    assert "fp8" not in (convert(source, "float32") / "config.json").read_text()
+
+
+def test_a_bad_scale_is_placed(refusal, tmp_path):
+    tensors = {"a.weight": BYTES, "a.weight_scale": FP8[:, :2], "a.weight_scale_2": f32(np.nan)}
+    assert '"a.weight": the tensor scale' in refusal(save(tmp_path / "in.safetensors", tensors))
 
 
 def test_one_shard_without_its_scales(refusal, tmp_path):

@@ -117,6 +117,14 @@ def test_fbgemm_scales_belong_to_the_columns(reads, shape):
     reads(tensors, {"quant_method": "fbgemm_fp8"}, expected, "a.down_proj")
 
 
+@pytest.mark.parametrize("columns", [64, 48])
+def test_model_optimizers_expert_scales_belong_to_the_columns(reads, columns):
+    codes, scales = STACK[..., :columns], positive(3, columns)
+    config = {"quant_method": "modelopt", "quant_algo": "FP8_PER_CHANNEL_PER_TOKEN"}
+    tensors = {"down_proj": codes, "down_proj_weight_scale": scales}
+    reads(tensors, config, f32(codes) * scales[:, None], "a.down_proj")
+
+
 @pytest.mark.parametrize("has_zero_points", [False, True])
 def test_int_quantized(reads, has_zero_points):
     codes, scales = random_bytes(700, 512).view(np.int8), positive(700, 4, dtype=BF16)
@@ -167,6 +175,15 @@ def test_gptq(reads, name, shape, config):
     assert reads(tensors, config, reference.decode(name, tensors, shape, 128)).format == name
 
 
+def test_gptq_with_the_first_kind_of_config(convert, tmp_path):
+    tensors = {"qweight": words(16, 32), "qzeros": words(1, 4), "scales": positive(1, 32)}
+    source = save_folder(tmp_path / "in", {f"a.{k}": v for k, v in tensors.items()}, config={})
+    config = {"bits": 4, "group_size": -1, "damp_percent": 0.01}
+    (source / "quantize_config.json").write_text(json.dumps(config))
+    expected = reference.decode("gptq4", tensors, (32, 128), 128)
+    assert_same(load(convert(source, "float32")), {"a.weight": expected})
+
+
 def test_awq(reads):
     tensors = {
         "qweight": words(1024, 520),
@@ -211,6 +228,18 @@ def test_bitsandbytes_stored_as_floats(reads):
     reads(tensors, {"load_in_4bit": True}, expected)
 
 
+@pytest.mark.parametrize("model_type", ["gpt2", "gpt_bigcode"])
+def test_gpt2s_layers_are_transposed_back(convert, dk, tmp_path, model_type):
+    stored, values = bitsandbytes("nf4", (192, 64))
+    tensors = {f"{m}.{k}": v for m in ("h.0.c_attn", "score") for k, v in stored.items()}
+    config = {"model_type": model_type, "quantization_config": {"quant_method": "bitsandbytes"}}
+    source = save_folder(tmp_path / "in", tensors, config=config)
+    layer = values.T if model_type == "gpt2" else values
+    expected = {"h.0.c_attn.weight": layer, "score.weight": values}
+    assert_same(load(convert(source, "float32")), expected)
+    assert dk.open_checkpoint(source).info("h.0.c_attn.weight").shape == layer.shape
+
+
 def test_another_codebook_is_refused(refusal, tmp_path):
     tensors, _ = bitsandbytes("nf4", (8, 64))
     tensors["weight.quant_map"] = np.linspace(-1, 1, 16, dtype=np.float32)
@@ -238,6 +267,13 @@ def test_mlx(reads, bits, group, is_override):
     config = {"group_size": 128, "bits": 2, "a": own} if is_override else own
     stacked = {name: array.reshape(2, 12, -1) for name, array in tensors.items()}
     reads(stacked, config, expected.reshape(2, 12, -1))
+
+
+def test_an_mlx_module_may_have_its_own_mode(reads):
+    packed, scales = random_bytes(8, 32), positive(8, 4, dtype=E4M3)
+    config = {"group_size": 64, "bits": 8, "a": {"group_size": 16, "bits": 4, "mode": "nvfp4"}}
+    tensors = {"weight": packed.view(np.uint32), "scales": scales.view(np.uint8)}
+    reads(tensors, config, unpack(packed) * spread(scales, (1, 16), (8, 64)))
 
 
 def dequantized(tensors, module, preset):
@@ -365,6 +401,27 @@ def test_every_format_is_written_and_read_through_a_users_layout(dk, tmp_path):
         assert_same(read.tensors, expected.tensors)
         dk.convert(out, tmp_path / "back", "float32", registry=registry)
         assert_same(load(tmp_path / "back"), {"fc.weight": expected.dequantize()})
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"element": "int4", "block": [1, 48]},  # blocks of 64 would have as many scales
+        {"element": "uint8", "block": [3, 48], "tensors": {"zero_points": "{module}.z"}},
+        {"element": "int8", "scale": "float16", "tensors": {"scales": {"name": "{weight}_s", "dtype": "uint8"}}},
+        {"element": "int8", "scale": "float8_e4m3fn", "tensors": {"tensor_scale": "{module}.t"}},
+        {"format": "mxfp4", "block": [1, 96]},
+    ],
+)  # fmt: skip
+def test_a_users_layout_is_read_as_it_was_written(dk, tmp_path, entry):
+    layout = {"method": "own", "block": [1, 32], "config": {"version": 1}} | entry
+    registry = dk.Registry.load(write_schema(tmp_path / "own.yaml", {"own": layout}))
+    weight = normal(7, 96) * f32(np.arange(96))
+    source, out = save(tmp_path / "in.safetensors", {"fc.weight": weight}), tmp_path / "out"
+    report = dk.convert(source, out, "own", registry=registry)
+    read = dk.open_checkpoint(out, registry=registry)["fc.weight"]
+    values = read.dequantize() if isinstance(read, dk.QuantizedArray) else read
+    assert snr(weight, values) == pytest.approx(report["total"]["snr_db"], abs=0.01)
 
 
 def test_the_manuals_layout(convert, refusal, tmp_path):

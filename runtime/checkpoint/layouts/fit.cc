@@ -33,7 +33,7 @@ BlockShape Within(BlockShape block, const Coding& coding) {
 
 // For scales whose block neither the layout nor its format fixes. Sets the matrices too.
 std::optional<BlockShape> FindBlock(const Shape& shape, const Tensor& scales,
-                                    const std::vector<BlockShape>& stated, Coding& coding) {
+                                    const Evidence& evidence, Coding& coding) {
   const std::size_t num_outer = std::max<std::size_t>(shape.size(), 2) - 2;
   const bool is_stacked =
       scales.shape.size() >= num_outer &&
@@ -48,16 +48,20 @@ std::optional<BlockShape> FindBlock(const Shape& shape, const Tensor& scales,
   const std::uint64_t columns = num_inner == 2 ? scales.shape.back() : 1;
   if (columns == 1 && rows == coding.rows) return BlockShape{1, 0};
   if (num_inner == 1) return std::nullopt;
-  for (const BlockShape& each : stated) {
+  std::vector<BlockShape> blocks = evidence.blocks;
+  if (blocks.empty()) {
+    if (const auto& written = evidence.layout.spec->block) blocks.push_back(*written);
+    const BlockShape guess = {GuessExtent(coding.rows, rows), GuessExtent(coding.columns, columns)};
+    if (guess.rows != 0 && guess.columns != 0) blocks.push_back(guess);
+  }
+  for (const BlockShape& each : blocks) {
     const BlockShape block = Within(each, coding);
     if (DivideUp(coding.rows, block.rows) == rows &&
         DivideUp(coding.columns, block.columns) == columns) {
       return block;
     }
   }
-  const BlockShape guess = {GuessExtent(coding.rows, rows), GuessExtent(coding.columns, columns)};
-  if (!stated.empty() || guess.rows == 0 || guess.columns == 0) return std::nullopt;
-  return guess;
+  return std::nullopt;
 }
 
 // The shape of the values whose codes are the last axis of `data`, or its last two.
@@ -150,20 +154,22 @@ std::optional<Fit> FitPlain(const Encoding& encoding, const Evidence& evidence) 
     return Fit{*shape, coding};
   }
 
-  const std::optional<BlockShape> fixed =
-      encoding.format != nullptr ? encoding.block : evidence.layout.spec->read_block;
+  std::optional<BlockShape> fixed = evidence.layout.spec->read_block;
+  if (encoding.format != nullptr) fixed = encoding.block;
+  const int scale_bits = encoding.registry->Find(coding.encoding.scale)->layout.WidthBits();
+  // Stored as words of another width, the scales have no shape that could tell the block.
+  if (WidthBits(scales.dtype) != scale_bits && !fixed) fixed = encoding.block;
   const std::optional<BlockShape> found =
-      fixed ? fixed : FindBlock(*shape, scales, evidence.blocks, coding);
+      fixed ? fixed : FindBlock(*shape, scales, evidence, coding);
   if (!found) return std::nullopt;
   const BlockShape block = coding.encoding.block = Within(*found, coding);
   Shape expected = outer;
   expected.push_back(DivideUp(coding.rows, block.rows));
   expected.push_back(DivideUp(coding.columns, block.columns));
-  const int scale_bits = encoding.registry->Find(coding.encoding.scale)->layout.WidthBits();
-  if (WidthBits(scales.dtype) != scale_bits)
-    expected.back() *= scale_bits / WidthBits(scales.dtype);
+  const auto words = Exactly(expected.back() * scale_bits, WidthBits(scales.dtype));
+  if (!words) return std::nullopt;
+  expected.back() = *words;
   if (fixed && WithoutOnes(scales.shape) != WithoutOnes(expected)) return std::nullopt;
-  if (!fixed && WidthBits(scales.dtype) != scale_bits) return std::nullopt;
 
   const Tensor* const zero_points = evidence.Find(schema::kPlainParts[2]);
   if (zero_points != nullptr && zero_points->NumElements() != scales.NumElements()) {

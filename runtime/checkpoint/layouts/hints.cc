@@ -8,6 +8,8 @@ namespace dtypekit::checkpoint {
 namespace {
 
 constexpr std::string_view kModule = "{module}";
+// Each is tried on every weight.
+constexpr std::size_t kMaxSizes = 256;
 
 std::string Setting(const Quantization& quantization, std::string_view path) {
   const auto found = quantization.settings.find(path);
@@ -55,7 +57,8 @@ void RefuseLayout(const std::string& place, std::string_view layout) {
       place, layout);
 }
 
-Hints::Hints(const std::optional<Quantization>& quantization, const LayoutTable& table) {
+Hints::Hints(const Config& config, const LayoutTable& table) {
+  const std::optional<Quantization>& quantization = config.quantization;
   if (!quantization) return;
   quantization_ = &*quantization;
   method_ = FindMethod(*quantization, table);
@@ -66,11 +69,15 @@ Hints::Hints(const std::optional<Quantization>& quantization, const LayoutTable&
   }
   for (const auto& [pattern, values] : method_->known) {
     for (const auto& [path, value] : quantization->settings) {
-      if (!MatchesWildcard(pattern, path) || std::ranges::count(values, Lower(value)) != 0)
+      if (!MatchesWildcard(pattern, path) || std::ranges::count(values, Lower(value)) != 0) {
         continue;
+      }
       RefuseLayout(quantization->path,
                    fmt::format("{} with {} set to {}", method_->name, Quoted(path), Quoted(value)));
     }
+  }
+  for (const auto& [model_type, modules] : method_->transposes) {
+    if (model_type == config.model_type) transposed_ = modules;
   }
   blocks_ = Groups(Numbers(method_->group_size, std::nullopt));
   bits_ = Numbers(method_->bits, std::nullopt);
@@ -79,6 +86,10 @@ Hints::Hints(const std::optional<Quantization>& quantization, const LayoutTable&
       if (MatchesWildcard(pattern, path)) AddTiles(path);
       if (MatchesWildcard(pattern + "/0", path)) AddTiles(path.substr(0, path.size() - 2));
     }
+  }
+  if (std::max(blocks_.size(), bits_.size()) > kMaxSizes) {
+    throw Error("{}: it has more than {} different block sizes or widths", quantization->path,
+                kMaxSizes);
   }
 }
 
@@ -90,7 +101,9 @@ void Hints::AddTiles(const std::string& path) {
     throw Error("{}: the block size {} is not two positive numbers", quantization_->path,
                 Quoted(path));
   }
-  blocks_.emplace_back(side("/0"), side("/1"));
+  const BlockShape tile(side("/0"), side("/1"));
+  if (blocks_.size() <= kMaxSizes && std::ranges::count(blocks_, tile) == 0)
+    blocks_.push_back(tile);
 }
 
 std::vector<std::int64_t> Hints::Numbers(const std::vector<std::string>& paths,
@@ -118,6 +131,10 @@ bool Hints::Allows(const CheckpointLayout& layout) const {
     return method_ != nullptr &&
            Lower(path == "method" ? method_->name : Setting(*quantization_, path)) == Lower(value);
   });
+}
+
+bool Hints::IsTransposed(std::string_view module) const {
+  return std::ranges::count(transposed_, Leaf(module)) != 0;
 }
 
 std::vector<BlockShape> Hints::Blocks(std::string_view module) const {

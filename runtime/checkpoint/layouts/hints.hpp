@@ -23,10 +23,13 @@ std::string MethodName(const Quantization& quantization, const LayoutTable& tabl
 class Hints {
  public:
   // Throws an Error if the config asks for what cannot be undone here.
-  Hints(const std::optional<Quantization>& quantization, const LayoutTable& table);
+  Hints(const Config& config, const LayoutTable& table);
 
+  // Null if there is no config of the quantization.
+  const Method* method() const { return method_; }
   // Whether the config meets the layout's `when`.
   bool Allows(const CheckpointLayout& layout) const;
+  bool IsTransposed(std::string_view module) const;
   // Each is empty if the config does not say.
   std::vector<BlockShape> Blocks(std::string_view module) const;
   std::vector<std::int64_t> Bits(std::string_view module) const;
@@ -41,6 +44,7 @@ class Hints {
   const Method* method_ = nullptr;
   std::vector<BlockShape> blocks_;
   std::vector<std::int64_t> bits_;
+  std::vector<std::string> transposed_;
 };
 
 // None unless the whole text is an integer.

@@ -26,8 +26,9 @@ struct Objection {
 bool MayHold(const Tensor& tensor, const Part& part, const PartName& name,
              const Encoding& encoding) {
   if (std::ranges::count(name.dtypes, tensor.dtype) != 0) return true;
-  if (part.slot == 0 && encoding.Layout() == nullptr && tensor.dtype == encoding.element)
+  if (part.slot == 0 && encoding.Layout() == nullptr && tensor.dtype == encoding.element) {
     return true;
+  }
   if (part.slot == 1 && encoding.format == nullptr) {
     return IsFloat(tensor.dtype) && WidthBits(tensor.dtype) >= 8;
   }
@@ -40,8 +41,9 @@ bool MayHold(const Tensor& tensor, const Part& part, const PartName& name,
 
 bool MayHoldElements(const Tensor& tensor, const CheckpointLayout& layout) {
   for (std::size_t i = 0; i < layout.encodings.size(); ++i) {
-    if (MayHold(tensor, layout.parts[i].front(), layout.names.front(), layout.encodings[i]))
+    if (MayHold(tensor, layout.parts[i].front(), layout.names.front(), layout.encodings[i])) {
       return true;
+    }
   }
   return false;
 }
@@ -113,12 +115,14 @@ void ClaimTensors(const Evidence& evidence, Coding& coding) {
   }
 }
 
-// The same weight with the last two of its three axes swapped.
-Weight Transposed(Weight stored) {
-  const auto [count, rows, columns] = std::tie(stored.shape[0], stored.shape[1], stored.shape[2]);
-  Weight weight{stored.name, {count, columns, rows}, stored.data, stored.shard};
+// The same weight with its last two axes swapped.
+Weight Transposed(const Weight& stored) {
+  Weight weight{stored.name, stored.shape, stored.data, stored.shard};
+  std::swap(weight.shape.back(), weight.shape.end()[-2]);
+  const std::uint64_t rows = weight.Columns();
+  const std::uint64_t columns = stored.Columns();
   const auto source = std::make_shared<const Weight>(stored);
-  for (std::uint64_t i = 0; i < count; ++i) {
+  for (std::uint64_t i = 0; i < stored.Rows() / rows; ++i) {
     weight.slabs.push_back({source, {i * rows, rows, 0, columns}, true, i * columns, 0});
   }
   return weight;
@@ -149,22 +153,24 @@ class Attempt {
       if (HasParts(layout.encodings[i], layout.parts[i])) complete.push_back(&layout.encodings[i]);
     }
     if (complete.empty()) return std::nullopt;
+    // Codes of another width may have tensors of the same shapes.
+    if (const auto bits = hints.Bits(Module(name_)); complete.size() > 1 && !bits.empty()) {
+      std::erase_if(complete, [&](const Encoding* encoding) {
+        return std::ranges::count(bits, encoding->ElementBits()) == 0;
+      });
+    }
 
     evidence_.blocks = hints.Blocks(Module(name_));
-    if (const Tensor* shape = evidence_.Find(schema::kShapePart))
+    if (const Tensor* shape = evidence_.Find(schema::kShapePart)) {
       evidence_.shape = ReadShape(*shape);
+    }
     if (const Tensor* state = evidence_.Find(schema::kStatePart)) ReadState(*state, evidence_);
     std::vector<Fit> fits;
     for (const Encoding* encoding : complete) {
       const bool is_plain = encoding->Layout() == nullptr;
       if (auto fit = (is_plain ? FitPlain : FitLayout)(*encoding, evidence_)) fits.push_back(*fit);
     }
-    if (const std::vector<std::int64_t> bits = hints.Bits(Module(name_)); fits.size() > 1) {
-      std::erase_if(fits, [&](const Fit& fit) {
-        return std::ranges::count(bits, fit.coding.encoding.ElementBits()) == 0;
-      });
-    }
-    if (fits.size() == 1) return Finish(std::move(fits.front()));
+    if (fits.size() == 1) return Finish(std::move(fits.front()), hints);
     Object(Objection::Kind::kWrongShape);
     return std::nullopt;
   }
@@ -221,14 +227,17 @@ class Attempt {
                                        fmt::join(others, ", and ")));
   }
 
-  Weight Finish(Fit fit) const {
+  Weight Finish(Fit fit, const Hints& hints) const {
     const schema::CheckpointLayoutSpec& spec = *evidence_.layout.spec;
     fit.coding.factor = spec.factor;
     ClaimTensors(evidence_, fit.coding);
     Weight weight{name_, std::move(fit.shape), &data_, 0,
                   std::make_shared<const Coding>(std::move(fit.coding))};
-    const bool swaps = spec.is_transposed && weight.shape.size() == 3 && weight.NumElements() != 0;
-    return swaps ? Transposed(std::move(weight)) : weight;
+    const std::size_t rank = weight.shape.size();
+    const bool swaps =
+        (rank == 3 && spec.is_transposed) || (rank == 2 && hints.IsTransposed(Module(name_)));
+    if (swaps && weight.NumElements() != 0) return Transposed(weight);
+    return weight;
   }
 
   const Model& model_;

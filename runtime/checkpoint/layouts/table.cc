@@ -36,8 +36,9 @@ std::vector<Encoding> FindEncodings(const schema::CheckpointLayoutSpec& spec,
     return std::ranges::count(spec.parts, part, &schema::CheckpointPartSpec::part) != 0;
   };
   const std::optional<Recipe> recipe = RecipeFromName(spec.recipe);
-  if (!recipe)
+  if (!recipe) {
     throw Error("unknown recipe {}; docs/quantization.md lists them", Quoted(spec.recipe));
+  }
   for (Encoding& encoding : encodings) {
     encoding.recipe = *recipe;
     encoding.block = spec.block.value_or(encoding.block);
@@ -146,8 +147,9 @@ void LayoutTable::Add(const schema::CheckpointLayoutSpec& spec) {
   try {
     CheckpointLayout& layout = layouts_.emplace_back(&spec);
     layout.encodings = FindEncodings(spec, is_builtin ? Registry::Builtin() : registry_);
-    for (const Encoding& encoding : layout.encodings)
+    for (const Encoding& encoding : layout.encodings) {
       layout.parts.push_back(PartsOfBlock(encoding));
+    }
     layout.names = FindNames(layout);
     if (spec.config) layout.method = &*std::ranges::find(methods_, spec.method, &Method::name);
     const std::optional<ScaleRule> rule = ScaleRuleFromName(spec.scale_rule);

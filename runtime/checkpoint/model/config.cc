@@ -1,13 +1,16 @@
 #include "checkpoint/model/config.hpp"
 
+#include <algorithm>
+
 #include "checkpoint/model/json.hpp"
 
 namespace dtypekit::checkpoint {
 namespace {
 
 constexpr std::uint64_t kMaxJsonBytes = 100'000'000;
-// No setting that matters is as long, and each one repeats the keys above it.
+// No setting that matters lies beyond these, and each one repeats the keys above it.
 constexpr std::size_t kMaxPathLength = 256;
+constexpr std::size_t kMaxListItems = 64;
 constexpr const char* kDTypeKeys[] = {"dtype", "torch_dtype"};
 // The second is older compressed-tensors', and the third MLX's and Mistral's.
 constexpr const char* kQuantizationKeys[] = {kQuantizationKey, "compression_config",
@@ -19,7 +22,9 @@ void Flatten(const Json& json, const std::string& path, Settings& settings) {
     settings[path] = Spelling(json);
     return;
   }
+  std::size_t count = 0;
   for (const auto& item : json.items()) {
+    if (json.is_array() && ++count > kMaxListItems) return;
     Flatten(item.value(), path.empty() ? item.key() : path + '/' + item.key(), settings);
   }
 }
@@ -46,6 +51,18 @@ void Replace(Json& section, std::string_view key, const Json& value) {
   for (auto& [name, member] : section.get_ref<Json::object_t&>()) {
     if (name == key) member = value;
   }
+}
+
+// In one pass, since the file may repeat a key any number of times.
+void RemoveQuantization(Json& section, std::string_view but_for) {
+  Json kept = Json::object();
+  kept.get_ref<Json::object_t&>().reserve(section.size());
+  for (auto& [key, member] : section.get_ref<Json::object_t&>()) {
+    const bool is_quantization = std::ranges::count(kQuantizationKeys, key) != 0;
+    if (is_quantization && member.is_object() && key != but_for) continue;
+    Append(kept, key) = std::move(member);
+  }
+  section = std::move(kept);
 }
 
 // A scalar that starts with $ becomes the member of `values` that it names.
@@ -108,12 +125,8 @@ std::string ChangeConfig(const JsonText& config, const ConfigChanges& changes) {
     for (const char* key : kDTypeKeys) {
       if (changes.dtype) Replace(section, key, NameOf(*changes.dtype));
     }
-    for (const std::string_view key : kQuantizationKeys) {
-      if (!changes.quantization || (describes && &section == &json && key == kQuantizationKey)) {
-        continue;
-      }
-      while (Member(section, key).is_object()) section.erase(key);
-    }
+    if (!changes.quantization) return;
+    RemoveQuantization(section, describes && &section == &json ? kQuantizationKey : "");
   });
   if (describes) {
     json[kQuantizationKey] = nullptr;

@@ -20,7 +20,7 @@ using Json = nlohmann::ordered_json;
 Json Parse(const JsonText& source);
 // Indented, and with a newline at the end.
 std::string Dump(const Json& json);
-// Takes no time to look for the key, which must be new.
+// Takes no time to look for the key, so an old one is repeated.
 Json& Append(Json& object, std::string key);
 
 // These give null, "" and 0 for what is absent or of another type.

@@ -56,11 +56,13 @@ void Place(const std::byte* in, DType dtype, std::int64_t rows, std::int64_t col
   Check(Cast(from, to));
 }
 
-QuantizeOptions DecodingOptions(const Coding& coding) {
+void Decode(const Coding& coding, const QuantizedTensor& part, std::byte* values) {
   QuantizeOptions options;
   options.overflow = Overflow::kNonfinite;  // it must show, since the run then stops
   options.registry = coding.encoding.registry;
-  return options;
+  if (Dequantize(part, values, DType::kFloat32, options) != Status::kSuccess) {
+    throw Error("{}: {}", coding.tensors.front()->Place(), LastError());
+  }
 }
 
 }  // namespace
@@ -122,7 +124,7 @@ void WeightReader::ReadWindow(const Weight& weight, const Window& window, std::b
   }
   const Coding& coding = *weight.coding;
   if (NeedsWholeRows(coding)) {
-    DecodeRows(weight, window, out);
+    DecodeRows(coding, window, out);
   } else {
     const std::uint64_t end = window.first_row + window.rows;
     const std::uint64_t block_rows = coding.encoding.block.rows;
@@ -202,14 +204,13 @@ void WeightReader::DecodePlain(const Coding& coding, std::uint64_t matrix, const
 
   const bool crops = columns != window.columns;
   std::byte* const values = crops ? uncropped_.Get(window.rows * columns * sizeof(float)) : out;
-  Check(Dequantize(part, values, DType::kFloat32, DecodingOptions(coding)));
+  Decode(coding, part, values);
   if (!crops) return;
   CopyRuns(values,
            RunsOf({0, window.rows, window.first_column - left, window.columns}, columns, 32), out);
 }
 
-void WeightReader::DecodeRows(const Weight& weight, const Window& window, std::byte* out) {
-  const Coding& coding = *weight.coding;
+void WeightReader::DecodeRows(const Coding& coding, const Window& window, std::byte* out) {
   const std::uint64_t multiple = coding.encoding.RowMultiple(coding.columns);
   const std::uint64_t top = window.first_row / multiple * multiple;
   const std::uint64_t rows =
@@ -229,9 +230,7 @@ void WeightReader::DecodeRows(const Weight& weight, const Window& window, std::b
 
   const bool crops = rows != window.rows || window.columns != coding.columns;
   std::byte* const values = crops ? uncropped_.Get(rows * coding.columns * sizeof(float)) : out;
-  if (Dequantize(part, values, DType::kFloat32, DecodingOptions(coding)) != Status::kSuccess) {
-    throw Error("{}: {}", weight.data->Place(), LastError());
-  }
+  Decode(coding, part, values);
   const Window inside = {window.first_row - top, window.rows, window.first_column, window.columns};
   if (crops) CopyRuns(values, RunsOf(inside, coding.columns, 32), out);
 }

@@ -32,7 +32,7 @@ class WeightReader {
   // A window of one matrix.
   void DecodePlain(const Coding& coding, std::uint64_t matrix, const Window& window,
                    std::byte* out);
-  void DecodeRows(const Weight& weight, const Window& window, std::byte* out);
+  void DecodeRows(const Coding& coding, const Window& window, std::byte* out);
   // Packs the runs' bytes.
   void ReadRuns(const Tensor& tensor, const Runs& runs, std::byte* out);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <span>
 
 #include "checkpoint/layouts/recognize.hpp"
 
@@ -20,12 +21,26 @@ bool IsAllZeros(const Tensor& tensor) {
   return true;
 }
 
+// The end of `name` that has as many parts as `like`.
+std::string_view LastParts(std::string_view name, std::string_view like) {
+  std::string_view rest = name;
+  for (auto dots = std::ranges::count(like, '.'); dots > 0; --dots) rest = Module(rest);
+  return name.substr(Prefix(rest).size());
+}
+
+bool IsNamedAs(const Tensor& tensor, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return MatchesWildcard(pattern, Leaf(tensor.name));
+  });
+}
+
 // Sorts the tensors that no known layout has claimed, and refuses those that may be codes.
 class Leftovers {
  public:
-  Leftovers(const Model& model, const LayoutTable& table,
+  Leftovers(const Model& model, const LayoutTable& table, const Hints& hints,
             const std::set<std::string_view>& coded_modules)
-      : model_(model), table_(table), coded_modules_(coded_modules) {
+      : model_(model), table_(table), own_methods_(table.methods()), coded_modules_(coded_modules) {
+    if (hints.method() != nullptr) own_methods_ = {hints.method(), 1};
     for (const auto& [name, tensor] : model.tensors) {
       if (Contains(Leaf(name), "scale")) scale_in_module_.emplace(Module(name), tensor);
     }
@@ -34,20 +49,26 @@ class Leftovers {
   bool IsQuantized() const { return model_.config.quantization || !coded_modules_.empty(); }
 
   bool IsRunTimeScale(const Tensor& tensor) const {
-    const std::string_view leaf = Leaf(tensor.name);
     if (!IsQuantized()) return false;
-    const auto is_leaf = [&](const std::string& pattern) { return MatchesWildcard(pattern, leaf); };
-    return std::ranges::any_of(table_.methods(), [&](const Method& method) {
-      return std::ranges::any_of(method.run_time, is_leaf) ||
-             (std::ranges::any_of(method.all_zeros, is_leaf) && InCodedModule(tensor) &&
-              IsAllZeros(tensor));
-    });
+    const auto must_be_zeros = [&](const Method& each) {
+      return IsNamedAs(tensor, each.all_zeros);
+    };
+    if (std::ranges::any_of(table_.methods(), must_be_zeros) && InCodedModule(tensor)) {
+      if (IsAllZeros(tensor)) return true;
+      RefuseLayout(tensor.Place(), "a weight with this zero point or format, which is not 0");
+    }
+    const auto serves = [&](const Method& each) { return IsNamedAs(tensor, each.run_time); };
+    if (!std::ranges::any_of(own_methods_, serves)) return false;
+    // A model's own parameter may have such a name too, but is a longer vector.
+    return InCodedModule(tensor) || tensor.shape.empty() || tensor.shape.back() <= 2;
   }
 
   void CheckIsNotForeign(const Tensor& tensor) const {
     for (const Method& method : table_.methods()) {
-      for (const auto& [leaf, layout] : method.refused) {
-        if (MatchesWildcard(leaf, Leaf(tensor.name))) RefuseLayout(tensor.Place(), layout);
+      for (const auto& [ending, layout] : method.refused) {
+        if (MatchesWildcard(ending, LastParts(tensor.name, ending))) {
+          RefuseLayout(tensor.Place(), layout);
+        }
       }
     }
   }
@@ -57,7 +78,10 @@ class Leftovers {
     if (InCodedModule(tensor) && ContainsOneOf(leaf, {"scale", "zero", "biases"})) {
       RefuseLayout(tensor.Place(), "a weight with this further scale or zero point");
     }
-    if (leaf.starts_with("weight_") && Contains(leaf, "scale")) CheckLoneScale(tensor);
+    if (Contains(leaf, "scale") &&
+        (leaf.starts_with("weight_") || (IsQuantized() && leaf.ends_with("scale_weight")))) {
+      CheckLoneScale(tensor);
+    }
 
     const bool is_narrow = IsFloat(tensor.dtype) && WidthBits(tensor.dtype) <= 8;
     if (!is_narrow && InfoOf(tensor.dtype)->kind != Kind::kInt) return;
@@ -88,7 +112,8 @@ class Leftovers {
   }
 
   const Tensor* ScaleOf(const Tensor& tensor, bool is_weight) const {
-    for (const char* suffix : {"_scale", "_scales", "_scale_inv", ".scale", ".scales", ".absmax"}) {
+    for (const char* suffix :
+         {"_scale", "_scales", "_scale_inv", "_weight_scale", ".scale", ".scales", ".absmax"}) {
       if (const Tensor* scale = model_.Find(tensor.name + suffix)) return scale;
     }
     const auto found = scale_in_module_.find(Module(tensor.name));
@@ -111,6 +136,7 @@ class Leftovers {
 
   const Model& model_;
   const LayoutTable& table_;
+  std::span<const Method> own_methods_;  // the config's, or without one all
   const std::set<std::string_view>& coded_modules_;
   std::map<std::string_view, const Tensor*> scale_in_module_;
 };
@@ -136,7 +162,7 @@ std::uint64_t Weight::StoredBytes() const {
 }
 
 Weights FindWeights(const Model& model, const LayoutTable& table) {
-  const Hints hints(model.config.quantization, table);
+  const Hints hints(model.config, table);
   std::vector<Weight> candidates;
   candidates.reserve(model.tensors.size());
   std::set<const Tensor*> claimed;
@@ -157,9 +183,13 @@ Weights FindWeights(const Model& model, const LayoutTable& table) {
     }
   }
   if (model.IsGguf()) return {std::move(candidates), {}, !coded_modules.empty()};
-  std::erase_if(candidates, [&](const Weight& weight) { return claimed.contains(weight.data); });
+  std::erase_if(candidates, [&](const Weight& weight) {
+    if (!claimed.contains(weight.data)) return false;
+    if (weight.IsQuantized()) RefuseLayout(weight.data->Place(), "scales that have scales");
+    return true;
+  });
 
-  const Leftovers leftovers(model, table, coded_modules);
+  const Leftovers leftovers(model, table, hints, coded_modules);
   // A name that gives a library away explains more than what follows from it.
   for (const Weight& weight : candidates) {
     if (!weight.IsQuantized()) leftovers.CheckIsNotForeign(*weight.data);
