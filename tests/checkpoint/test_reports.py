@@ -57,6 +57,16 @@ def test_the_errors_are_those_of_the_values_written(cli, convert, tmp_path, to):
     assert report["worst"][0]["name"] in cli(*arguments).stdout
 
 
+def test_values_clipped_before_an_encoding_count(cli, tmp_path):
+    source = save(tmp_path / "in.safetensors", {"fc.weight": np.full((8, 32), 1e50)})
+    words = ["--to", "fp8", "--json"]
+    converted = cli("convert", source, tmp_path / "out", *words, "--overflow", "saturate").stdout
+    surveyed = json.loads(cli("survey", source, *words).stdout)["total"]["fp8_dynamic"]
+    for total in (json.loads(converted)["total"], surveyed):
+        assert (total["num_clipped"], total["max_error"]) == (256, pytest.approx(1e50))
+        assert total["snr_db"] == pytest.approx(0, abs=1e-6)
+
+
 def test_clipped_and_refused_values_as_json(cli, tmp_path):
     source = save(tmp_path / "in.safetensors", {"w": np.float32([1, 500, -600, np.nan])})
     arguments = ["convert", source, tmp_path / "out", "--to", "float8_e4m3fn", "--json"]

@@ -133,6 +133,8 @@ const std::byte* Worker::CastValues(const Task& task, const Piece& piece, const 
   if (report == nullptr || (!weight.IsQuantized() && CanCastLosslessly(source.dtype, task.dtype))) {
     return out;
   }
+  // Beside an encoding's error, only that of clipping is worth a pass.
+  if (task.encoding && events.num_clipped == 0) return out;
 
   *report = MeasureError(values, source.dtype, out, task.dtype, piece.count);
   report->num_clipped = events.num_clipped + events.num_unrepresentable;
@@ -208,8 +210,15 @@ QuantizeReport Worker::Convert(const Task& task, const Piece& piece, const std::
                                const ConvertOptions& options, float max_magnitude,
                                const Sink& sink) {
   QuantizeReport report;
-  values = CastValues(task, piece, values, options, task.encoding ? nullptr : &report);
-  if (task.encoding) return Encode(task, piece, values, options, max_magnitude, sink);
+  values = CastValues(task, piece, values, options, &report);
+  if (task.encoding) {
+    QuantizeReport encoded = Encode(task, piece, values, options, max_magnitude, sink);
+    encoded.num_clipped = std::max(encoded.num_clipped, report.num_clipped);
+    encoded.sum_squares = std::max(encoded.sum_squares, report.sum_squares);
+    encoded.sum_squared_errors += report.sum_squared_errors;
+    encoded.max_error = std::max(encoded.max_error, report.max_error);
+    return encoded;
+  }
   sink(task.outputs.front().tensor.offset + BytesOf(task.dtype, piece.first), values,
        BytesOf(task.dtype, piece.count));
   return report;
