@@ -154,7 +154,8 @@ class Attempt {
     }
     if (complete.empty()) return std::nullopt;
     // Codes of another width may have tensors of the same shapes.
-    if (const auto bits = hints.Bits(Module(name_)); complete.size() > 1 && !bits.empty()) {
+    const bool needs_width = complete.size() > 1 || complete.front()->Layout() != nullptr;
+    if (const auto bits = hints.Bits(Module(name_)); needs_width && !bits.empty()) {
       std::erase_if(complete, [&](const Encoding* encoding) {
         return std::ranges::count(bits, encoding->ElementBits()) == 0;
       });
