@@ -56,8 +56,8 @@ models:
   xing4_0: [{architectures: xing4_0}]
   zaya1: [{architectures: zaya1}]
 
-# Only matrices with such a name are converted.
-weights: '*weight'
+# Only matrices with such a name are converted. The second is for the factors of a LoRA adapter.
+weights: ['*weight', '*.weight.lora_[ab]']
 
 # The kernel of a convolution has three or more axes, and rows of fewer values than this. ggml's
 # convolutions do not take every float type, so kernels stay as they are.
@@ -97,6 +97,7 @@ stay:
       - '*time_mix_lerp_fused.weight'
       # Image and audio encoders
       - '*sam.pos_embd*'
+      - '*sam.*.attn.pos_[hw].*'
       - '*sam.neck.*'
       - '*sam.net_*'
       - '*.patch_embd*'
@@ -104,6 +105,8 @@ stay:
       - 'a.gen.wav.quant.*'
       - '*a.rvq.codebook*'
       - '*mm.a.code_embd*'
+      # Gemma 3's projector, which llama.cpp transposes. In blocks, that crashes.
+      - mm.input_projection.weight
   - model: glm5_next
     tensors: ['*hc_*', '*indexer.attn_q_b*', '*indexer.attn_k*', '*indexer.proj*',
               '*indexer_compressor_gate*', '*indexer_compressor_ape*', '*ssm_[fg]_[ab].weight',

@@ -10,6 +10,7 @@
 #include "dtypekit/block_formats.hpp"
 #include "dtypekit/foreign_codes.hpp"
 #include "io/file_kind.hpp"
+#include "io/shape_limit.hpp"
 
 namespace dtypekit::io {
 namespace {
@@ -22,8 +23,6 @@ constexpr std::uint32_t kMaxAlignment = 1 << 24;
 constexpr std::uint32_t kMaxDimensions = 4;
 // llama.cpp stops at 63, but other programs on ggml raise that.
 constexpr std::size_t kMaxNameBytes = 255;
-// Keeps sizes in bits, of any dtype, within 63 bits.
-constexpr std::uint64_t kMaxElements = std::uint64_t{1} << 56;
 
 // The types of metadata, by their code.
 struct ValueType {
@@ -250,13 +249,7 @@ class HeaderReader {
     }
     tensor.shape.resize(rank);
     for (std::uint32_t axis = rank; axis-- > 0;) tensor.shape[axis] = Number<std::uint64_t>();
-    // Zeros are left out, so that no part of the shape can overflow either.
-    std::uint64_t product = 1;
-    for (const std::uint64_t size : tensor.shape) {
-      if (size > kMaxElements / product)
-        Refuse("shape " + ShapeText(tensor.shape) + " is too large");
-      product *= std::max<std::uint64_t>(size, 1);
-    }
+    if (IsTooLarge(tensor.shape)) Refuse("shape " + ShapeText(tensor.shape) + " is too large");
     SetType(Number<std::uint32_t>(), tensor);
     tensor.offset = Number<std::uint64_t>();
     return tensor;
@@ -372,8 +365,12 @@ Shape ShapeOfValues(const Tensor& tensor) {
   return shape;
 }
 
-GgufLayout LayOutGguf(std::span<Tensor* const> tensors, const GgufMetadata& metadata) {
-  const std::uint64_t alignment = metadata.Count(kAlignmentKey).value_or(kDefaultAlignment);
+GgufLayout LayOutGguf(std::span<Tensor* const> tensors, GgufMetadata metadata) {
+  std::uint64_t alignment = metadata.Count(kAlignmentKey).value_or(kDefaultAlignment);
+  if (alignment < kDefaultAlignment) {
+    alignment = kDefaultAlignment;
+    metadata.SetUint32(kAlignmentKey, kDefaultAlignment);
+  }
   std::string header(kMagic);
   AppendNumber(header, kVersion);
   AppendNumber<std::uint64_t>(header, tensors.size());

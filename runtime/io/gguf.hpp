@@ -64,8 +64,10 @@ struct GgufLayout {
   std::uint64_t size_bytes = 0;  // of the file; all that is not header or tensor must be zero
 };
 
-// Sets the tensors' offsets, in the order given. Each must have a GgufTypeCode.
-GgufLayout LayOutGguf(std::span<Tensor* const> tensors, const GgufMetadata& metadata);
+// Sets the tensors' offsets, in the order given. Each must have a GgufTypeCode. An alignment under
+// 32 is raised to that, or llama.cpp would map the file only if the header's length happened to
+// suit.
+GgufLayout LayOutGguf(std::span<Tensor* const> tensors, GgufMetadata metadata);
 
 }  // namespace dtypekit::io
 

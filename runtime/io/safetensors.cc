@@ -8,6 +8,7 @@
 #include "common/exception.hpp"
 #include "dtypekit/foreign_codes.hpp"
 #include "io/file_kind.hpp"
+#include "io/shape_limit.hpp"
 
 namespace dtypekit::io {
 namespace {
@@ -19,8 +20,6 @@ constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // the format's own limi
 constexpr std::size_t kMaxEntries = 1'000'000;
 constexpr std::size_t kMaxDimensions = 64;
 constexpr int kMaxDepth = 16;
-// Keeps sizes in bits, of any dtype, within 63 bits.
-constexpr std::uint64_t kMaxElements = std::uint64_t{1} << 56;
 constexpr std::string_view kMetadataKey = "__metadata__";
 
 // Takes the header token by token, so that a bad one is refused at its first mistake and no
@@ -138,12 +137,7 @@ class HeaderReader final : public Json::json_sax_t {
     if (!dtype_) Refuse("dtype is missing");
     if (!shape_) Refuse("shape is missing");
     if (!offsets_ || offsets_->size() != 2) Refuse("data_offsets must be two numbers");
-    // Zeros are left out, so that no part of the shape can overflow either.
-    std::uint64_t product = 1;
-    for (const std::uint64_t size : *shape_) {
-      if (size > kMaxElements / product) Refuse("shape " + ShapeText(*shape_) + " is too large");
-      product *= std::max<std::uint64_t>(size, 1);
-    }
+    if (IsTooLarge(*shape_)) Refuse("shape " + ShapeText(*shape_) + " is too large");
     const std::uint64_t begin = offsets_->front();
     const std::uint64_t end = offsets_->back();
     Tensor tensor{name_, *dtype_, *std::move(shape_), &file_, data_start_ + begin};

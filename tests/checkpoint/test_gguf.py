@@ -81,7 +81,7 @@ def test_large_tensors_do_not_depend_on_the_threads(convert, source):
     assert np.abs(back - weight).max() < 0.04
 
 
-@pytest.mark.parametrize(("alignment", "version"), [(1, 3), (32, 2), (4096, 3)])
+@pytest.mark.parametrize(("alignment", "version"), [(1, 3), (8, 3), (32, 2), (4096, 3)])
 def test_keeps_the_metadata(convert, source, alignment, version):
     metadata = {"general.file_type": np.uint32(0), "text": "nul \0 é", "none": "", "no texts": []}
     for dtype in VALUE_TYPES:
@@ -90,6 +90,8 @@ def test_keeps_the_metadata(convert, source, alignment, version):
     metadata |= {"general.alignment": np.uint32(alignment)}
     path = source({"a.weight": normal(3, 32), "b": normal(3)}, metadata, version=version)
     changes = {"general.file_type": np.uint32(2), "general.quantization_version": np.uint32(2)}
+    # llama.cpp aborts on a mapped tensor that is aligned to less.
+    changes |= {"general.alignment": np.uint32(max(alignment, 32))}
     assert as_bytes(load(convert(path, "q4_0"))[1]) == as_bytes(metadata | changes)
 
 
@@ -106,6 +108,9 @@ def test_what_llama_cpp_needs_as_it_is_stays(convert, source, type):
         "position_embd.weight": matrix,
         "blk.0.ffn_up_exps.bias": matrix,
         "blk.0.ssm_a": matrix,
+        "mm.input_projection.weight": matrix,
+        "v.sam.blk.0.attn.pos_h.weight": matrix,
+        "blk.0.attn_q.weight.in_sum2": matrix,
         "vector.weight": matrix[0],
         "one_row.weight": matrix[None, :1],
         "kernel.weight": normal(8, 8, 3, dtype=np.float16),
@@ -116,6 +121,12 @@ def test_what_llama_cpp_needs_as_it_is_stays(convert, source, type):
     tensors = load(convert(source(staying | {"blk.0.hc_fn.weight": matrix}), type))[0]
     assert tensors.pop("blk.0.hc_fn.weight").type == type
     assert tensors == {name: stored(array) for name, array in staying.items()}
+
+
+def test_an_adapter_converts(convert, source):
+    a, b = (f"blk.0.attn_q.weight.lora_{factor}" for factor in "ab")
+    path = source({a: normal(8, 64), b: normal(64, 8)}, {"general.type": "adapter"})
+    assert types_of(convert(path, "q8_0")) == {a: "q8_0", b: "float16"}
 
 
 def test_an_architecture_keeps_more(convert, source):
@@ -250,6 +261,12 @@ def test_no_part_can_be_the_output(refusal, split, tmp_path):
     (tmp_path / "link.gguf").symlink_to(parts[1])
     assert "input" in refusal(parts[0], out=tmp_path / "link.gguf")
     assert "name a folder" in refusal(parts[0], out=tmp_path / "new-00001-of-00003.gguf")
+
+
+def test_a_whole_model_does_not_replace_a_part(cli, refusal, split, tmp_path):
+    whole, parts = split
+    assert "name of a part" in refusal(whole, out=parts[1])
+    cli("convert", whole, tmp_path / "only-00001-of-00001.gguf", "--to", "q8_0")
 
 
 def test_a_folder_of_several_models_is_refused(refusal, split, tmp_path):

@@ -7,6 +7,7 @@
 
 #include "checkpoint/convert/worker.hpp"
 #include "checkpoint/convert/writer.hpp"
+#include "checkpoint/gguf/open.hpp"
 #include "checkpoint/gguf/plan.hpp"
 #include "io/file_kind.hpp"
 #include "io/output_folder.hpp"
@@ -23,8 +24,7 @@ void CheckOutputName(const std::string& out, const Model& model, bool to_folder)
   if (to_folder ? fs::exists(out) : fs::is_directory(out)) return;
   // Loaders take a .bin file of weights for PyTorch's own format.
   const std::string extension = out.ends_with(".bin") ? ".bin" : io::KnownExtension(out);
-  const bool fits =
-      model.IsGguf() ? extension == ".gguf" : IsOneOf(extension, {".safetensors", ".sft"});
+  const bool fits = model.IsGguf() ? extension == ".gguf" : gguf::IsSafetensorsName(out);
   if (extension.empty() || (fits && !to_folder)) return;
   const char* const kind = model.IsGguf() ? "GGUF" : "safetensors";
   throw Error("{}: convert writes {}, not a {} file; choose another name", out,

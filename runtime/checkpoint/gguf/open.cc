@@ -11,14 +11,6 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t kMaxParts = 0xFFFF;  // the keys are uint16
 
-std::string PartSuffix(std::uint64_t number, std::uint64_t count) {
-  return fmt::format("-{:05}-of-{:05}.gguf", number + 1, count);
-}
-
-bool IsSafetensorsName(const std::string& name) {
-  return IsOneOf(io::KnownExtension(name), {".safetensors", ".sft"});
-}
-
 // A file of the folder's only model, or an empty path.
 fs::path FindIn(const fs::path& folder) {
   std::map<std::string, std::string> by_model;
@@ -110,6 +102,14 @@ void AddParts(Model& model, const fs::path& path, const io::InputFile& given,
 }
 
 }  // namespace
+
+std::string PartSuffix(std::uint64_t number, std::uint64_t count) {
+  return fmt::format("-{:05}-of-{:05}.gguf", number + 1, count);
+}
+
+bool IsSafetensorsName(const std::string& name) {
+  return IsOneOf(io::KnownExtension(name), {".safetensors", ".sft"});
+}
 
 std::optional<std::string> StemOfPart(const std::string& file_name) {
   if (!MatchesWildcard(R"(*-?????-of-?????.gguf)", file_name)) return std::nullopt;

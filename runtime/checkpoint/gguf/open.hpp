@@ -2,6 +2,7 @@
 #ifndef DTYPEKIT_CHECKPOINT_GGUF_OPEN_HPP_
 #define DTYPEKIT_CHECKPOINT_GGUF_OPEN_HPP_
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -16,6 +17,11 @@ inline constexpr std::string_view kPartNumberKey = "split.no";  // from 0
 inline constexpr std::string_view kPartCountKey = "split.count";
 inline constexpr std::string_view kTensorCountKey = "split.tensors.count";
 
+// Whether the extension asks for the other kind of checkpoint.
+bool IsSafetensorsName(const std::string& name);
+
+// What follows STEM. `number` counts from 0.
+std::string PartSuffix(std::uint64_t number, std::uint64_t count);
 // STEM, if the name is that of a part.
 std::optional<std::string> StemOfPart(const std::string& file_name);
 

@@ -147,11 +147,11 @@ class TaskMaker {
   Tally requantized_;
 };
 
-void LayOut(OutputShard& shard, const io::GgufMetadata& metadata) {
+void LayOut(OutputShard& shard, io::GgufMetadata metadata) {
   std::vector<Tensor*> tensors;
   tensors.reserve(shard.tasks.size());
   for (Task& task : shard.tasks) tensors.push_back(&task.outputs.front().tensor);
-  io::GgufLayout layout = io::LayOutGguf(tensors, metadata);
+  io::GgufLayout layout = io::LayOutGguf(tensors, std::move(metadata));
   shard.header = std::move(layout.header);
   shard.size_bytes = layout.size_bytes;
 }
@@ -161,7 +161,7 @@ void LayOut(OutputShard& shard, const io::GgufMetadata& metadata) {
 void RefuseCrossing(const Model& model, const std::string& out, const ConvertOptions& options) {
   const std::string extension = io::KnownExtension(out);
   if (model.IsGguf()) {
-    if (!IsOneOf(extension, {".safetensors", ".sft"})) return;
+    if (!IsSafetensorsName(out)) return;
     throw Error(
         "{}: GGUF converts only to GGUF, since llama.cpp renames and rearranges a model's tensors. "
         "Name a .gguf file. For safetensors, load it in transformers with "
@@ -177,8 +177,15 @@ void RefuseCrossing(const Model& model, const std::string& out, const ConvertOpt
 }
 
 bool KeepsParts(const Model& model, const std::string& out) {
-  if (model.shards.size() == 1) return false;
-  if (StemOfPart(std::filesystem::path(out).filename())) {
+  const bool names_part = StemOfPart(std::filesystem::path(out).filename()).has_value();
+  if (model.shards.size() == 1) {
+    if (!names_part || out.ends_with(PartSuffix(0, 1))) return false;
+    throw Error(
+        "{}: this is the name of a part, but the model is one file. Choose another name; "
+        "llama-gguf-split makes parts.",
+        out);
+  }
+  if (names_part) {
     throw Error("{}: name a folder to keep the parts, or a file such as model.gguf to merge them",
                 out);
   }
@@ -206,7 +213,7 @@ Plan MakePlan(const Model& model, const LayoutTable& table, const Weights& weigh
     if (!keeps_parts) {
       for (const auto key : {kPartNumberKey, kPartCountKey, kTensorCountKey}) metadata.Erase(key);
     }
-    LayOut(shard, metadata);
+    LayOut(shard, std::move(metadata));
     plan.output_bytes += shard.size_bytes;
   }
   for (const Shard& shard : model.shards) plan.input_bytes += shard.file->SizeBytes();
