@@ -1,6 +1,7 @@
 """What `generate` writes, and what it leaves alone."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -48,6 +49,21 @@ def test_a_changed_schema_makes_files_stale(source_dir, tmp_path):
     text = (source_dir / "schema/dtypes.yaml").read_text().replace("[bf16]", "[bf16, brain]")
     stale = out_of_date(write(tmp_path / "dtypes.yaml", text), source_dir / "generated")
     assert {path.split("/")[0] for path in stale} >= {"c", "cpp", "docs", "java", "python"}
+
+
+def test_recipes_without_their_facts_get_no_table(source_dir, tmp_path, capsys):
+    text = (source_dir / "schema/dtypes.yaml").read_text()
+    options = ["--lang", "cpp", "--out", tmp_path / "out", "--schema", tmp_path / "dtypes.yaml"]
+    write(options[-1], text.replace("      torchao:\n", "      new: {value: 9}\n      torchao:\n"))
+    assert generate(*options) == 2
+    assert "the recipe new has no arithmetic" in capsys.readouterr().err
+
+    # As in an earlier release. The library's own table then serves.
+    earlier = "      default: {value: 0}\n\n"
+    write(options[-1], re.sub(r"(?s)      default:\n        value: 0\n.*?\n\n", earlier, text))
+    assert generate(*options) == 0
+    headers = {path.name for path in (tmp_path / "out/cpp/dtypekit").iterdir()}
+    assert "enums.hpp" in headers and "recipes.hpp" not in headers
 
 
 def test_output_depends_on_no_folder_or_hash_seed(source_dir, tmp_path):

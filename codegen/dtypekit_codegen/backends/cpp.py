@@ -2,8 +2,24 @@
 
 from collections.abc import Iterator
 
+from ..errors import UsageError
+from ..model import Model
 from ..own_enums import block_format_enum
 from ..render import Output, Renderer
+
+
+def _has_recipe_facts(model: Model) -> bool:
+    """The built-in schemas of earlier releases have none. A table with gaps would be wrong."""
+    for enum in model.enums:
+        if not any(member.arithmetic for member in enum.members):
+            continue
+        for member in enum.members:
+            if not member.arithmetic:
+                raise UsageError(
+                    f"{enum.location}: the recipe {member.name} has no arithmetic; add it"
+                )
+        return True
+    return False
 
 
 def generate(renderer: Renderer) -> Iterator[Output]:
@@ -14,7 +30,7 @@ def generate(renderer: Renderer) -> Iterator[Output]:
     files = ["enums.hpp", "dtype.hpp", "foreign_codes.hpp"]
     if model.block_formats:
         files += ["block_formats.hpp", "block_layouts.hpp"]
-    if project.is_library:
+    if project.is_library and _has_recipe_facts(model):
         files.append("recipes.hpp")
     if not (project.is_library or project.is_standalone):
         files.append("registry.hpp")
