@@ -90,3 +90,24 @@ def test_a_class_name_that_cpp_has_is_refused_for_cpp_alone(tmp_path, capsys, na
     assert generate("--schema", schema, "--out", tmp_path / "out") == 2
     assert capsys.readouterr().err.startswith(f"{schema}:3: '{name}' already has a meaning")
     assert generate("--schema", schema, "--out", tmp_path / "out", "--lang", "c") == 0
+
+
+@pytest.mark.parametrize(
+    ("enum", "has_enum_of_formats"),
+    [
+        ("block: {members: {format_b: {value: 0}}}", False),
+        ("e: {bare: true, members: {block_format_b: {value: 0}}}", False),
+        ("block_format_name: {members: {m: {value: 0}}}", False),
+        ("block_format_from: {members: {m: {value: 0}}}", False),
+        ("block: {members: {format_c: {value: 0}}}", True),
+    ],
+)
+def test_the_enum_of_formats_takes_none_of_a_users_c_names(
+    source_dir, tmp_path, enum, has_enum_of_formats
+):
+    write(tmp_path / "base.yaml", BASE)
+    schema = write(tmp_path / "own.yaml", f"extends: base.yaml\nenums: {{{enum}}}")
+    assert generate("--schema", schema, "--lang", "c", "--out", tmp_path) == 0
+    compile_headers(source_dir, tmp_path, "c", "-fsyntax-only")
+    header = (tmp_path / "c/own/enums.h").read_text()
+    assert ("typedef int32_t own_block_format;" in header) == has_enum_of_formats

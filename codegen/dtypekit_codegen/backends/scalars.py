@@ -67,7 +67,9 @@ def _dump_tag(dtype: DType) -> str:
 
 def _check_class_names(model: Model) -> None:
     """Here and not in the schema's parser, since such a schema is good for all but C++."""
-    generated = {"BlockFormatOf", "kBlockFormats"} if model.block_formats else set()
+    generated: set[str] = set()
+    if model.block_formats:
+        generated |= {"BlockFormatOf", "kBlockFormats", "block_layouts"}
     for enum in own_enums(model):
         generated |= {"Allows"} if any(member.allows for member in enum.members) else set()
         generated |= {f"{camel(enum.name)}FromName", f"kAll{plural(camel(enum.name))}"}

@@ -2,7 +2,8 @@
 """The small enums. Their values are those of C and C++, and are safe to store."""
 
 import enum
-from typing import Literal, TypeVar
+import typing
+from typing import TypeVar
 
 _Self = TypeVar("_Self", bound="_SchemaEnum")
 
@@ -35,7 +36,7 @@ class Kind(_SchemaEnum):
     CODEBOOK = 7  # A code of a listed value.
 
 
-KindName = Literal[
+KindName = typing.Literal[
     "bool",
     "int",
     "float",
@@ -64,7 +65,7 @@ class Status(_SchemaEnum):
     CANCELLED = 11  # The caller asked for the work to stop.
 
 
-StatusName = Literal[
+StatusName = typing.Literal[
     "success",
     "invalid_argument",
     "unknown_dtype",
@@ -93,7 +94,7 @@ class Rounding(_SchemaEnum):
     STOCHASTIC = 7  # Either one with a probability in proportion to its closeness.
 
 
-RoundingName = Literal[
+RoundingName = typing.Literal[
     "default",
     "nearest_even",
     "nearest_away",
@@ -116,7 +117,7 @@ class Overflow(_SchemaEnum):
     ERROR = 5  # The call fails and reports the first index.
 
 
-OverflowName = Literal[
+OverflowName = typing.Literal[
     "default",
     "saturate",
     "nonfinite",
@@ -133,7 +134,7 @@ class Storage(_SchemaEnum):
     PADDED = 1  # Each value in the low bits of one or two bytes.
 
 
-StorageName = Literal[
+StorageName = typing.Literal[
     "packed",
     "padded",
 ]
@@ -149,7 +150,7 @@ class MathMode(_SchemaEnum):
     ANY = 4  # To any of these.
 
 
-MathModeName = Literal[
+MathModeName = typing.Literal[
     "strict",
     "bf16",
     "f16",
@@ -166,7 +167,7 @@ class EngineKind(_SchemaEnum):
     GPU = 2  # A graphics processor.
 
 
-EngineKindName = Literal[
+EngineKindName = typing.Literal[
     "any",
     "cpu",
     "gpu",
@@ -188,7 +189,7 @@ class ScaleRule(_SchemaEnum):
     EXTREME = 9  # The value of largest magnitude becomes the element of largest magnitude. The scale may be negative.
 
 
-ScaleRuleName = Literal[
+ScaleRuleName = typing.Literal[
     "default",
     "given",
     "symmetric",
@@ -211,7 +212,7 @@ class Recipe(_SchemaEnum):
     TORCHAO = 3  # torchao's.
 
 
-RecipeName = Literal[
+RecipeName = typing.Literal[
     "default",
     "model_optimizer",
     "compressed_tensors",
@@ -295,7 +296,7 @@ class BlockFormat(_SchemaEnum):
     NBITS2_FZP = 117  # ONNX Runtime's MatMulNBits, with float zero points.
 
 
-BlockFormatName = Literal[
+BlockFormatName = typing.Literal[
     "mxfp8",
     "mxfp8_e5m2",
     "mxfp6_e2m3",
