@@ -1,5 +1,6 @@
 """The formats with a layout, through Python and the command, against decoders written by hand."""
 
+import enum
 import json
 import os
 import pickle
@@ -414,6 +415,15 @@ def test_a_users_names_come_before_built_in_ones(dk):
     )
     assert dk.quantize(weights(8), "q4_0", registry=registry).scales.shape == (2,)
     assert dk.quantize(weights(8), "nf4", registry=registry).scales.shape == (1,)
+
+
+@pytest.mark.parametrize("name", ["NF4", "PAIR3"])
+def test_a_member_for_a_users_format_needs_its_registry(dk, name):
+    own = enum.IntEnum("BlockFormat", {name: 1000, "Q4_K": dk.BlockFormat.Q4_K.value})
+    assert dk.quantize(weights(256), own.Q4_K).format == "q4_k"
+    for call in (dk.quantize, dk.round_through):
+        with pytest.raises(ValueError, match="pass that as `registry`"):
+            call(weights(256), own[name])
 
 
 def test_info(cli):

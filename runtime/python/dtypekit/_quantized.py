@@ -18,7 +18,7 @@ from ._packed import BYTE, PackedArray, size_bytes
 from ._registry import BUILTIN, Registry, info
 from ._typing import Array, ArrayT, Modes, Seed
 from ._view import View, common_gpu
-from .enums import Recipe, RecipeName, ScaleRule
+from .enums import BlockFormat, Recipe, RecipeName, ScaleRule
 
 Shape = tuple[int, ...]
 _Out = TypeVar("_Out", bound=Array | PackedArray[Any])
@@ -186,7 +186,12 @@ def _describe(
     registry: Registry,
 ) -> Spec:
     formats = _block_formats(registry)
-    name = format.name.lower() if _text.is_format_member(format) else format
+    name = format
+    if _text.is_format_member(format):
+        name = format.name.lower()
+        # By its name alone, a user's own nf4 would pass for the built-in one.
+        if registry is BUILTIN and format.value not in set(BlockFormat):
+            raise ValueError(f"{name} is a format of your schema; pass that as `registry`")
     if isinstance(name, str) and name in formats:
         element, scale, length, fraction_bits, has_tensor_scale, *kinds = formats[name]
         is_looked_up, has_layout = kinds
