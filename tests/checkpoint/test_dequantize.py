@@ -256,7 +256,7 @@ SCALED = {"weight": FP8, "weight_scale": positive()}
         ),
         ({"mlp.act.scales": positive(1, 1, 8)}, {"quant_method": "awq"}, "scaled activation"),
         ({"qzeros": WORDS[0], "scales": normal(4)}, {"quant_method": "gptq"}, "tensors missing"),
-        (SCALED | {"b.w": BYTES, "b.w_weight_scale": BYTES[:, :1]}, None, "b.w_weight_scale"),
+        (SCALED | {"b.w": BYTES, "b.w_weight_scale": positive(4, 1)}, None, "b.w_weight_scale"),
         (SCALED | {"b.weight": normal(4, 4), "b.scale_weight": f32(2)}, None, "b.scale_weight"),
         (
             {"weight": FP8, "weight_scale": FP8[:, :1], "weight_scale_scale": positive()},

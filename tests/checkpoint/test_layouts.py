@@ -276,6 +276,15 @@ def test_an_mlx_module_may_have_its_own_mode(reads):
     reads(tensors, config, unpack(packed) * spread(scales, (1, 16), (8, 64)))
 
 
+def test_an_mlx_model_is_not_quantized_for_other_loaders(convert, refusal, tmp_path):
+    tensors = {"model.layers.0.mlp.down_proj.weight": normal(8, 64)}
+    source = save_folder(tmp_path / "in", tensors, config={"model_type": "llama"})
+    save(source / "model.safetensors", tensors, {"format": "mlx"})
+    assert "MLX renames" in refusal(source, "fp8")
+    assert len(load(convert(source, "fp8", "--allow-unverified"))) == 2
+    assert len(load(convert(source, "float16", name="cast"))) == 1
+
+
 def dequantized(tensors, module, preset):
     """What a loader makes of a module that we wrote."""
     own = {k.removeprefix(f"{module}."): v for k, v in tensors.items() if k.startswith(module)}
@@ -403,16 +412,19 @@ def test_every_format_is_written_and_read_through_a_users_layout(dk, tmp_path):
         assert_same(load(tmp_path / "back"), {"fc.weight": expected.dequantize()})
 
 
+AS_BYTES = {"name": "{weight}_s", "dtype": "uint8"}
+
+
 @pytest.mark.parametrize(
     "entry",
     [
         {"element": "int4", "block": [1, 48]},  # blocks of 64 would have as many scales
         {"element": "uint8", "block": [3, 48], "tensors": {"zero_points": "{module}.z"}},
-        {"element": "int8", "scale": "float16", "tensors": {"scales": {"name": "{weight}_s", "dtype": "uint8"}}},
+        {"element": "int8", "scale": "float16", "tensors": {"scales": AS_BYTES}},
         {"element": "int8", "scale": "float8_e4m3fn", "tensors": {"tensor_scale": "{module}.t"}},
         {"format": "mxfp4", "block": [1, 96]},
     ],
-)  # fmt: skip
+)
 def test_a_users_layout_is_read_as_it_was_written(dk, tmp_path, entry):
     layout = {"method": "own", "block": [1, 32], "config": {"version": 1}} | entry
     registry = dk.Registry.load(write_schema(tmp_path / "own.yaml", {"own": layout}))

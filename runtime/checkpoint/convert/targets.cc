@@ -15,7 +15,7 @@ std::string_view Trimmed(std::string_view text) {
 void CheckFitsSafetensors(const Target& target, const LayoutTable& table) {
   if (target.layout != nullptr) return;
   if (target.encoding && target.encoding->Layout() != nullptr &&
-      target.encoding->Layout()->IsRecord() && target.encoding->format->foreign.size() != 0) {
+      target.encoding->Layout()->IsRecord() && !target.encoding->format->foreign.empty()) {
     throw Error(
         "--to: {} is for GGUF files. Make a bfloat16 one with llama.cpp's convert_hf_to_gguf.py, "
         "and convert that. For safetensors there are {}.",

@@ -103,6 +103,17 @@ void PlanEncoding(Task& task, const ConvertOptions& options) {
   task.stretch.piece_elements = PieceElements(weight, rows != 0 ? rows : weight.Rows());
 }
 
+// Its model_type is that of transformers, but its tensors need not be.
+void RefuseMlxModel(const Model& model) {
+  const io::Metadata& metadata = model.shards.front().metadata;
+  if (!model.config_text || !metadata || !metadata->contains("format")) return;
+  if (metadata->at("format") != "mlx") return;
+  throw Error(
+      "{}: MLX renames and alters tensors, so other loaders may misread this model once it is "
+      "quantized. Convert the model that it was made from, or pass --allow-unverified.",
+      model.path.string());
+}
+
 void NoteRagged(const std::map<std::uint64_t, std::vector<std::string_view>>& ragged,
                 std::vector<std::string>& notes) {
   for (const auto& [multiple, names] : ragged) {
@@ -157,6 +168,7 @@ std::vector<Task> MakeTasks(const Model& model, const Architecture& architecture
       SelectWeights(model, architecture, weights, rules, options, notes);
   const auto quantizes = [](const Rule& rule) { return rule.target.encoding.has_value(); };
   const auto first_quantizing = std::ranges::find_if(rules, quantizes);
+  if (first_quantizing != rules.end() && !options.allow_unverified) RefuseMlxModel(model);
   std::vector<Task> tasks;
   tasks.reserve(weights.all.size());
   std::map<std::uint64_t, std::vector<std::string_view>> ragged;

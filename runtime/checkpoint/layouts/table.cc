@@ -80,6 +80,7 @@ std::vector<PartName> FindNames(const CheckpointLayout& layout) {
       if (!IsOneOf(part.part, {schema::kShapePart, schema::kStatePart, schema::kElementCodebookPart,
                                schema::kScaleCodebookPart})) {
         std::vector<std::string_view> parts;
+        parts.reserve(names.size());
         for (const PartName& each : names) parts.emplace_back(each.spec.part);
         throw Error("its format has no part {}; use {}", Quoted(part.part),
                     schema::Alternatives(parts));
@@ -107,7 +108,7 @@ std::optional<std::string> PartName::Of(std::string_view weight) const {
 
 std::optional<std::string> PartName::WeightOf(std::string_view tensor) const {
   if (!tensor.ends_with(spec.text)) return std::nullopt;
-  const std::string stem(tensor.substr(0, tensor.size() - spec.text.size()));
+  std::string stem(tensor.substr(0, tensor.size() - spec.text.size()));
   if (!spec.is_beside) return stem;
   return stem.empty() || stem.ends_with('.') ? std::optional(stem + "weight") : std::nullopt;
 }

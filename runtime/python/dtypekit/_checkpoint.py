@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, cast
 
 from numpy.typing import NDArray
 
@@ -24,8 +24,7 @@ class WeightInfo(NamedTuple):
 
 
 def _empty(dtype: DTypeInfo, shape: Shape) -> NDArray[Any]:
-    array: NDArray[Any] = allocate(_numpy, None, dtype, shape).owner
-    return array
+    return cast(NDArray[Any], allocate(_numpy, None, dtype, shape).owner)
 
 
 class Checkpoint(Mapping[str, Weight]):
