@@ -54,11 +54,10 @@ struct Source {
   }
 };
 
-std::string RangeProblem(DType dtype) {
-  const ValueLimits limits = LimitsOf(InfoOf(dtype)->layout.part);
+std::string RangeProblem(std::string_view name, double lowest, double largest) {
   return fmt::format(
       "which {} cannot hold ({:g} to {:g}). --overflow saturate brings such values into the range.",
-      NameOf(dtype), limits.lowest, limits.max);
+      name, lowest, largest);
 }
 
 // Whether an infinite value must be a product that float32 could not hold.
@@ -80,6 +79,29 @@ bool OverflowsInLoaders(const QuantizedTensor& tensor, const QuantizeReport& rep
   Check(Dequantize(tensor, values.data(), DType::kFloat32,
                    {.overflow = Overflow::kNonfinite, .registry = registry}));
   return std::ranges::any_of(values, [](float value) { return std::isinf(value); });
+}
+
+// Throws if a value lies beyond what the largest scale of a format of records reaches.
+void RefuseIfSaturated(const Task& task, const Source& source) {
+  // A block with one huge value, of either sign, comes back as the end of the range.
+  constexpr float kHuge = 0x1p40F;
+  const Encoding& encoding = *task.encoding;
+  const std::size_t block_size = encoding.Layout()->block_size;
+  std::vector<float> probe(2 * block_size);
+  probe[0] = -kHuge;
+  probe[block_size] = kHuge;
+  std::vector<std::byte> records(std::size_t{2} * encoding.Layout()->record_bytes);
+  QuantizedTensor tensor = encoding.Describe(2, block_size);
+  tensor.Buffer(0) = records.data();
+  Check(Quantize(probe.data(), DType::kFloat32, &tensor, {.registry = encoding.registry}));
+  Check(Dequantize(tensor, probe.data(), DType::kFloat32, {.registry = encoding.registry}));
+  const double lowest = probe[0] < -kHuge / 2 ? -HUGE_VAL : probe[0];
+  const double largest = probe[block_size] > kHuge / 2 ? HUGE_VAL : probe[block_size];
+
+  const Range range = RangeOf(source.data, source.dtype, source.piece.count);
+  if (range.min >= lowest && range.max <= largest) return;
+  source.Refuse(source.Find([&](double value) { return value < lowest || value > largest; }),
+                RangeProblem(task.format, lowest, largest));
 }
 
 QuantizeOptions EncodingModes(const Task& task, const ConvertOptions& options) {
@@ -127,7 +149,8 @@ const std::byte* Worker::CastValues(const Task& task, const Piece& piece, const 
   // Counting takes a pass of its own, and a cast that has not failed kError has clipped nothing.
   const Status status = cast(options.overflow == Overflow::kError ? nullptr : &events);
   if (status == Status::kOutOfRange && cast(&events) == status) {
-    source.Refuse(events.error_index, RangeProblem(task.dtype));
+    const ValueLimits limits = LimitsOf(InfoOf(task.dtype)->layout.part);
+    source.Refuse(events.error_index, RangeProblem(NameOf(task.dtype), limits.lowest, limits.max));
   }
   Check(status);
   if (report == nullptr || (!weight.IsQuantized() && CanCastLosslessly(source.dtype, task.dtype))) {
@@ -180,6 +203,11 @@ QuantizeReport Worker::Encode(const Task& task, const Piece& piece, const std::b
     source.RefuseExtreme(fmt::format(
         "which {} cannot hold. --overflow nonfinite lets it spoil the values that share its scale.",
         task.format));
+  }
+  // Weights rarely err by 1, which spares nearly all pieces this pass.
+  if (options.overflow == Overflow::kError && report.max_error > 1 &&
+      encoding.Layout() != nullptr && encoding.Layout()->IsRecord()) {
+    RefuseIfSaturated(task, source);
   }
 
   for (const auto& [slot, stored] : task.outputs) {

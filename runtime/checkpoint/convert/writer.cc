@@ -9,18 +9,25 @@ namespace {
 
 constexpr std::uint64_t kCopyBytes = std::uint64_t{1} << 19;
 
-// Throws an Error if a plain cast to a narrow float has turned most of a weight into zeros.
+// Throws an Error if a plain cast to a narrow float, or scales that cannot be small enough, have
+// turned most of a weight into zeros.
 void RefuseIfWipedOut(const Task& task, const QuantizeReport& so_far, const Plan& plan) {
-  if (task.encoding || WidthBits(task.dtype) > 8) return;
+  // Formats of under 4 bits zero that much by design.
+  if (task.encoding ? task.encoding->ElementBits() < 4 : WidthBits(task.dtype) > 8) return;
   const std::uint64_t count = task.weight->NumElements();
   // Zeroing does no harm to a tensor whose few large values carry it.
-  if (so_far.num_values == count && so_far.num_zeroed > count / 2 && so_far.SnrDb() < 6) {
-    throw Error(
-        "{}: {} would turn {}% of the values into 0.\nThe formats with scales are {}. --overflow "
-        "saturate casts without.",
-        task.weight->data->Place(), NameOf(task.dtype), 100 * so_far.num_zeroed / count,
-        plan.scaled_formats);
-  }
+  if (so_far.num_values != count || so_far.num_zeroed <= count / 2 || so_far.SnrDb() >= 6) return;
+  // Nor to a dead one, which no float16 scale reaches.
+  constexpr double kDeadMeanSquare = 1e-10;
+  if (task.encoding && so_far.sum_squares / static_cast<double>(count) < kDeadMeanSquare) return;
+  throw Error(
+      "{}: {} would turn {}% of the values into 0.\n{}", task.weight->data->Place(), task.format,
+      100 * so_far.num_zeroed / count,
+      task.encoding
+          ? "They are too small for its scales. Choose another format, or go ahead with "
+            "--overflow saturate."
+          : fmt::format("The formats with scales are {}. --overflow saturate casts without.",
+                        plan.scaled_formats));
 }
 
 }  // namespace
