@@ -251,6 +251,9 @@ checkpoint_layouts:
   modelopt_nvfp4:
     format: nvfp4
     recipe: model_optimizer
+    # Only the step that may also swizzle the scales puts the config into the header.
+    refused_metadata:
+      quantization_config: Model Optimizer's NVFP4 for single-file runtimes, whose scales may be swizzled
     tensors: {data: {name: "{weight}", dtype: uint8}, scales: "{weight}_scale", tensor_scale: "{weight}_scale_2"}
 
   gpt_oss:

@@ -92,6 +92,7 @@ struct CheckpointLayoutSpec {
   bool is_transposed = false;
   std::vector<CheckpointPartSpec> parts;
   std::vector<std::pair<std::string, std::string>> state;
+  std::vector<std::pair<std::string, std::string>> refused_metadata;
   std::optional<ConfigSpec> config;  // without it, the layout is only read
   Location location;
 };

@@ -104,9 +104,26 @@ void Reader::ReadCheckpointMethods(const Value& section) {
 }
 
 void Reader::ReadCheckpointLayout(const Value& entry) {
-  if (!entry.Expect({}, {"doc", "aliases", "method", "when", "format", "element", "scale", "block",
-                         "read_block", "recipe", "scale_rule", "model_dtype", "rank", "factor",
-                         "block_axis", "transposed", "tensors", "state", "config"}) ||
+  if (!entry.Expect({}, {"doc",
+                         "aliases",
+                         "method",
+                         "when",
+                         "format",
+                         "element",
+                         "scale",
+                         "block",
+                         "read_block",
+                         "recipe",
+                         "scale_rule",
+                         "model_dtype",
+                         "rank",
+                         "factor",
+                         "block_axis",
+                         "transposed",
+                         "tensors",
+                         "state",
+                         "refused_metadata",
+                         "config"}) ||
       !CheckName(entry, entry.key())) {
     return;
   }
@@ -130,6 +147,7 @@ void Reader::ReadCheckpointLayout(const Value& entry) {
   layout.is_transposed = entry["transposed"].Bool().value_or(false);
   for (const Value& part : entry["tensors"].Entries()) layout.parts.push_back(ReadPart(part));
   layout.state = ReadPairs(entry["state"]);
+  layout.refused_metadata = ReadPairs(entry["refused_metadata"]);
   layout.config = ReadConfigMap(entry["config"]);
 
   if (layout.formats.empty() == layout.elements.empty()) {

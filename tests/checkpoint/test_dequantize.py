@@ -148,6 +148,19 @@ def test_model_optimizer_nvfp4(convert, tmp_path):
     assert not (out / "hf_quant_config.json").exists()
 
 
+def test_model_optimizer_scales_that_may_be_swizzled(refusal, tmp_path):
+    scales = positive(128, 4, dtype=E4M3)
+    tensors = {"weight": random_bytes(128, 32), "weight_scale": scales, "weight_scale_2": f32(1)}
+    metadata = {"quantization_config": json.dumps({"quantization": {"quant_algo": "NVFP4"}})}
+    assert "may be swizzled" in refusal(save(tmp_path / "in.safetensors", tensors, metadata))
+
+
+def test_another_programs_quant_config_is_only_copied(convert, tmp_path):
+    source = save_folder(tmp_path / "in", {"weight": normal(4)}, config={})
+    (source / "quant_config.json").write_text('{"calibration": "none"}')
+    assert (convert(source, "float16") / "quant_config.json").exists()
+
+
 # The last two need several pieces for an expert, with short and with long stored rows.
 @pytest.mark.parametrize("shape", [(3, 70, 5), (1, 2900, 91), (1, 40, 7000)])
 def test_gpt_oss(dequantize, shape):

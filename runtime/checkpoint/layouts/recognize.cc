@@ -230,6 +230,10 @@ class Attempt {
 
   Weight Finish(Fit fit, const Hints& hints) const {
     const schema::CheckpointLayoutSpec& spec = *evidence_.layout.spec;
+    for (const auto& [key, cause] : spec.refused_metadata) {
+      const auto shard = std::ranges::find(model_.shards, data_.file, &Shard::file);
+      if (shard->metadata && shard->metadata->contains(key)) RefuseLayout(data_.Place(), cause);
+    }
     fit.coding.factor = spec.factor;
     ClaimTensors(evidence_, fit.coding);
     Weight weight{name_, std::move(fit.shape), &data_, 0,

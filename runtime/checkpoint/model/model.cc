@@ -5,6 +5,7 @@
 #include <set>
 
 #include "checkpoint/gguf/open.hpp"
+#include "checkpoint/layouts/hints.hpp"
 #include "common/exception.hpp"
 
 namespace dtypekit::checkpoint {
@@ -134,7 +135,9 @@ void ReadConfigs(Model& model, const fs::path& folder, const LayoutTable& table)
     for (const std::string& name : method.files) {
       if (quantization || !IsPresent(folder / name)) continue;
       const JsonText text = ReadJsonText(model.Open(folder / name));
-      quantization = {text.path, ParseSettings(text)};
+      // Other programs write files of such names too.
+      Quantization found = {text.path, ParseSettings(text)};
+      if (!MethodName(found, table).empty()) quantization = std::move(found);
     }
   }
 }
