@@ -41,7 +41,9 @@ def mypy_runs(files: list[str]) -> list[list[str]]:
     for name in files:
         top, *rest = Path(name).parts
         if top != "tests":
-            programs.setdefault(f"{top}/{rest[0]}" if top in ("bench", "tools") else "", []).append(name)
+            programs.setdefault(f"{top}/{rest[0]}" if top in ("bench", "tools") else "", []).append(
+                name
+            )
     return [
         ["mypy", f"--cache-dir=.mypy_cache/{folder or 'packages'}", *names]
         + (["--no-explicit-package-bases"] if folder else [])

@@ -2,7 +2,8 @@
 """The small enums. Their values are those of C and C++, and are safe to store."""
 
 import enum
-from typing import Literal, TypeVar
+import typing
+from typing import TypeVar
 
 _Self = TypeVar("_Self", bound="_SchemaEnum")
 
@@ -35,7 +36,7 @@ class Kind(_SchemaEnum):
     CODEBOOK = 7  # A code of a listed value.
 
 
-KindName = Literal[
+KindName = typing.Literal[
     "bool",
     "int",
     "float",
@@ -60,7 +61,7 @@ class Rounding(_SchemaEnum):
     STOCHASTIC = 7  # Either one with a probability in proportion to its closeness.
 
 
-RoundingName = Literal[
+RoundingName = typing.Literal[
     "default",
     "nearest_even",
     "nearest_away",
@@ -83,7 +84,7 @@ class Overflow(_SchemaEnum):
     ERROR = 5  # The call fails and reports the first index.
 
 
-OverflowName = Literal[
+OverflowName = typing.Literal[
     "default",
     "saturate",
     "nonfinite",
@@ -100,7 +101,7 @@ class Storage(_SchemaEnum):
     PADDED = 1  # Each value in the low bits of one or two bytes.
 
 
-StorageName = Literal[
+StorageName = typing.Literal[
     "packed",
     "padded",
 ]
@@ -123,7 +124,7 @@ class Status(_SchemaEnum):
     CANCELLED = 11  # The caller asked for the work to stop.
 
 
-StatusName = Literal[
+StatusName = typing.Literal[
     "success",
     "invalid_argument",
     "unknown_dtype",
