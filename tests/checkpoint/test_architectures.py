@@ -377,6 +377,69 @@ def test_another_backbone_brings_its_own_failures(convert, refusal, folder):
     assert len(quantized(convert(source, "fp8"))) == 3
 
 
+@pytest.mark.parametrize(
+    ("backbone", "cause"),
+    [("llama4_text", "splits its experts"), ("minicpm5_moe", "q_proj.weight.* another name")],
+)
+def test_a_backbone_that_the_loader_rearranges_is_refused(
+    convert, refusal, folder, backbone, cause
+):
+    tensors = matrices(*layers("language_model.model.layers", *ATTENTION))
+    source = folder("llava", tensors, text_config={"model_type": backbone})
+    assert re.search(f"(?s){backbone}.*{cause}.*--allow-unverified", refusal(source, "fp8"))
+    convert(source, "float16")
+
+
+def test_a_decoder_may_keep_a_name_that_the_encoder_changes(convert, folder):
+    name = "encoder.encoder.layer.0.attention.output.dense"
+    parts = {"encoder": {"model_type": "vit"}, "decoder": {"model_type": "bert"}}
+    out = convert(folder("vision-encoder-decoder", matrices(name), **parts), "fp8")
+    assert quantized(out) == {name}
+
+
+def test_a_refusal_names_the_part_that_fails(refusal, folder):
+    tensors = matrices("language_model.model.layers.0.mlp.down_proj")
+    source = folder("llava", tensors, vision_config={"model_type": "siglip_vision_model"})
+    assert "in its siglip_vision_model, the model reads .weight" in refusal(source, "nvfp4")
+
+
+def test_a_model_of_unlisted_matrices_is_refused_as_such(convert, refusal, folder):
+    name = "language_model.layers.0.attention.dense"
+    source = folder("llava", matrices(name), text_config={"model_type": "gpt_neox"})
+    assert re.search(f"(?s)not known in llava.*{name}.*--schema", refusal(source, "fp8"))
+    assert quantized(convert(source, "fp8", "--allow-unverified")) == {name}
+
+
+def test_merged_experts_need_scales_to_be_float8_in_a_quantized_model(convert, refusal, folder):
+    source = folder("mixtral", mixture("mixtral"))
+    assert "without scales" in refusal(source, "experts=float8_e4m3fn,fp8")
+    convert(source, "float8_e4m3fn")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_a_cast_to_float8_gives_a_config_without_a_dtype_the_old_one(convert, folder, dtype):
+    tensors = matrices("model.layers.0.mlp.down_proj", dtype=dtype)
+    assert config_of(convert(folder("llama", tensors), "float8_e4m3fn"))["dtype"] == dtype
+    source = folder("llama", tensors, "named", torch_dtype="bfloat16")
+    assert config_of(convert(source, "float8_e4m3fn", name="kept")) == config_of(source)
+
+
+@pytest.mark.parametrize("to", ["float4_e2m1fn", "float6_e3m2fn"])
+def test_a_model_is_not_cast_to_under_8_bits(convert, refusal, folder, to):
+    source = folder("llama", matrices("model.layers.0.mlp.down_proj"))
+    assert re.search(f"(?s)cannot load {to}.*nvfp4a16.*--allow-unverified", refusal(source, to))
+    convert(source, to, "--allow-unverified")
+
+
+@pytest.mark.parametrize("name", ["re:.*", "Linear"])
+def test_a_plain_modules_name_is_no_pattern_or_class(convert, folder, name):
+    linear = "model.layers.0.mlp.down_proj"
+    out = convert(folder("llama", matrices(linear, name)), "fp8")
+    assert group_of(out, linear)
+    assert not group_of(out, name)
+    assert "Linear" not in config_of(out)["quantization_config"]["ignore"]
+
+
 def test_mistrals_own_files_are_not_quantized(refusal, tmp_path):
     source = tmp_path / "in"
     source.mkdir()
@@ -462,6 +525,19 @@ architectures:
     assert [bool(group_of(out, name)) for name in layers("layers", "fc")] == [True, False, True]
     refused = tmp_path / "refused"
     assert "my kernels have no int4" in refusal(source, "w4a16", "--schema", schema, out=refused)
+
+
+@pytest.mark.parametrize(
+    ("run", "message"), [("nvfp4", "mine in nvfp4a16 would not"), ("nvfp5", 'fails names "nvfp5"')]
+)
+def test_fails_takes_a_presets_short_name_and_no_unknown_one(
+    refusal, folder, tmp_path, run, message
+):
+    schema = tmp_path / "mine.yaml"
+    entry = {"like": "llama", "fails": {"it has no kernel": [run]}}
+    schema.write_text(json.dumps({"extends": "builtin", "architectures": {"mine": entry}}))
+    source = folder("mine", matrices("model.layers.0.mlp.down_proj"))
+    assert message in refusal(source, "nvfp4", "--schema", schema)
 
 
 @pytest.mark.parametrize(

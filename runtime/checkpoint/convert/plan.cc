@@ -28,15 +28,35 @@ std::optional<DType> NewConfigDType(const std::vector<Rule>& rules,
   return std::nullopt;
 }
 
-ConfigChanges PlanConfig(const Architecture& architecture, const Weights& weights,
-                         const std::vector<Rule>& rules, const std::vector<Task>& tasks,
-                         const ConvertOptions& options, std::vector<std::string>& notes) {
+// Without a dtype in the config, transformers takes the first shard's, and fails if that has only
+// floats of 8 bits. So the config gets the dtype that most values had.
+std::optional<DType> MissingConfigDType(const Config& config, const std::vector<Task>& tasks) {
+  if (config.model_type.empty() || config.settings.contains("dtype") ||
+      config.settings.contains("torch_dtype")) {
+    return std::nullopt;
+  }
+  std::map<DType, std::uint64_t> counts = {{DType::kBfloat16, 0}};
+  bool has_narrow = false;
+  for (const Task& task : tasks) {
+    const DType before = task.weight->data->dtype;
+    has_narrow |= !task.encoding && IsFloat(task.dtype) && WidthBits(task.dtype) <= 8;
+    if (IsFloat(before) && WidthBits(before) >= 16) counts[before] += task.weight->NumElements();
+  }
+  if (!has_narrow) return std::nullopt;
+  return std::ranges::max_element(counts, {}, [](const auto& each) { return each.second; })->first;
+}
+
+ConfigChanges PlanConfig(const Config& config, const Architecture& architecture,
+                         const Weights& weights, const std::vector<Rule>& rules,
+                         const std::vector<Task>& tasks, const ConvertOptions& options,
+                         std::vector<std::string>& notes) {
   std::vector<Outcome> outcomes;
   outcomes.reserve(tasks.size());
   for (const Task& task : tasks) outcomes.push_back({task.weight, task.layout, task.dtype});
   if (!options.allow_unverified) architecture.CheckLoads(outcomes);
   ConfigChanges changes;
   changes.dtype = NewConfigDType(rules, tasks);
+  if (!changes.dtype) changes.dtype = MissingConfigDType(config, tasks);
   if (weights.is_quantized) changes.quantization = "";
   if (std::ranges::any_of(tasks, &Task::layout)) {
     architecture.AddNotes(outcomes, notes);
@@ -173,12 +193,13 @@ Plan PlanSafetensors(const Model& model, const LayoutTable& table, Weights& weig
     return rule != nullptr && rule->target.layout != nullptr &&
            matrix.Columns() % ColumnMultiple(*rule->target.encoding) == 0;
   });
+  if (quantizes && !options.allow_unverified) architecture.CheckKnown(weights);
   Plan plan;
   plan.format = RulesText(rules);
   plan.scaled_formats = table.WritableNames();
   std::vector<Task> tasks = MakeTasks(model, architecture, weights, rules, options, plan.notes);
   const ConfigChanges changes =
-      PlanConfig(architecture, weights, rules, tasks, options, plan.notes);
+      PlanConfig(model.config, architecture, weights, rules, tasks, options, plan.notes);
   if (model.config_text && !quantizes && !changes.dtype) {
     plan.notes.push_back(fmt::format("The dtype in {} stays as it is.", kConfigName));
   }

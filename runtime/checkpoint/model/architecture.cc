@@ -8,12 +8,29 @@
 namespace dtypekit::checkpoint {
 namespace {
 
+// Gives presets their full names in a user's `fails`, where a mistake would refuse nothing.
+schema::ArchitectureSpec WithFullNames(schema::ArchitectureSpec spec, const LayoutTable& table) {
+  for (schema::FailureSpec& failure : spec.failures) {
+    for (std::string& run : failure.runs) {
+      if (const CheckpointLayout* const layout = table.FindWritable(run)) {
+        run = layout->Name();
+      } else if (!IsOneOf(run, {"exclude", "mix", "renamed", "float32"})) {
+        throw Error(
+            "--schema: the architecture {}: fails names {}. Choose from exclude, mix, renamed, "
+            "float32, {}.",
+            Quoted(spec.name), Quoted(run), table.WritableNames());
+      }
+    }
+  }
+  return spec;
+}
+
 std::optional<schema::ArchitectureSpec> FindSpec(const std::string& model_type,
                                                  const LayoutTable& table) {
   if (const schema::Model* const users = table.users_schema()) {
     const auto& specs = users->architectures;
     const auto found = std::ranges::find(specs, model_type, &schema::ArchitectureSpec::name);
-    if (found != specs.end()) return *found;
+    if (found != specs.end()) return WithFullNames(*found, table);
   }
   return schema::FindBuiltinArchitecture(model_type);
 }

@@ -55,6 +55,8 @@ class Architecture {
   // Equal for the projections that runtimes join into one matrix.
   std::string FusedName(std::string_view weight_name) const;
 
+  // Throws an Error if the model has matrices in its layers, but none that the data lists.
+  void CheckKnown(const Weights& weights) const;
   // Throws an Error unless the result is known to load and compute what the input did.
   void CheckLoads(std::span<const Outcome> outcomes) const;
   // What the user should know of a quantized result.
@@ -75,12 +77,14 @@ class Architecture {
   void StackExperts(Weights& weights) const;
 
   // The steps of CheckLoads.
+  void CheckPlainDTypes(std::span<const Outcome> outcomes) const;
   void CheckVerified() const;
+  void CheckOtherParts(std::span<const Outcome> outcomes) const;
   void CheckFailures(std::span<const Outcome> outcomes) const;
   void CheckExperts(std::span<const Outcome> outcomes) const;
   void CheckFused(std::span<const Outcome> outcomes) const;
-  // Null if the run is not known to fail.
-  const std::string* CauseOfFailure(std::string_view run) const;
+  // None if the run is not known to fail.
+  std::optional<std::string> CauseOfFailure(std::string_view run) const;
   std::string FormatsThatLoad() const;
   [[noreturn]] void Refuse(std::string_view what, std::string_view remedy) const;
 

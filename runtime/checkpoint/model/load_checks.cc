@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "checkpoint/model/architecture.hpp"
 
@@ -9,6 +10,8 @@ namespace dtypekit::checkpoint {
 namespace {
 
 constexpr std::string_view kPlainCast = "A cast to bfloat16 or float16 works.";
+constexpr std::string_view kDescribeIt =
+    "A cast to bfloat16 or float16 works. --schema can describe the model (docs/architectures.md).";
 
 std::string_view FormatOf(const Outcome& outcome) {
   return outcome.layout != nullptr ? std::string_view(outcome.layout->Name()) : "unquantized";
@@ -44,6 +47,22 @@ bool HasLoadedNames(std::span<const Outcome> outcomes, const schema::Architectur
   });
 }
 
+const std::string* CauseIn(const schema::ArchitectureSpec& spec, std::string_view run) {
+  for (const schema::FailureSpec& failure : spec.failures) {
+    if (std::ranges::count(failure.runs, run) != 0) return &failure.cause;
+  }
+  return nullptr;
+}
+
+// "self_attn.q_proj", which is the same whatever model holds the layer.
+std::string_view Ending(std::string_view module) {
+  return module.substr(Prefix(Module(module)).size());
+}
+
+bool IsPlainFloatBelow(const Outcome& outcome, int bits) {
+  return outcome.layout == nullptr && IsFloat(outcome.dtype) && WidthBits(outcome.dtype) < bits;
+}
+
 bool HasFloat8Elements(const CheckpointLayout* layout) {
   const Encoding& encoding = layout->encodings.front();
   return encoding.Layout() == nullptr && WidthBits(encoding.element) == 8 &&
@@ -57,27 +76,44 @@ void Architecture::Refuse(std::string_view what, std::string_view remedy) const 
               model_.path.string(), what, remedy);
 }
 
-const std::string* Architecture::CauseOfFailure(std::string_view run) const {
-  const auto cause_in = [&](const schema::ArchitectureSpec& spec) -> const std::string* {
-    for (const schema::FailureSpec& failure : spec.failures) {
-      if (std::ranges::count(failure.runs, run) != 0) return &failure.cause;
-    }
-    return nullptr;
-  };
-  const std::string* cause = cause_in(*spec_);
+std::optional<std::string> Architecture::CauseOfFailure(std::string_view run) const {
+  if (const std::string* const cause = CauseIn(*spec_, run)) return *cause;
   for (const schema::ArchitectureSpec& part : other_parts_) {
-    if (cause == nullptr) cause = cause_in(part);
+    if (const std::string* const cause = CauseIn(part, run)) {
+      return fmt::format("in its {}, {}", part.name, *cause);
+    }
   }
-  return cause;
+  return std::nullopt;
 }
 
 std::string Architecture::FormatsThatLoad() const {
   std::vector<std::string_view> names;
   for (const std::string& preset : schema::BuiltinLoaderSpec().presets) {
-    if (CauseOfFailure(preset) == nullptr) names.emplace_back(preset);
+    if (!CauseOfFailure(preset)) names.emplace_back(preset);
   }
   if (names.empty()) return fmt::format("No quantized format loads. {}", kPlainCast);
   return fmt::format("The formats that load are {}.", fmt::join(names, ", "));
+}
+
+void Architecture::CheckKnown(const Weights& weights) const {
+  const auto is_linear = [&](const Weight& weight) { return RoleOf(weight) == Role::kLinear; };
+  if (!spec_ || std::ranges::any_of(weights.all, is_linear)) return;
+  for (const Weight& weight : weights.all) {
+    if (!IsUnlisted(weight)) continue;
+    Refuse(fmt::format("its linear modules are not known in {}, such as {}", spec_->name,
+                       Quoted(Module(weight.name))),
+           kDescribeIt);
+  }
+}
+
+void Architecture::CheckPlainDTypes(std::span<const Outcome> outcomes) const {
+  if (model_.config.model_type.empty() && !NamesArchitecture(model_)) return;
+  for (const Outcome& outcome : outcomes) {
+    if (!IsPlainFloatBelow(outcome, 8) || outcome.dtype == outcome.weight->data->dtype) continue;
+    Refuse(fmt::format("a model cannot load {} without scales, as {} would be",
+                       NameOf(outcome.dtype), Quoted(outcome.weight->name)),
+           spec_ && !spec_->linear.empty() ? FormatsThatLoad() : std::string(kPlainCast));
+  }
 }
 
 void Architecture::CheckVerified() const {
@@ -92,12 +128,41 @@ void Architecture::CheckVerified() const {
   Refuse(type.empty()
              ? fmt::format("{} has no model_type, so no format is verified for it", kConfigName)
              : fmt::format("no quantized format is verified for the model type {}", Quoted(type)),
-         fmt::format("{} --schema can describe the model (docs/architectures.md).", kPlainCast));
+         kDescribeIt);
+}
+
+// The names and stacks that are written follow the model's entry, but the loader also applies the
+// rules of each part.
+void Architecture::CheckOtherParts(std::span<const Outcome> outcomes) const {
+  for (const schema::ArchitectureSpec& part : other_parts_) {
+    const auto refuse = [&](std::string_view why) {
+      Refuse(fmt::format("{} with {} would not load correctly in transformers: {}", spec_->name,
+                         part.name, why),
+             kDescribeIt);
+    };
+    if (part.experts.loading == Loading::kSplit && spec_->experts.loading != Loading::kSplit) {
+      refuse("it splits its experts in any quantized model");
+    }
+    std::map<std::string_view, std::set<std::string_view>> loaded_leaves;
+    for (const schema::NameSpec& name : part.linear) {
+      loaded_leaves[Ending(name.stored)].insert(Leaf(name.loaded));
+    }
+    for (const Outcome& outcome : outcomes) {
+      const std::string_view module = Module(outcome.weight->name);
+      const auto leaves = loaded_leaves.find(Ending(module));
+      if (outcome.layout == nullptr || leaves == loaded_leaves.end()) continue;
+      if (leaves->second.contains(Leaf(module))) continue;  // the config has stored names too
+      for (const std::string& loaded : linear_.Loaded(module)) {
+        if (leaves->second.contains(Leaf(loaded))) continue;
+        refuse(fmt::format("it loads {} under another name", Quoted(outcome.weight->name)));
+      }
+    }
+  }
 }
 
 void Architecture::CheckFailures(std::span<const Outcome> outcomes) const {
   const auto check = [&](std::string_view run, std::string_view how, std::string_view remedy) {
-    if (const std::string* const cause = CauseOfFailure(run)) {
+    if (const auto cause = CauseOfFailure(run)) {
       Refuse(fmt::format("{} {} would not load correctly in transformers: {}", spec_->name, how,
                          *cause),
              remedy);
@@ -112,7 +177,7 @@ void Architecture::CheckFailures(std::span<const Outcome> outcomes) const {
     }
   }
   if (layouts.size() > 1) check("mix", "in several formats", "One format for all loads.");
-  if (CauseOfFailure("renamed") != nullptr && HasLoadedNames(outcomes, *spec_)) {
+  if (CauseOfFailure("renamed") && HasLoadedNames(outcomes, *spec_)) {
     check("renamed", "with the loaded model's names", "Save it with save_original_format=True.");
   }
   for (const auto& [weight, layout, dtype] : outcomes) {
@@ -149,6 +214,12 @@ void Architecture::CheckExperts(std::span<const Outcome> outcomes) const {
                          Quoted(weight.name)),
              "Quantize every expert, in a format whose groups divide its rows, or use fp8.");
     }
+    if (is_merged && IsPlainFloatBelow(outcome, 16)) {
+      Refuse(fmt::format("{} would be {} without scales, which transformers cannot run as an "
+                         "expert of a quantized model",
+                         Quoted(weight.name), NameOf(outcome.dtype)),
+             "Give the experts fp8, or a float of 16 bits.");
+    }
     if (first_quantized == nullptr && outcome.layout != nullptr) first_quantized = &outcome;
     const Outcome* const sibling = first_of_module.emplace(module, &outcome).first->second;
     for (const Outcome* other :
@@ -179,6 +250,7 @@ void Architecture::CheckFused(std::span<const Outcome> outcomes) const {
 
 void Architecture::CheckLoads(std::span<const Outcome> outcomes) const {
   const bool quantizes = std::ranges::any_of(outcomes, &Outcome::layout);
+  CheckPlainDTypes(outcomes);
   if (quantizes) CheckVerified();
   if (!spec_) return;
   const Loading loading = spec_->experts.loading;
@@ -193,6 +265,7 @@ void Architecture::CheckLoads(std::span<const Outcome> outcomes) const {
     }
   }
   if (!quantizes) return;
+  CheckOtherParts(outcomes);
   CheckFailures(outcomes);
   CheckExperts(outcomes);
   CheckFused(outcomes);

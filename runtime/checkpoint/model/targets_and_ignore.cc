@@ -107,7 +107,9 @@ ModuleNames Architecture::NameModules(std::span<const Outcome> outcomes) const {
 
   std::set<std::string> ignore = {"lm_head"};
   for (const Unit& unit : units) {
-    if (unit.layout == nullptr && !unit.is_experts && !unit.stored.empty()) {
+    // Loaders would take these for a pattern and a class. The patterns below cover them.
+    const bool is_literal = !unit.stored.starts_with("re:") && unit.stored != "Linear";
+    if (unit.layout == nullptr && !unit.is_experts && !unit.stored.empty() && is_literal) {
       ignore.emplace(unit.stored);
     }
   }
