@@ -99,7 +99,9 @@ def test_norms_and_biases_stay_out_of_narrow_floats(convert, tmp_path, code):
     assert changed(load(source), load(out)) == {MATRIX, "ln_f.weight"}
 
 
-@pytest.mark.parametrize("dtype", [d.name for d in DTYPES.values() if d.kind in "iub" and d != np.int8])
+@pytest.mark.parametrize(
+    "dtype", [d.name for d in DTYPES.values() if d.kind in "iub" and d != np.int8]
+)
 def test_integers_without_scales_are_refused(refusal, tmp_path, dtype):
     source = save(tmp_path / "in.safetensors", {MATRIX: normal(8, 32) / 50})
     message = refusal(source, dtype)

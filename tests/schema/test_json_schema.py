@@ -32,7 +32,7 @@ SAMPLES = [
     "checks: [{ecosystem: dtypekit, file: a.h, enum: E, subset: true, lang: c, field: f,"
     " include_dirs: [i], defines: [D], ignore: [I], names: {U: t}}]",
 ]
-# Nearly every change to these breaks a sum of bits or a reference, so they only show which keys there are.
+# Nearly every change to these breaks a sum of bits or a reference. They only show the keys.
 LAYOUTS = [
     "block_formats: {b: {id: 1000, block_size: 8, record: {q: 8}, scale: {},"
     " element: {planes: [{in: q, bits: 8, steps: [{count: 8, stride_bits: 8}]}]}}}",
