@@ -1935,13 +1935,17 @@ architectures:
     plain:
       - "{vision_backbone.image_vit.transformer.resblocks>vision_tower.layers}.#.{attention>self_attn}.{wk>k_proj,wo>o_proj,wq>q_proj,wv>v_proj}"
       - "{vision_backbone.image_vit.transformer.resblocks>vision_tower.layers}.#.{feed_forward>mlp}.{w1>fc1,w2>fc2}"
-    fails: {splits_scales: [nvfp4a16, w8a16, w4a16, w4a16_asym]}
+    fails:
+      splits_scales: [nvfp4a16, w8a16, w4a16, w4a16_asym]
+      cannot_split: [exclude]
   molmo2_text:
     prefix: model
     linear:
       - layers.#.mlp.{ff_out>down_proj,ff_proj>gate_proj,ff_proj>up_proj}
       - layers.#.self_attn.{att_proj>k_proj,att_proj>q_proj,att_proj>v_proj,attn_out>o_proj}
-    fails: {splits_scales: [nvfp4a16, w8a16, w4a16, w4a16_asym]}
+    fails:
+      splits_scales: [nvfp4a16, w8a16, w4a16, w4a16_asym]
+      cannot_split: [exclude]
   molmo3:
     prefix: model
     parts: [molmo3_adapter, molmo3_text, molmo3_vision]

@@ -149,6 +149,7 @@ def _derive(facts: Facts, model_type: str, models: list[tiny.Model]) -> list[Any
         return classes
     with_base = copy.deepcopy(facts)
     for model in models:
+        model.config.dtype = model.dtype  # saving has made it a string
         with torch.device("meta"):
             add_facts(with_base, classes[1](model.config))
     # For a few types AutoModel gives another model altogether, with other layers.
