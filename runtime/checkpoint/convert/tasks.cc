@@ -141,8 +141,7 @@ Task MakeCopy(const Weight& weight) {
 
 Task MakeTask(const Weight& weight, const Target& target, DType model_dtype,
               const ConvertOptions& options) {
-  const bool is_plain = weight.coding == nullptr && weight.slabs.empty();
-  if (is_plain && target.dtype == weight.data->dtype) return MakeCopy(weight);
+  if (weight.IsVerbatim() && target.dtype == weight.data->dtype) return MakeCopy(weight);
   Task task{&weight,
             target.name,
             false,

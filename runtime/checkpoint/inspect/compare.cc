@@ -88,7 +88,7 @@ Stretch StretchOf(const Pair& pair) {
   bool is_packed = false;
   for (const Weight* weight : {pair.a, pair.b}) {
     is_packed |= WidthBits(weight->ValueDType()) < 8;
-    if (weight->coding == nullptr && weight->slabs.empty()) continue;
+    if (weight->IsVerbatim()) continue;
     count = std::max(count, PieceElements(*weight));
   }
   if (count == 0) count = kPieceElements;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "checkpoint/layouts/fit.hpp"
+#include "io/gguf.hpp"
 
 namespace dtypekit::checkpoint {
 namespace {
@@ -254,9 +255,7 @@ class Attempt {
 
 Weight FromRecords(const Tensor& tensor, const Registry& registry) {
   Coding coding{Encoding::Of(*tensor.records, registry)};
-  Weight weight{tensor.name, tensor.shape, &tensor};
-  weight.shape.back() =
-      tensor.shape.back() / tensor.records->layout->record_bytes * tensor.records->block_size;
+  Weight weight{tensor.name, io::ShapeOfValues(tensor), &tensor};
   coding.rows = weight.Rows();
   coding.columns = weight.Columns();
   coding.parts = {&tensor};

@@ -72,8 +72,7 @@ std::uint64_t PieceElements(const Weight& weight, std::uint64_t rows) {
   if (const auto& coding = weight.coding; coding != nullptr && NeedsWholeRows(*coding)) {
     rows = std::lcm(std::max<std::uint64_t>(rows, 1), coding->encoding.RowMultiple(columns));
   }
-  const bool is_plain = weight.coding == nullptr && weight.slabs.empty();
-  if (rows == 0 && (is_plain || columns > kMaxPieceElements)) return kPieceElements;
+  if (rows == 0 && (weight.IsVerbatim() || columns > kMaxPieceElements)) return kPieceElements;
   rows = std::clamp<std::uint64_t>(rows, 1, std::max<std::uint64_t>(weight.Rows(), 1));
   if (weight.NumElements() != 0 && rows * columns > kMaxPieceElements) {
     throw Error(
@@ -100,7 +99,7 @@ const std::byte* WeightReader::Read(const Weight& weight, std::uint64_t first,
                                     std::uint64_t count) {
   const DType dtype = weight.ValueDType();
   std::byte* const values = values_.Get(BytesOf(dtype, count));
-  if (weight.coding == nullptr && weight.slabs.empty()) {
+  if (weight.IsVerbatim()) {
     weight.data->Read(first, count, values);
     return values;
   }

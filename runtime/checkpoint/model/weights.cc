@@ -149,7 +149,7 @@ std::string Weight::FormatName() const {
 }
 
 std::uint64_t Weight::StoredBytes() const {
-  if (coding == nullptr && slabs.empty()) return data->SizeBytes();
+  if (IsVerbatim()) return data->SizeBytes();
   double size_bytes = 0;
   for (const Slab& slab : slabs) {
     size_bytes += 1.0 * slab.source->StoredBytes() * slab.window.rows * slab.window.columns /

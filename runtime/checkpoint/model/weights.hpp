@@ -62,6 +62,8 @@ struct Weight {
   std::uint64_t Rows() const { return Columns() == 0 ? 0 : NumElements() / Columns(); }
   // The stored weight that it is, or that its first slab comes from.
   const Weight& Stored() const { return slabs.empty() ? *this : slabs.front().source->Stored(); }
+  // Whether `data` holds its values just as they are.
+  bool IsVerbatim() const { return coding == nullptr && slabs.empty(); }
   bool IsQuantized() const { return Stored().coding != nullptr; }
   bool IsFloat() const { return io::IsFloat(ValueDType()); }
   // What its values are read as.

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Self, TypeAlias, cast
 from numpy.typing import NDArray
 
 from . import _native, _numpy
-from ._convert import Path, path_bytes, schema_of
+from ._convert import Path
 from ._native import DTypeInfo
 from ._packed import PackedArray
 from ._quantize import allocate
 from ._quantized import QuantizedArray, Shape, describe
-from ._registry import BUILTIN, Registry, info
+from ._registry import BUILTIN, Registry, info, or_builtin, path_bytes
 from .enums import Recipe
 
 Weight: TypeAlias = NDArray[Any] | PackedArray[NDArray[Any]] | QuantizedArray[NDArray[Any]]
@@ -35,10 +35,10 @@ class Checkpoint(Mapping[str, Weight]):
 
     def __init__(self, path: Path, registry: Registry | None = None) -> None:
         self._path = os.fsdecode(path)
+        self._registry = or_builtin(registry)
         self._files: _native.Checkpoint | None = _native.Checkpoint(
-            path_bytes(path), schema_of(registry)
+            path_bytes(path), self._registry._schema
         )
-        self._registry = BUILTIN if registry is None else registry
         self._names = dict.fromkeys(self._files.names())
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NotRequired, TypeAlias, TypedDict, Unpack
 
 from . import _native
-from ._registry import BUILTIN, Registry, info
+from ._registry import Registry, info, or_builtin, path_bytes
 from .enums import Overflow, OverflowName, Rounding, RoundingName, ScaleRule, ScaleRuleName
 
 Path: TypeAlias = str | bytes | os.PathLike[str]
@@ -56,19 +56,6 @@ class ConvertReport(TypedDict):
     tensors: list[ConvertedTensor]
 
 
-def path_bytes(path: Path) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise ValueError("the path has a null byte")
-    return encoded
-
-
-def schema_of(registry: Registry | None) -> _native.Schema:
-    if registry is not None and not isinstance(registry, Registry):
-        raise TypeError(f"registry must be a Registry, not {registry!r}")
-    return (BUILTIN if registry is None else registry)._schema
-
-
 def _texts(what: str, given: Patterns) -> list[str]:
     texts = [given] if isinstance(given, str) else list(given)
     if not all(isinstance(text, str) for text in texts):
@@ -98,7 +85,7 @@ def _job(**given: Unpack[JobOptions]) -> dict[str, Any]:
     return {
         "include": _texts("include", given.get("include", ())),
         "exclude": _texts("exclude", given.get("exclude", ())),
-        "registry": schema_of(given.get("registry")),
+        "registry": or_builtin(given.get("registry"))._schema,
         "num_threads": min(operator.index(given.get("num_threads") or 0), 2**31 - 1),
         "progress": given.get("progress"),
     }

@@ -19,6 +19,13 @@ from .foreign_codes import Ecosystem
 _by_origin: "WeakValueDictionary[str, Registry]" = WeakValueDictionary()
 
 
+def path_bytes(path: str | bytes | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ValueError("the path has a null byte")
+    return encoded
+
+
 class Registry:
     """The dtypes and ecosystems of a schema. `Registry()` is the built-in one."""
 
@@ -38,11 +45,8 @@ class Registry:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Reads a schema file. Raises OSError, or ValueError with a line for each mistake."""
-        encoded = os.fsencode(path)
-        if b"\0" in encoded:
-            raise ValueError("the path has a null byte")
         schema = _native.Schema()
-        schema.load(encoded)
+        schema.load(path_bytes(path))
         # The time tells apart two loads of a file that has changed.
         origin = {"path": str(Path(os.fsdecode(path)).absolute()), "loaded": time.time_ns()}
         return cls(schema, origin)
@@ -118,13 +122,15 @@ def _of_torch(dtype: object) -> DTypeInfo:
     return BUILTIN[name]
 
 
+def or_builtin(registry: Registry | None) -> Registry:
+    if registry is not None and not isinstance(registry, Registry):
+        raise TypeError(f"registry must be a Registry, not {registry!r}")
+    return BUILTIN if registry is None else registry
+
+
 def info(dtype: Any, registry: Registry | None = None) -> DTypeInfo:
     """Describes a dtype given by name, as a DType, or as NumPy's, ml_dtypes' or PyTorch's own."""
-    if registry is None:
-        registry = BUILTIN
-    elif not isinstance(registry, Registry):
-        raise TypeError(f"registry must be a Registry, not {registry!r}")
-
+    registry = or_builtin(registry)
     if isinstance(dtype, DTypeInfo):
         return BUILTIN[dtype.id] if dtype.is_builtin else dtype
     if isinstance(dtype, str):
